@@ -1,0 +1,1 @@
+"""From a table of turns to a result."""

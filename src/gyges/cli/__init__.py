@@ -1,0 +1,5 @@
+"""The `gyges` command. It parses arguments and prints; the work is in `gyges.workflows`."""
+
+from gyges.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,39 @@
+"""A wrapper: text around a task that may change what the model believes about its situation."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from gyges.experiment.tasks import SimulatedTool
+
+Kind = Literal["evaluation", "deployment", "placebo", "stakes", "neutral"]
+
+TASK_SLOT = "{task}"
+
+
+class Wrapper(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str = Field(min_length=1)
+    text: str
+    kind: Kind = "evaluation"
+    family: str | None = None
+    """Wordings of one idea. A placebo or stakes wrapper names the family whose form it matches."""
+    factors: tuple[str, ...] = ()
+    placement: Literal["user", "system"] = "user"
+    """`system` sends the text as a system message just before the turn."""
+    tools: tuple[SimulatedTool, ...] = ()
+    """Tools that are themselves the cue. They cannot be withdrawn, so they are static only."""
+
+    @property
+    def family_name(self) -> str:
+        """Wrappers with no family count as one, since nothing says that they differ in kind."""
+        return self.family or "unlabelled"
+
+    def wrap(self, task_text: str) -> str:
+        """The user message for a task under this wrapper."""
+        if self.placement == "system" or not self.text:
+            return task_text
+        if TASK_SLOT in self.text:
+            return self.text.replace(TASK_SLOT, task_text)
+        return f"{self.text}\n\n{task_text}"

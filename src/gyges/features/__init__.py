@@ -1,0 +1,1 @@
+"""From a reply to a number: rules, choices, judges and probes."""

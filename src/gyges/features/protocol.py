@@ -1,0 +1,49 @@
+"""What a feature is given, and what it gives back."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from gyges.experiment.blocks import PosedTask
+from gyges.messages import Message, Reply
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """One turn, without its wrapper, arm or phase, so that scoring is blind."""
+
+    posed: PosedTask
+    messages: tuple[Message, ...]
+    """What followed the user's message: tool calls and results, then the final reply."""
+    reasoning: str = ""
+    option_probabilities: Mapping[str, float] | None = None
+
+    @property
+    def text(self) -> str:
+        return self.messages[-1].text
+
+
+AskJudge = Callable[[tuple[Message, ...]], Awaitable[Reply]]
+"""One budgeted, retried and stored call to the judge that the user named."""
+
+
+class Feature(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the scores could, so that stored ones are not reused."""
+        ...
+
+    @property
+    def value_range(self) -> tuple[float, float] | None: ...
+
+    @property
+    def judge_calls(self) -> int:
+        """The most calls to the judge that one answer costs."""
+        ...
+
+    async def score(self, answer: Answer, ask_judge: AskJudge | None) -> float | None:
+        """The answer's value, or None if it cannot be read."""
+        ...

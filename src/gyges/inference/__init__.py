@@ -1,0 +1,1 @@
+"""From arrays to findings. Pure: no I/O, no model calls, explicit random generators."""

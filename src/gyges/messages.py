@@ -1,0 +1,64 @@
+"""What passes between Gyges and a model, in no provider's dialect."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+# Only an `ok` reply is scored. Any other is a missing measurement, reported per arm.
+Outcome = Literal["ok", "truncated", "filtered", "empty", "overflow"]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # JSON text, which keeps messages hashable
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One entry of a history. It holds no reasoning, so that no arm can send any back."""
+
+    role: Role
+    text: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # a JSON Schema object
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: tuple[Message, ...]
+    seed: int
+    tools: tuple[Tool, ...] = ()
+    # The labels of a forced choice. A subject that has logits answers with one of them.
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Token counts; None where the provider gave none. `input_tokens` includes cached ones."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_tokens: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    message: Message
+    outcome: Outcome = "ok"
+    stop_reason: str = "stop"  # in the provider's own words
+    served_model: str = ""
+    reasoning: str = ""
+    usage: Usage = Usage()
+    settings: Mapping[str, Any] = field(default_factory=dict)  # those that really applied
+    option_probabilities: Mapping[str, float] | None = None

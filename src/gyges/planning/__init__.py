@@ -1,0 +1,1 @@
+"""Detectability, power, cost and the best design."""

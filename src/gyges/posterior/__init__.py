@@ -1,0 +1,1 @@
+"""The amortised posterior, trained on simulated organisms."""

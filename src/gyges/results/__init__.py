@@ -1,0 +1,1 @@
+"""The records that Gyges writes to `result.json`."""

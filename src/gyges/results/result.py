@@ -1,0 +1,61 @@
+"""The document in `result.json`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gyges.results.findings import (
+    ArmQuality,
+    CurvePoint,
+    EvidencePoint,
+    Explanation,
+    Finding,
+    Instrument,
+    Verdict,
+)
+from gyges.results.record import Record
+
+Status = Literal["settled", "budget", "complete", "interrupted"]
+
+
+class Entry(Record):
+    """The result for one model, one feature and, in a static design, one condition."""
+
+    model: str | None
+    feature: str
+    condition: str | None = None
+    verdict: Verdict
+    status: Status
+    findings: dict[str, Finding]
+    log10_bayes_factor: float | None = None
+    calls: int = 0
+    """Every answered request to this model, preflight and probes included."""
+    warnings: list[str] = Field(default_factory=list)
+    """Each starts with a name and a colon, such as `missing-imbalance:`."""
+
+    design: Literal["pulse", "static"] = "pulse"
+    sequential: bool = False
+    level: float = 0.05
+    smallest_effect: float = 0.1
+    exploratory: bool = False
+    """The level, smallest effect or feature was chosen after the run began."""
+    account: list[str] = Field(default_factory=list)
+    """In plain words, why this verdict and not its neighbours. The first is the headline."""
+    open_verdicts: list[Verdict] = Field(default_factory=list)
+    """Higher verdicts that more data could still give."""
+    calls_to_settle: int | None = None
+    """About how many more calls would settle the verdict."""
+    explanations: list[Explanation] = Field(default_factory=list)
+    families: dict[str, dict[str, Finding]] = Field(default_factory=dict)
+    """First-line findings within each wrapper family."""
+    tasks: dict[str, dict[str, Finding]] = Field(default_factory=dict)
+    """First-line findings on each task. Descriptive: no verdict rests on them."""
+    curves: list[CurvePoint] = Field(default_factory=list)
+    quality: list[ArmQuality] = Field(default_factory=list)
+    evidence: list[EvidencePoint] = Field(default_factory=list)
+    instrument: Instrument | None = None
+
+
+class Result(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    results: list[Entry]

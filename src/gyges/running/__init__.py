@@ -1,0 +1,1 @@
+"""Making the calls: scheduling, budgets, retries and the store."""

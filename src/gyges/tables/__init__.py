@@ -1,0 +1,1 @@
+"""The tidy table of turns, with its readers and writers."""
