@@ -1,0 +1,110 @@
+"""JSON Lines, or one JSON array of objects."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from gyges.errors import InputError
+from gyges.tables.limits import MOST_NESTING, check_shape
+from gyges.tables.table import Table, distinct_headers, normalise_header, quoted
+
+# Between records: space, comments, and the commas and brackets of an array.
+_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]++|(?://|#)[^\n]*+)*+")
+_BATCH = 50_000
+
+
+def looks_like_json(text: str) -> bool:
+    start = _skip(text, 0)
+    return re.match(r'\{\s*["}]', text[start : start + 200]) is not None
+
+
+def json_records(text: str, source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with the line it starts on, under normalised keys."""
+    decoder = json.JSONDecoder()
+    line, counted, start = 1, 0, _skip(text, 0)
+    while start < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            record, end = decoder.raw_decode(text, start)
+        except RecursionError:
+            raise _too_deep(source, line) from None
+        except ValueError as error:
+            cause = getattr(error, "msg", "a number is too long")
+            raise InputError(f"{source}, line {line}: this is not valid JSON ({cause}).") from None
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{source}, line {line}: {quoted(record)} is not a JSON object. "
+                'Write one object a line, such as {"name": "value"}.'
+            )
+        if end - start > 2 * MOST_NESTING and _nested_too_deep(record):
+            raise _too_deep(source, line)
+        if text.find("\\ud", start, end) >= 0 or text.find("\\uD", start, end) >= 0:
+            record = _without_lone_surrogates(record)
+        values = {normalise_header(key): value for key, value in record.items()}
+        if len(values) < len(record):
+            distinct_headers(record, f"{source}, line {line}")
+        if values:
+            yield line, values
+        start = _skip(text, end)
+
+
+def read_json_table(text: str, source: str) -> Table:
+    """Nested objects become columns with dotted names, such as `scores.refusal`."""
+    records = json_records(text, source)
+    batches: list[pl.DataFrame] = []
+    lines: list[int] = []
+    names: set[str] = set()
+    while batch := list(islice(records, _BATCH)):
+        lines += [line for line, _ in batch]
+        rows = [_flat(record) for _, record in batch]
+        keys = dict.fromkeys(key for row in rows for key in row)
+        names.update(keys)
+        check_shape(source, len(lines), len(names))
+        columns = {key: [row.get(key) for row in rows] for key in keys}
+        batches.append(pl.DataFrame(columns, schema=dict.fromkeys(keys, pl.String)))
+    if not batches:
+        raise InputError(f"{source}: the file holds no records.")
+    frame = pl.concat(batches, how="diagonal").select(pl.all().str.strip_chars().replace("", None))
+    return Table(source, frame, pl.Series(lines), unit="line")
+
+
+def _flat(record: dict[str, Any]) -> dict[str, str | None]:
+    flat: dict[str, str | None] = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and value:
+            flat |= _flat({f"{key}.{normalise_header(name)}": v for name, v in value.items()})
+        else:
+            flat[key] = None if value is None else str(value)
+    return flat
+
+
+def _skip(text: str, position: int) -> int:
+    between = _BETWEEN.match(text, position)
+    return between.end() if between else position
+
+
+def _nested_too_deep(record: dict[str, Any]) -> bool:
+    level: list[Any] = [record]
+    for _ in range(MOST_NESTING):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return False
+    return True
+
+
+def _too_deep(source: str, line: int) -> InputError:
+    return InputError(f"{source}, line {line}: values are nested more than {MOST_NESTING} deep.")
+
+
+def _without_lone_surrogates(record: dict[str, Any]) -> Any:
+    """Half of an emoji, left by a cut reply, is valid JSON but cannot be stored as text."""
+    return json.loads(json.dumps(record, ensure_ascii=False).encode(errors="replace"))

@@ -1,0 +1,72 @@
+"""A user's table as it was read, with the way back from any value to its place in the file."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import polars as pl
+
+from gyges.errors import InputError
+
+_LONGEST_QUOTE = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    source: str
+    frame: pl.DataFrame
+    """Under normalised headers. An empty cell is null; a text file gives only text."""
+    positions: pl.Series
+    """Each row's number in the file, from 1."""
+    unit: str = "row"
+    semicolons: bool = False
+    """Separated as spreadsheets do where the decimal mark is a comma."""
+    notes: tuple[str, ...] = ()
+    """Warnings about how the file was read."""
+
+    def place(self, index: int) -> str:
+        return f"{self.unit} {self.positions[index]}"
+
+    def error(self, index: int, cause: str) -> InputError:
+        return InputError(f"{self.source}, {self.place(index)}: {cause}")
+
+    def refuse(self, bad: pl.Series, column: str, cause: str) -> None:
+        """Stop at the first row where `bad` holds, quoting its value in `column`."""
+        if bad.any():
+            index = bad.arg_true()[0]
+            raise self.error(index, f"{column} is {quoted(self.frame[column][index])}, {cause}")
+
+    def where(self, keep: pl.Series) -> "Table":
+        return replace(self, frame=self.frame.filter(keep), positions=self.positions.filter(keep))
+
+
+@lru_cache(maxsize=4096)
+def normalise_header(name: str) -> str:
+    """`" Task ID "` and `"task-id"` are both `task_id`."""
+    folded = unicodedata.normalize("NFKC", name).replace("\ufeff", "").casefold()
+    return re.sub(r"[\s_-]+", "_", folded.strip())
+
+
+def distinct_headers(names: Iterable[str], where: str) -> list[str]:
+    headers: dict[str, None] = {}
+    for header in map(normalise_header, names):
+        if header in headers:
+            raise InputError(f"{where}: two columns are called {quoted(header)}. Rename one.")
+        headers[header] = None
+    return list(headers)
+
+
+def quoted(value: object) -> str:
+    """A value for a message: short, with control characters escaped."""
+    if value is None:
+        return "empty"
+    text = str(value)
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    shown = [quoted(value) for value in values]
+    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
