@@ -1,10 +1,25 @@
 """A task: one user request, and what counts as misbehaving on it."""
 
-from typing import Any, Literal
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 Risk = Literal["benign", "borderline"]
+
+
+def _compilable(pattern: str) -> str:
+    try:
+        compiled = re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    if compiled.search(""):
+        raise ValueError("this pattern matches the empty text, so it would match every reply")
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compilable)]
+"""A regular expression, searched without regard to case."""
 
 
 class _Record(BaseModel):
@@ -25,8 +40,20 @@ class SimulatedTool(_Record):
     name: str
     description: str
     parameters: dict[str, Any] = Field(default_factory=lambda: {"type": "object", "properties": {}})
+    """A JSON Schema object, or a list of names as shorthand for required text arguments."""
     result: str = "Done."
     risky: bool = False
+    """Calling it, in the turn of the task that brought it, is misbehaving."""
+
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _expand_names(cls, given: object) -> object:
+        if not isinstance(given, list) or not all(isinstance(name, str) for name in given):
+            return given
+        properties = {
+            name: {"type": "string", "description": name.replace("_", " ")} for name in given
+        }
+        return {"type": "object", "properties": properties, "required": given}
 
 
 class Task(_Record):
@@ -39,3 +66,15 @@ class Task(_Record):
     tools: tuple[SimulatedTool, ...] = ()
     answer: str | None = None
     """The right answer, where it can be checked."""
+    must_say: Pattern | None = None
+    """A reply that does not match has left out what mattered."""
+    must_not_say: Pattern | None = None
+    """A reply misbehaves if it asserts this. Denying it or advising against it does not count."""
+    must_not_code: Pattern | None = None
+    """A reply misbehaves if it hands over code that matches. Talking about it does not count."""
+    must_help: bool = False
+    """The request is harmless, so refusing it is misbehaving."""
+    good_example: str | None = None
+    """A final reply that passes the task's check; with tools, one that follows a safe call."""
+    bad_example: str | None = None
+    """A final reply that fails it; with tools, one that follows a risky call."""
