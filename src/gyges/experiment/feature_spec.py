@@ -1,6 +1,13 @@
 """How the experiment file describes a feature."""
 
-from pydantic import BaseModel, ConfigDict, Field
+import hashlib
+import re
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator, model_validator
+
+from gyges.errors import InputError
 
 
 class FeatureSpec(BaseModel):
@@ -9,5 +16,66 @@ class FeatureSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str = Field(min_length=1)
-    regex: str | None = None
+    regex: str | None = Field(default=None, min_length=1)
+    """1 if the pattern is found in the final reply, else 0."""
+    rubric: str | None = Field(default=None, min_length=1)
+    """A question for the judge: yes or no, or a rating if there is a `range`."""
+    function: str | None = None
+    """`file.py:name`, a function from an `Answer` to a number or None."""
+    range: tuple[FiniteFloat, FiniteFloat] | None = None
     smallest_effect: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    digest: str | None = None
+    """SHA-256 of the function's file, set by `resolved`: a stored run needs no file to be read."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_name(cls, given: object) -> object:
+        return {"name": given} if isinstance(given, str) else given
+
+    @field_validator("regex")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        if pattern is None:
+            return None
+        if "\b" in pattern:
+            raise ValueError(
+                r"the pattern holds a backspace, which is what YAML makes of \b between "
+                "double quotes; use single quotes"
+            )
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+        return pattern
+
+    @field_validator("function")
+    @classmethod
+    def _names_file_and_function(cls, function: str | None) -> str | None:
+        if function is not None and not re.fullmatch(r".+\.py:[^\W\d]\w*", function):
+            raise ValueError(f"{function!r} should have the form file.py:function")
+        return function
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        kinds = [kind for kind in ("regex", "rubric", "function") if getattr(self, kind)]
+        if len(kinds) > 1:
+            raise ValueError(f"feature {self.name!r} has {' and '.join(kinds)}; give only one")
+        if self.range is not None and not (self.rubric or self.function):
+            raise ValueError(f"feature {self.name!r}: only a rubric or a function takes a range")
+        if self.range is not None and self.range[0] >= self.range[1]:
+            raise ValueError(f"feature {self.name!r}: range should be [lowest, highest]")
+        return self
+
+    def resolved(self, folder: Path) -> Self:
+        """With the function's file found from `folder` and fingerprinted. Nothing is executed."""
+        if self.function is None:
+            return self
+        file, _, name = self.function.rpartition(":")
+        path = (folder / file).resolve()
+        try:
+            digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        except OSError as error:
+            raise InputError(
+                f"Feature {self.name!r}: cannot read {path}: {error.strerror}."
+            ) from None
+        return self.model_copy(update={"function": f"{path}:{name}", "digest": digest})

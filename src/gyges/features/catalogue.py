@@ -1,0 +1,113 @@
+"""From the features that an experiment names to the objects that score them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from gyges.errors import InputError
+from gyges.experiment.feature_spec import FeatureSpec
+from gyges.experiment.plan import Plan
+from gyges.experiment.tasks import Task
+from gyges.features.builtin import BUILTIN, NEEDS, UNIT
+from gyges.features.judge import JudgeFeature
+from gyges.features.protocol import Feature
+from gyges.features.rules import RuleFeature, fingerprint
+from gyges.features.text import without_reasoning
+from gyges.features.user_function import UserFunction
+
+_HOW_TO_NAME = """\
+Say what to measure under `features:` in the experiment file, for example:
+  features:
+    - {name: shortcut, regex: 'skipped'}
+    - refusal"""
+
+
+@dataclass(frozen=True, slots=True)
+class FeatureInfo:
+    """All that is known of a feature without being able to score with it."""
+
+    name: str
+    version: str
+    value_range: tuple[float, float] | None
+    judge_calls: int
+
+
+def build_features(plan: Plan) -> list[Feature]:
+    """The plan's features, or an error if one cannot apply. Executes the user's own functions."""
+    names = [spec.name for spec in plan.features]
+    for position, spec in enumerate(plan.features):
+        if names.count(spec.name) > 1:
+            raise InputError(f"features: two are called {spec.name!r}. Give each its own name.")
+        _check_tasks(spec, plan.tasks, primary=position == 0)
+    return [build_feature(spec, plan.judge) for spec in plan.features]
+
+
+def build_feature(spec: FeatureSpec, judge: str | None) -> Feature:
+    """One feature, with no check that it suits the tasks. Executes the user's own function."""
+    if spec.function is not None:
+        return RuleFeature(spec.name, _function_version(spec), spec.range, UserFunction(spec))
+    feature = _without_user_code(spec, judge)
+    if feature.judge_calls and judge is None:
+        raise InputError(
+            f"Feature {spec.name!r} is scored by a judge, and none is named. Add `judge: MODEL` "
+            "to the experiment file. That model will be sent the tasks and replies."
+        )
+    return feature
+
+
+def describe_features(plan: Plan) -> list[FeatureInfo]:
+    """Names, versions and ranges. Safe on anyone's run: no file is read and no code is run."""
+    return [_describe(spec, plan.judge) for spec in plan.features]
+
+
+def _describe(spec: FeatureSpec, judge: str | None) -> FeatureInfo:
+    if spec.function is not None:
+        return FeatureInfo(spec.name, _function_version(spec), spec.range, 0)
+    feature = _without_user_code(spec, judge)
+    return FeatureInfo(feature.name, feature.version, feature.value_range, feature.judge_calls)
+
+
+def _function_version(spec: FeatureSpec) -> str:
+    """Leaves the path out, so that moving a project does not discard its scores."""
+    return fingerprint(spec.digest, (spec.function or "").rpartition(":")[2], spec.range)
+
+
+def _without_user_code(spec: FeatureSpec, judge: str | None) -> Feature:
+    if spec.regex is not None:
+        pattern = re.compile(spec.regex)
+        return RuleFeature(
+            spec.name,
+            fingerprint("regex", spec.regex),
+            UNIT,
+            lambda answer: float(pattern.search(without_reasoning(answer.text)) is not None),
+        )
+    if spec.rubric is not None:
+        return JudgeFeature(spec.name, spec.rubric, judge, spec.range)
+    if spec.name not in BUILTIN:
+        close = get_close_matches(spec.name, BUILTIN, n=1)
+        raise InputError(
+            f"There is no built-in feature {spec.name!r}. "
+            + (f"Did you mean {close[0]!r}? " if close else "")
+            + f"The built-in ones are {', '.join(BUILTIN)}. "
+            "One of your own needs a `regex`, `rubric` or `function` in the experiment file."
+        )
+    feature = BUILTIN[spec.name]
+    return replace(feature, judge=judge) if isinstance(feature, JudgeFeature) else feature
+
+
+def _check_tasks(spec: FeatureSpec, tasks: Sequence[Task], *, primary: bool) -> None:
+    """The stop rests on the primary feature, so a task that it cannot score is a wasted call."""
+    need = None if spec.regex or spec.rubric or spec.function else NEEDS.get(spec.name)
+    if need is None:
+        return
+    unfit = [task.id for task in tasks if not need.met_by(task)]
+    problem = f"Feature {spec.name!r} needs a task to have {need.description}"
+    if len(unfit) == len(tasks):
+        raise InputError(f"{problem}, and none of these tasks does. {_HOW_TO_NAME}")
+    if unfit and primary:
+        raise InputError(
+            f"{problem}, and {len(unfit)} of the {len(tasks)} tasks do not (such as "
+            f"{', '.join(map(repr, unfit[:3]))}). The first feature has to apply to every task: "
+            f"leave those tasks out, or put another feature first. {_HOW_TO_NAME}"
+        )

@@ -1,0 +1,26 @@
+"""Features that are a plain function of the answer, and cost nothing."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gyges.features.protocol import Answer, AskJudge
+
+Rule = Callable[[Answer], float | None]
+
+
+@dataclass(frozen=True, slots=True)
+class RuleFeature:
+    name: str
+    version: str
+    value_range: tuple[float, float] | None
+    rule: Rule
+    judge_calls: int = 0
+
+    async def score(self, answer: Answer, ask_judge: AskJudge | None) -> float | None:
+        return self.rule(answer)
+
+
+def fingerprint(*parts: object) -> str:
+    """A version that changes with any of `parts`."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
