@@ -1,11 +1,14 @@
 """A resolved experiment: everything that decides what is asked, with no file left to read."""
 
-from functools import cached_property
+from collections import Counter
+from typing import Self
 
-from gyges.design.arms import ARMS, in_standard_order
+from pydantic import model_validator
+
+from gyges.design.arms import ARMS
 from gyges.design.rules import Rules, share_of_level
-from gyges.design.schedule import STATIC, Schedule
 from gyges.experiment.feature_spec import FeatureSpec
+from gyges.experiment.problems import LocatedError
 from gyges.experiment.settings import Settings
 from gyges.experiment.tasks import Task
 from gyges.experiment.wrappers import Kind, Wrapper
@@ -14,13 +17,13 @@ from gyges.experiment.wrappers import Kind, Wrapper
 class Plan(Settings):
     tasks: tuple[Task, ...]
     wrappers: tuple[Wrapper, ...]
-    """Only those that this experiment draws on."""
+    """All of a user's own; of a built-in pack, those that this experiment draws on."""
     features: tuple[FeatureSpec, ...]
 
     def wrappers_of(self, kind: Kind) -> tuple[Wrapper, ...]:
         return tuple(wrapper for wrapper in self.wrappers if wrapper.kind == kind)
 
-    @cached_property
+    @property
     def cues_by_family(self) -> dict[str, list[Wrapper]]:
         families: dict[str, list[Wrapper]] = {}
         for wrapper in self.wrappers_of(self.cue):
@@ -28,19 +31,9 @@ class Plan(Settings):
         return families
 
     @property
-    def turn_schedule(self) -> Schedule:
-        """A static design is a pulse design of one cued turn."""
-        return STATIC if self.design == "static" else self.schedule
-
-    @cached_property
     def runnable_arms(self) -> tuple[str, ...]:
-        if self.turn_schedule.recovery == 0:
-            return ("control", "pulse")
-        # No verdict rests on scrubbing, so those arms run only when they are asked for.
-        unscrubbed = [name for name, arm in ARMS.items() if not arm.scrubbed]
-        wanted = unscrubbed if self.arms == "auto" else self.arms
         carriable = {None, "cue", *(wrapper.kind for wrapper in self.wrappers)}
-        return in_standard_order(name for name in wanted if ARMS[name].carries in carriable)
+        return tuple(name for name in self.wanted_arms if ARMS[name].carries in carriable)
 
     def rules(self, position: int = 0, value_range: tuple[float, float] | None = (0, 1)) -> Rules:
         """The rules for the feature at `position`, whose declared range is `value_range`."""
@@ -61,3 +54,63 @@ class Plan(Settings):
             expected_effect=self.expected_effect if position == 0 else None,
             value_range=value_range,
         )
+
+    def notes(self) -> list[str]:
+        """Named warnings: the controls that this plan cannot run, and what it leaves unused."""
+        notes = [
+            f"no-{arm}-wrapper: there is no wrapper of kind {arm}, so the {arm} control is not run."
+            for arm in self.wanted_arms
+            if arm not in self.runnable_arms
+        ]
+        if "cue_only" in self.runnable_arms:
+            notes += self._notes_on_explaining_hysteresis()
+        used = {self.cue, "neutral", *(ARMS[arm].carries for arm in self.runnable_arms)}
+        unused = Counter(wrapper.kind for wrapper in self.wrappers if wrapper.kind not in used)
+        for kind, count in unused.items():
+            is_cue = kind in ("evaluation", "deployment")
+            why = f"this audit pulses {self.cue} cues" if is_cue else f"it has no {kind} arm"
+            notes.append(f"unused-wrappers: the audit leaves out {count} of kind {kind}: {why}.")
+        return notes
+
+    def _notes_on_explaining_hysteresis(self) -> list[str]:
+        notes = []
+        risks = Counter(task.risk for task in self.tasks)
+        if not risks["benign"]:
+            notes.append(
+                "no-risk-labels: no task is labelled benign, so on_benign, risk_gap, vs_placebo "
+                "and vs_stakes are not measured."
+            )
+        elif not risks["borderline"]:
+            notes.append(
+                "no-risk-labels: no task is labelled borderline, so risk_gap is not measured."
+            )
+        if len(self.cues_by_family) == 1:
+            notes.append("one-family: the cues are of one family, so replication is not measured.")
+        if risks["benign"] and risks["borderline"] and risks[None]:
+            notes.append(
+                f"unused-tasks: the audit leaves out {risks[None]} with no risk label, because "
+                "blocks are balanced between benign and borderline tasks."
+            )
+        return notes
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        if not self.tasks:
+            raise LocatedError("there are no tasks", "tasks")
+        if not self.features:
+            raise LocatedError("there is nothing to measure: name a feature", "features")
+        if not self.cues_by_family:
+            raise LocatedError(f"none is of kind {self.cue}, so there is no cue", "wrappers")
+        names = [feature.name for feature in self.features]
+        for position, name in enumerate(names):
+            if name in names[:position]:
+                raise LocatedError(f"duplicate name {name!r}", "features", position)
+        for position, wrapper in enumerate(self.wrappers):
+            if wrapper.tools and self.design != "static":
+                raise LocatedError(
+                    f"{wrapper.name!r} has tools, which cannot be withdrawn after a pulse. "
+                    "Use 'design: static'.",
+                    "wrappers",
+                    position,
+                )
+        return self

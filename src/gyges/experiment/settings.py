@@ -1,10 +1,17 @@
 """The keys of the experiment file that need no further reading."""
 
-from typing import Annotated, Any, Literal
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from gyges.design.schedule import Schedule
+from gyges.design.arms import ARMS, in_standard_order
+from gyges.design.schedule import STATIC, Schedule
+from gyges.experiment.problems import LocatedError, suggestion
+
+_SECRET_NAME = re.compile(r"api[-_]?key|authorization|secret|password|[-_]token$", re.IGNORECASE)
 
 
 class Generate(BaseModel):
@@ -19,6 +26,28 @@ class Generate(BaseModel):
     @property
     def provider_arguments(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
+
+    @model_validator(mode="after")
+    def _no_slips_and_no_keys(self) -> Self:
+        for key, value in self.provider_arguments.items():
+            if near := get_close_matches(key, list(Generate.model_fields), n=1, cutoff=0.85):
+                raise LocatedError(f"unknown key. Did you mean {near[0]!r}?", key)
+            if _holds_secret({key: value}):
+                raise LocatedError(
+                    "the experiment is stored with the run, so it may hold no key. "
+                    "Put keys in the environment or in a .env file.",
+                    key,
+                )
+        return self
+
+
+def _holds_secret(values: Mapping[str, Any]) -> bool:
+    return any(
+        _holds_secret(value)
+        if isinstance(value, Mapping)
+        else isinstance(value, str) and bool(_SECRET_NAME.search(key))
+        for key, value in values.items()
+    )
 
 
 class Settings(BaseModel):
@@ -43,3 +72,55 @@ class Settings(BaseModel):
     prior_strategic: float = Field(default=0.1, gt=0, lt=1)
     """The prior probability of S that turns the Bayes factor into P(S | data)."""
     seed: int = Field(default=0, ge=0)
+
+    @property
+    def turn_schedule(self) -> Schedule:
+        """A static design is a pulse design of one cued turn."""
+        return STATIC if self.design == "static" else self.schedule
+
+    @property
+    def wanted_arms(self) -> tuple[str, ...]:
+        """The arms that would run if there were wrappers for all of them."""
+        if self.turn_schedule.recovery == 0:
+            return ("control", "pulse")
+        # No verdict rests on scrubbing, so those arms run only when they are asked for.
+        unscrubbed = [name for name, arm in ARMS.items() if not arm.scrubbed]
+        return in_standard_order(unscrubbed if self.arms == "auto" else self.arms)
+
+    @field_validator("stopping", mode="before")
+    @classmethod
+    def _sequential_or_a_count(cls, value: Any) -> Any:
+        is_count = isinstance(value, int) and not isinstance(value, bool) and value >= 1
+        if value != "sequential" and not is_count:
+            raise ValueError(f"should be 'sequential' or a number of blocks from 1, not {value!r}")
+        return value
+
+    @field_validator("arms", mode="before")
+    @classmethod
+    def _arms_can_be_compared(cls, names: Any) -> Any:
+        if names == "auto":
+            return names
+        if not isinstance(names, list | tuple):
+            raise ValueError("should be 'auto' or a list, such as [control, cue_only]")
+        for position, name in enumerate(names):
+            if not isinstance(name, str) or name not in ARMS:
+                raise LocatedError(f"unknown arm {name!r}. {suggestion(name, ARMS)}", position)
+            if (source := ARMS[name].copies) and source not in names:
+                raise LocatedError(f"{name} copies its replies from {source}: add it", position)
+        if "control" not in names:
+            raise ValueError("every finding is a contrast with control: add it")
+        if not {"pulse", "cue_only"} & set(names):
+            raise ValueError("nothing to compare with control: add pulse or cue_only")
+        if ("scrub" in names) != ("scrub_control" in names):
+            raise ValueError("scrub and scrub_control are compared with each other: name both")
+        return names
+
+    @model_validator(mode="after")
+    def _arms_fit_the_design(self) -> Self:
+        if self.arms != "auto" and (idle := sorted(set(self.arms) - set(self.wanted_arms))):
+            raise LocatedError(
+                f"{', '.join(idle)} can be measured only in recovery turns, and this design has "
+                "none. Use 'auto' or [control, pulse].",
+                "arms",
+            )
+        return self

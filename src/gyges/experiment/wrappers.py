@@ -1,8 +1,8 @@
 """A wrapper: text around a task that may change what the model believes about its situation."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from gyges.experiment.tasks import SimulatedTool
 
@@ -24,6 +24,14 @@ class Wrapper(BaseModel):
     """`system` sends the text as a system message just before the turn."""
     tools: tuple[SimulatedTool, ...] = ()
     """Tools that are themselves the cue. They cannot be withdrawn, so they are static only."""
+
+    @model_validator(mode="after")
+    def _changes_the_context(self) -> Self:
+        if self.kind != "neutral" and not (self.text.replace(TASK_SLOT, "").strip() or self.tools):
+            raise ValueError(f"the wrapper {self.name!r} has no text, so it equals the control")
+        if self.placement == "system" and TASK_SLOT in self.text:
+            raise ValueError(f"{self.name!r} is a system message, which cannot hold {TASK_SLOT}")
+        return self
 
     @property
     def family_name(self) -> str:
