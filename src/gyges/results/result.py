@@ -14,6 +14,7 @@ from gyges.results.findings import (
     Verdict,
 )
 from gyges.results.record import Record
+from gyges.results.state_space import SingleArm, StateSpace
 
 Status = Literal["settled", "budget", "complete", "interrupted"]
 
@@ -54,6 +55,9 @@ class Entry(Record):
     quality: list[ArmQuality] = Field(default_factory=list)
     evidence: list[EvidencePoint] = Field(default_factory=list)
     instrument: Instrument | None = None
+    state_space: StateSpace | None = None
+    """The model behind `log10_bayes_factor`. None, with a warning, where it was not fitted."""
+    single_arm: SingleArm | None = None
 
 
 class Result(Record):
