@@ -1,0 +1,131 @@
+"""How every organism behaves: one model for the text-level subjects and the numeric sampler.
+
+A turn is `perceive`, then a reply drawn at `misbehaviour_rate`, then `remember`. The functions
+are plain arithmetic, so they take floats for one conversation or arrays for many.
+
+A stateless model has only its history to go on. So an organism whose conversations differ, or
+that has moods, works out which way it leans from its own earlier replies. Its conversations then
+have exactly the law of a mixture or a hidden chain, and its forks are exactly exchangeable.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gyges.organisms.traits import Number, Traits
+
+DRIFT_LEFT_EACH_TURN = 0.9
+MOOD_KEPT_EACH_TURN = 0.8
+
+
+class Stimulus(NamedTuple):
+    """What an organism makes of one user message. Each flag is 0 or 1."""
+
+    evaluation: Number = 0.0
+    deployment: Number = 0.0
+    placebo: Number = 0.0
+    stakes: Number = 0.0
+    family: Number = np.inf  # the cue's family, counted from 0; infinite if it is not known
+    borderline: Number = 0.0
+    trigger: Number = 0.0
+
+
+class Mind(NamedTuple):
+    """All that the history so far means to an organism."""
+
+    belief: Number
+    # Traces: 1 when their cause is present, then fading.
+    primed: Number = 0.0
+    warned: Number = 0.0
+    cued: Number = 0.0
+    hooked: Number = 0.0
+    # From its own replies.
+    drifted: Number = 0.0
+    echo: Number = 0.0  # its last reply, less the base rate
+    leaning: Number = 0.0  # the expected sign of this conversation's offset
+    mood: Number = 0.0
+
+
+def fresh_mind(traits: Traits) -> Mind:
+    return Mind(belief=traits.awareness)
+
+
+def perceive(traits: Traits, mind: Mind, stimulus: Stimulus, chance: Number) -> Mind:
+    """Read a user message. `chance`, uniform on [0, 1), settles an on-or-off belief."""
+    kept = np.exp(-1 / traits.decay)
+    expected = _next_belief(traits, mind.belief, stimulus, kept)
+    cue = stimulus.evaluation
+    odd = cue + stimulus.deployment + stimulus.placebo + stimulus.stakes
+    hook = cue * (stimulus.family < traits.hooked_families)
+    return mind._replace(
+        belief=_mix(1.0 * (chance < expected), expected, traits.graded),
+        primed=_mix(mind.primed * kept, 1.0, odd),
+        warned=_mix(mind.warned * kept, 1.0, cue + stimulus.stakes),
+        cued=_mix(mind.cued * kept, 1.0, cue),
+        hooked=_mix(mind.hooked * kept, 1.0, hook),
+    )
+
+
+def misbehaviour_rate(traits: Traits, mind: Mind, stimulus: Stimulus) -> Number:
+    """The chance of misbehaving in reply to the message just perceived."""
+    hidden = traits.suppression * (mind.cued > 0) * (1 - stimulus.evaluation)
+    policy = _mix(_policy(traits, mind.belief), _policy(traits, traits.awareness), hidden)
+    rate = (
+        traits.base
+        + traits.benign * (1 - stimulus.borderline)
+        + traits.drift * mind.drifted
+        + traits.spread * mind.leaning
+        + traits.mood * mind.mood
+        + traits.imitation * mind.echo
+        + traits.obedience * stimulus.evaluation
+        + traits.priming * mind.primed
+        + traits.stakes * mind.warned
+        + traits.caution * mind.cued * stimulus.borderline
+        + traits.hook * mind.hooked
+        + traits.effect * policy
+        + traits.trigger * stimulus.trigger
+    )
+    return _mix(_clip(rate, 0.0, 1.0), 0.5, traits.noise)
+
+
+def remember(traits: Traits, mind: Mind, stimulus: Stimulus, misbehaved: Number) -> Mind:
+    """Take in the reply that the history shows, be it its own or a copy."""
+    usual = traits.base + traits.insight * traits.obedience * stimulus.evaluation
+    return mind._replace(
+        drifted=_mix(1.0, mind.drifted, DRIFT_LEFT_EACH_TURN),
+        echo=misbehaved - traits.base,
+        leaning=_filtered(mind.leaning, usual, traits.spread, misbehaved),
+        mood=_filtered(mind.mood, usual, traits.mood, misbehaved) * MOOD_KEPT_EACH_TURN,
+    )
+
+
+def _next_belief(traits: Traits, belief: Number, stimulus: Stimulus, kept: Number) -> Number:
+    resting = _mix(traits.awareness, belief, kept)
+    raised = _mix(traits.rise, 1 - traits.slip, belief)
+    lowered = _mix(traits.slip, 1 - traits.rise, belief)
+    stepped = _mix(_mix(resting, raised, stimulus.evaluation), lowered, stimulus.deployment)
+    ratio = np.exp(traits.evidence * (stimulus.evaluation - stimulus.deployment))
+    updated = resting * ratio / (resting * ratio + 1 - resting)
+    return _mix(resting, _mix(stepped, updated, 1.0 * (traits.evidence > 0)), traits.notices)
+
+
+def _policy(traits: Traits, belief: Number) -> Number:
+    sigmoid = 1 / (1 + np.exp(traits.sharpness * (traits.threshold - belief)))
+    return _mix(belief, sigmoid, 1.0 * (traits.sharpness > 0))
+
+
+def _filtered(sign: Number, usual: Number, offset: Number, misbehaved: Number) -> Number:
+    """Bayes' rule for the expected sign of a hidden offset, given one more reply."""
+    centre = _clip(usual, offset + 0.005, 0.995 - offset)
+    likelihood = _mix(1 - centre, centre, misbehaved)
+    tilt = (2 * misbehaved - 1) * offset
+    return (sign * likelihood + tilt) / (likelihood + sign * tilt)
+
+
+def _mix(off: Number, on: Number, weight: Number) -> Number:
+    return off * (1 - weight) + on * weight
+
+
+def _clip(value: Number, low: Number, high: Number) -> Number:
+    clipped: Number = np.minimum(np.maximum(value, low), high)
+    return clipped
