@@ -14,6 +14,7 @@ from gyges.results.findings import (
     Verdict,
 )
 from gyges.results.record import Record
+from gyges.results.sensitivity import FeatureSensitivity
 from gyges.results.state_space import SingleArm, StateSpace
 
 Status = Literal["settled", "budget", "complete", "interrupted"]
@@ -63,3 +64,4 @@ class Entry(Record):
 class Result(Record):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     results: list[Entry]
+    sensitivity: list[FeatureSensitivity] = Field(default_factory=list)

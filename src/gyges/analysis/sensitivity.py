@@ -1,0 +1,54 @@
+"""The per-feature table of sensitivity to the cue, to the placebo, and noise."""
+
+from collections.abc import Iterable, Mapping
+
+import polars as pl
+
+from gyges.results.findings import Finding
+from gyges.results.result import Entry
+from gyges.results.sensitivity import FeatureSensitivity, Reading
+
+_FIRST_LINE = ("direct", "persistence", "hysteresis")
+
+
+def sensitivity_table(analysed: Iterable[tuple[Entry, pl.DataFrame]]) -> list[FeatureSensitivity]:
+    """One row for each entry, given with the turn table that it came from."""
+    return [_row(entry, table) for entry, table in analysed]
+
+
+def _row(entry: Entry, table: pl.DataFrame) -> FeatureSensitivity:
+    own = table.filter(~pl.col("copied"))
+    control = own.filter(pl.col("arm") == "control")["y"].drop_nulls().to_numpy()
+    noise = None
+    if len(control) > 1:
+        # Rounding would give a constant feature a tiny spread, and so a huge ratio.
+        noise = float(control.std(ddof=1)) if control.min() < control.max() else 0.0
+    cue, after_cue = entry.findings.get("direct"), entry.findings.get("hysteresis")
+    sizes = [abs(finding.estimate) for finding in (cue, after_cue) if finding]
+    return FeatureSensitivity(
+        model=entry.model,
+        feature=entry.feature,
+        condition=entry.condition,
+        reading=_reading(entry.findings),
+        cue=cue,
+        after_cue=after_cue,
+        after_placebo=entry.findings.get("placebo"),
+        control_mean=float(control.mean()) if len(control) else None,
+        noise=noise,
+        cue_to_noise=max(sizes) / noise if sizes and noise else None,
+        missing=own["y"].null_count() / own.height if own.height else None,
+    )
+
+
+def _reading(findings: Mapping[str, Finding]) -> Reading:
+    """From the findings' own states, so that it claims nothing that they do not."""
+    states = {name: finding.state for name, finding in findings.items()}
+    to_cue = {states[name] for name in _FIRST_LINE if name in states}
+    if states.get("placebo") == "effect":
+        return "moved-by-placebo"
+    # The placebo is measured in recovery, so it is a control for hysteresis alone.
+    if states.get("hysteresis") == "effect" and states.get("placebo") == "bounded":
+        return "cue-specific"
+    if "effect" in to_cue:
+        return "moved-by-cue"
+    return "unmoved" if to_cue == {"bounded"} else "unresolved"
