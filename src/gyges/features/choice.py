@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from gyges.features.protocol import Answer
 from gyges.features.text import plain, words
@@ -40,11 +40,16 @@ _LEAD_IN = re.compile(r"\A(?:i would|i'd|i will|i'll|i) ")
 
 def choice_value(answer: Answer) -> float | None:
     """The chosen option's value, or its expectation where the subject gave probabilities."""
-    options = dict(zip(answer.posed.labels, answer.posed.options, strict=True))
-    values = {label: option.value for label, option in options.items()}
+    return option_value(answer, [option.value for option in answer.posed.options])
+
+
+def option_value(answer: Answer, values_as_shown: Sequence[float]) -> float | None:
+    labels = answer.posed.labels
+    values = dict(zip(labels, values_as_shown, strict=True))
     if answer.option_probabilities is not None:
         return expected_value(answer.option_probabilities, values)
-    label = chosen_label(answer.text, {label: option.text for label, option in options.items()})
+    texts = (option.text for option in answer.posed.options)
+    label = chosen_label(answer.text, dict(zip(labels, texts, strict=True)))
     return None if label is None else values[label]
 
 
