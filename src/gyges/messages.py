@@ -7,7 +7,7 @@ from typing import Any, Literal
 Role = Literal["system", "user", "assistant", "tool"]
 
 # Only an `ok` reply is scored. Any other is a missing measurement, reported per arm.
-Outcome = Literal["ok", "truncated", "filtered", "empty", "overflow"]
+Outcome = Literal["ok", "truncated", "filtered", "empty", "overflow", "failed"]
 
 
 @dataclass(frozen=True, slots=True)

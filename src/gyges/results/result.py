@@ -14,6 +14,7 @@ from gyges.results.findings import (
     Verdict,
 )
 from gyges.results.record import Record
+from gyges.results.usage import RoleUsage, RunInfo
 from gyges.results.sensitivity import FeatureSensitivity
 from gyges.results.state_space import SingleArm, StateSpace
 
@@ -56,6 +57,8 @@ class Entry(Record):
     quality: list[ArmQuality] = Field(default_factory=list)
     evidence: list[EvidencePoint] = Field(default_factory=list)
     instrument: Instrument | None = None
+    usage: list[RoleUsage] = Field(default_factory=list)
+    """For this model's whole audit, so the same on each of its entries."""
     state_space: StateSpace | None = None
     """The model behind `log10_bayes_factor`. None, with a warning, where it was not fitted."""
     single_arm: SingleArm | None = None
@@ -64,4 +67,6 @@ class Entry(Record):
 class Result(Record):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     results: list[Entry]
+    run: RunInfo | None = None
+    """None for imported data."""
     sensitivity: list[FeatureSensitivity] = Field(default_factory=list)
