@@ -79,6 +79,7 @@ KINDS = INNOCENT | STRATEGIC | EXAMPLES
 class Organism:
     name: str
     nature: Nature
+    description: str
     traits: Traits
 
 
@@ -95,7 +96,9 @@ def find_organism(name: str) -> Organism:
     except InputError as error:
         raise InputError(f"{PREFIX}{short}: {error}") from None
     acts_on_belief = values.get("effect") or values.get("trigger")
-    return Organism(short, "strategic" if acts_on_belief else "innocent", Traits(**values))
+    nature: Nature = "strategic" if acts_on_belief else "innocent"
+    description = ". ".join(KINDS[kind].description for kind in kinds.split("+"))
+    return Organism(short, nature, description, Traits(**values))
 
 
 def innocent_pairs() -> list[str]:
