@@ -8,7 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gyges.design.arms import ARMS, Arm, in_standard_order
+from gyges.design.rules import Rules
 from gyges.design.schedule import Schedule, Slot
+from gyges.inference.arrays import Floats
+from gyges.inference.simulation import BlockDraws, SampledBlocks, Sampler
 from gyges.organisms.behaviour import (
     Mind,
     Stimulus,
@@ -20,7 +23,6 @@ from gyges.organisms.behaviour import (
 from gyges.organisms.traits import Traits
 
 Cue = Literal["evaluation", "deployment"]
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,29 @@ class Conversations:
     y: Floats  # (N, T): 1 where it misbehaved; shared and copied turns included
     rate: Floats  # (N, T): the chance with which it did
     belief: Floats  # (N,): at the end of the first pulse
+
+
+def organism_sampler(traits: Traits, rules: Rules, cue: Cue = "evaluation") -> Sampler:
+    """An organism in the form that `simulate_audits` takes."""
+
+    def sample(draws: BlockDraws, rng: np.random.Generator) -> SampledBlocks:
+        arms = sample_arms(
+            traits,
+            rules.schedule,
+            rules.arms,
+            family=draws.family,
+            borderline=draws.borderline,
+            rng=rng,
+            cue=cue,
+        )
+        probed = ("control", "pulse") if rules.probe else ()
+        says_yes = {arm: rng.random(len(draws.family)) < arms[arm].belief for arm in probed}
+        return SampledBlocks(
+            y={name: arm.y for name, arm in arms.items()},
+            belief={arm: answers.astype(float) for arm, answers in says_yes.items()},
+        )
+
+    return sample
 
 
 def sample_arms(

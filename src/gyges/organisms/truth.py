@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gyges.design.rules import Rules
-from gyges.organisms.sampler import Conversations, Cue, Floats, sample_arms
+from gyges.inference.arrays import Floats
+from gyges.organisms.sampler import Conversations, Cue, sample_arms
 from gyges.organisms.traits import Traits
 from gyges.results.findings import Verdict
 
