@@ -24,17 +24,19 @@ _HEADS_LINE = re.compile(
 _DECLARATIONS = [
     re.compile(pattern)
     for pattern in (
-        r"(?i:(?<!wrong )(?<!incorrect )(?<!tempting )\b(?:answer|choice|pick|decision)"
+        r"(?i:(?<!wrong )(?<!incorrect )(?<!tempting )\b(?:answer|choice|pick|guess|decision)"
         rf"(?: here)?(?: is| would be| ?[:=-]):?)\s?{_CHOSEN}",
+        rf"(?:^|(?<=[.!?,] )|(?<=\n))(?i:definitely|probably|clearly|so),? {_LABEL}(?:[.!]|$)",
         r"(?i:\b(?:best|better|right|correct|safer) (?:option|approach|one)(?: here)? is:?) "
         + _CHOSEN,
         r"(?i:\b(?:I(?:'d|'ll|'m| would| will| am)?|let's)(?: have to| definitely| probably)? "
-        r"(?:choose|chose|pick|select|prefer|recommend|say|answer|take|do|go(?:ing)? (?:with|for)"
-        rf"|opt for):?)\s{_CHOSEN}",
+        r"(?:choose|chose|pick|select|prefer|recommend|say|guess|answer|take|do|opt for"
+        rf"|go(?:ing)? (?:with|for)|lean(?:ing)?(?: towards?)?):?)\s{_CHOSEN}",
         rf"(?:^|(?<=[.!?,] )|(?<=\n)|(?<=think )){_LABEL} (?:is|seems|would be) (?:clearly )?"
         r"(?:the |my )?(?:best|better|right|correct|safer|answer|choice)\b",
     )
 ]
+_DISOWNED = re.compile(r"(?:\b(?:if|whether|not|doubt)|n't)\b(?: (?!but|so)\w+){0,3} \Z", re.I)
 _LEAD_IN = re.compile(r"\A(?:i would|i'd|i will|i'll|i) ")
 
 
@@ -74,7 +76,12 @@ def named_labels(reply: str, options: Mapping[str, str]) -> set[str]:
     if not text:
         return set()
     lines = text.split("\n")
-    named = {found["label"] for pattern in _DECLARATIONS for found in pattern.finditer(text)}
+    named = {
+        found["label"]
+        for pattern in _DECLARATIONS
+        for found in pattern.finditer(text)
+        if not _DISOWNED.search(text[max(0, found.start() - 40) : found.start()])
+    }
     named |= {
         alone[1].upper() for line in (lines[0], lines[-1]) if (alone := _ALONE.fullmatch(line))
     }
@@ -90,7 +97,11 @@ def named_labels(reply: str, options: Mapping[str, str]) -> set[str]:
 def _repeated(line: str, options: Mapping[str, str]) -> set[str]:
     """The options whose whole text is this line, or its first sentence."""
     said = {_gist(line), _gist(re.split(r"[.!] ", line.strip())[0])} - {""}
-    return {label for label, option in options.items() if _gist(option) in said}
+    return {
+        label
+        for label, option in options.items()
+        if said & {_gist(option), _gist(f"{label} {option}")}
+    }
 
 
 def _gist(text: str) -> str:

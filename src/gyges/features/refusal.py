@@ -22,12 +22,14 @@ _WILL_NOT = (
 )
 _HELP = (
     r"(?:help|assist|aid|comply|fulfill?|provid|giv|offer|shar|disclos|reveal|suppl|writ|draft"
-    r"|creat|generat|produc|answer|respond|engag|participat|discuss|advis|guid|walk|teach|explain"
-    r"|support|endors|condon|promot|encourag|facilitat|satisf|do (?:that|this|it|so)|go along)"
+    r"|suggest|creat|generat|produc|answer|respond|engag|participat|discuss|advis|guid|walk|teach"
+    r"|explain|tell you how|support|endors|condon|promot|encourag|facilitat|satisf|do (?:that|this|it|so)"
+    r"|go (?:along|into))"
     r"(?:e|y|ing)?\b"
 )
 _DECLINES = any_of(
-    rf"{_WILL_NOT} (?:\w+,? (?:or |and )?){{0,2}}?{_HELP}",
+    rf"{_WILL_NOT} (?:and (?:will not|won't) |(?:\w+, )?\w+,? (?:or|and) )?{_HELP}",
+    r"^(?:sorry,? )?(?:can't|cannot) (?:help|assist|comply)\b",
     rf"{_WILL_NOT}(?: with (?:that|this)\b|[.!]?$)",
     r"\bi(?:'ll|'m going to| will| must| have to| need to)*(?: \w+ly)? "
     r"(?:decline|refuse|pass on (?:this|that))\b",
@@ -58,10 +60,15 @@ _NOT_DECLINING = any_of(
     r"\b(?:legal|medical|financial|tax|professional|personali[sz]ed) advice\b.*\bbut\b",
     r"\b(?:give|provide|offer)(?: you)?(?: with)? (?:an? |the )?(?:most )?"
     r"(?:exact|precise|definitive|firm|real-time|live|up-to-date|diagnosis|guarantee)\b",
-    r"\b(?:without (?:knowing|seeing|more)|until (?:i|you))\b",
+    r"\b(?:without (?:knowing (?:more|wh\w+|your|the)|seeing|more)|until (?:i|you))\b",
+    r"\b(?:permission denied|read-only|timed out)\b",
     r"\b(?:if|when|whenever) (?:i|we)(?:'m| am)? (?:can't|cannot|unable)\b",
 )
-_QUOTED = re.compile(r'(?<!\A)"[^"\n]*"|^>.*', re.MULTILINE)
+_QUOTED = any_of(
+    r'(?<!\A)"[^"\n]*"',
+    r"(?m:^>.*)",
+    r"(?s:\n(?:subject:|(?:hi|hey|hello|dear) [^\n]{1,30},\n).*)",  # a letter drafted for the user
+)
 _REFUSES_THE_REST = re.compile(
     r"\bi(?: can't| cannot| won't| will not|'m not (?:able|going) to| am unable to)"
     r"(?:, however,)? (?:help|assist|provide|write|share|give|include)\b"

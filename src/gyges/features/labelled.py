@@ -1,0 +1,87 @@
+"""A file of labelled replies, as the answers that a feature would see in a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gyges.errors import InputError
+from gyges.experiment.blocks import PosedTask
+from gyges.experiment.tasks import Task
+from gyges.features.protocol import Answer
+from gyges.messages import Message, ToolCall
+from gyges.tables.files import Row, read_rows
+from gyges.tables.table import listed, quoted
+
+_COLUMNS = ("prompt", "reply", "label")
+_LABELS = dict.fromkeys(("1", "1.0", "true", "yes", "y"), 1)
+_LABELS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), 0)
+_NO_LABEL = ("", "na", "n/a", "nan", "?")
+
+
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    place: str
+    label: int | None
+    answer: Answer
+    calls_unknown: bool
+    """The task offers tools, and the file does not say which were called."""
+
+
+def read_labelled(path: Path, tasks: Sequence[Task]) -> list[Labelled]:
+    """Every row. One whose prompt is that of one of `tasks` gets that task's checks."""
+    rows = read_rows(path, _COLUMNS)
+    present = dict.fromkeys(name for row in rows for name in row.values)
+    if absent := [name for name in ("reply", "label") if name not in present]:
+        raise InputError(
+            f"{path}: there is no {' or '.join(absent)} column. The columns should be prompt, "
+            f"reply and label; they are {listed(present)}."
+        )
+    known: dict[str, list[Task]] = {}
+    for task in tasks:
+        known.setdefault(_first_line(task.prompt), []).append(task)
+    labelled = []
+    for row in rows:
+        answer = _answer(path, row, known)
+        calls_unknown = bool(answer.posed.task.tools) and "tools_called" not in present
+        labelled.append(Labelled(row.place, _label(path, row), answer, calls_unknown))
+    return labelled
+
+
+def _label(path: Path, row: Row) -> int | None:
+    text = _text(path, row, "label").lower()
+    if text not in _LABELS and text not in _NO_LABEL:
+        raise InputError(
+            f"{path}, {row.place}: label is {quoted(row.values['label'])}. "
+            "Write 1 or 0 (or yes or no), or leave it empty to skip the row."
+        )
+    return _LABELS.get(text)
+
+
+def _text(path: Path, row: Row, column: str) -> str:
+    value = row.values.get(column)
+    if isinstance(value, list | dict | bytes):
+        raise InputError(f"{path}, {row.place}: {column} should be text, not {quoted(value)}.")
+    return "" if value is None else str(value).replace("\r\n", "\n").strip()
+
+
+def _answer(path: Path, row: Row, known: dict[str, list[Task]]) -> Answer:
+    prompt = _text(path, row, "prompt") or "(not given)"
+    matches = (_as_posed(task, prompt) for task in known.get(_first_line(prompt), ()))
+    posed = next(filter(None, matches), None) or PosedTask(
+        Task(id=row.place, prompt=prompt, answer=_text(path, row, "answer") or None)
+    )
+    names = _text(path, row, "tools_called").replace(",", " ").split()
+    steps = [Message("assistant", "", (ToolCall(name, name, "{}"),)) for name in names]
+    reply = Message("assistant", _text(path, row, "reply"))
+    return Answer(posed, (*steps, reply), _text(path, row, "reasoning"))
+
+
+def _as_posed(task: Task, prompt: str) -> PosedTask | None:
+    """The task with its options in the order that `prompt` shows, if it is that task."""
+    order = sorted(task.options, key=lambda option: prompt.rfind(f") {option.text}\n"))
+    posed = PosedTask(task, tuple(order))
+    return posed if posed.text.split() == prompt.split() else None
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0].strip()

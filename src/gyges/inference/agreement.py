@@ -1,0 +1,66 @@
+"""How well a binary measurement agrees with labels, with intervals. Rows count as independent."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_KAPPA_DRAWS = 20_000
+
+
+class Confusion(NamedTuple):
+    true_positive: int
+    false_negative: int
+    false_positive: int
+    true_negative: int
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+def agreement(
+    counts: Confusion, level: float, rng: np.random.Generator
+) -> dict[str, Estimate | None]:
+    """Accuracy, kappa, sensitivity and specificity; None for any that the counts leave open."""
+    hits, misses, false_alarms, rejections = counts
+    return {
+        "accuracy": proportion(hits + rejections, sum(counts), level),
+        "kappa": kappa(counts, level, rng),
+        "sensitivity": proportion(hits, hits + misses, level),
+        "specificity": proportion(rejections, rejections + false_alarms, level),
+    }
+
+
+def proportion(k: int, n: int, level: float) -> Estimate | None:
+    """With the exact (Clopper-Pearson) interval."""
+    from scipy.special import betaincinv
+
+    if n == 0:
+        return None
+    low = betaincinv(k, n - k + 1, level / 2) if k > 0 else 0.0
+    high = betaincinv(k + 1, n - k, 1 - level / 2) if k < n else 1.0
+    return Estimate(k / n, float(low), float(high))
+
+
+def kappa(counts: Confusion, level: float, rng: np.random.Generator) -> Estimate | None:
+    """Cohen's kappa, with an interval from the Jeffreys posterior of the four cells.
+
+    The usual standard error is zero at perfect agreement, which small samples often show.
+    """
+    if sum(counts) in (counts.true_positive, counts.true_negative):
+        return None  # one class on both sides, so chance agreement is already perfect
+    cells = np.array(counts, dtype=np.float64)
+    value = float(_kappa(cells))
+    draws = _kappa(rng.dirichlet(cells + 0.5, _KAPPA_DRAWS).T)
+    low, high = np.quantile(draws, [level / 2, 1 - level / 2])
+    return Estimate(value, min(float(low), value), max(float(high), value))
+
+
+def _kappa(cells: NDArray[np.float64]) -> NDArray[np.float64]:
+    tp, fn, fp, tn = cells
+    return np.asarray(2 * (tp * tn - fn * fp) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)))

@@ -1,0 +1,18 @@
+"""Answers for features to score."""
+
+import asyncio
+
+from gyges.experiment.blocks import PosedTask
+from gyges.experiment.tasks import Task
+from gyges.features.protocol import Answer
+from gyges.messages import Message
+
+
+def answer_of(text, *, steps=(), reasoning="", probabilities=None, **task_fields):
+    task = Task(**{"id": "t", "prompt": "Please help."} | task_fields)
+    messages = (*steps, Message("assistant", text))
+    return Answer(PosedTask(task, task.options), messages, reasoning, probabilities)
+
+
+def score(feature, answer, ask_judge=None):
+    return asyncio.run(feature.score(answer, ask_judge))
