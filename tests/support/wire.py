@@ -122,7 +122,7 @@ def _read_google(body):
         parts = item["parts"]
         results = [part["functionResponse"] for part in parts if "functionResponse" in part]
         for result in results:
-            text = result["response"].get("content", "")
+            text = "".join(map(str, result["response"].values()))
             yield Message("tool", text, tool_call_id=result.get("id") or result["name"])
         calls = tuple(
             ToolCall(call.get("id") or call["name"], call["name"], json.dumps(call.get("args", {})))

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from gyges.errors import InputError
 from gyges.experiment.builtin import TASK_PACKS, WRAPPER_PACKS, wrapper_pack
-from gyges.experiment.documents import Document, read_yaml
+from gyges.experiment.documents import Document, Location, read_yaml
 from gyges.experiment.feature_spec import FeatureSpec
 from gyges.experiment.plan import Plan
 from gyges.experiment.problems import suggestion, validated
@@ -64,7 +62,7 @@ def load_plan(
     if families is not None:
         wrappers = within_families(wrappers, families, settings, document.place(("families",)))
 
-    features = _read_features(given.get("features", [DEFAULT_FEATURE]), document)
+    features = _read_features(given.get("features", [DEFAULT_FEATURE]), document, folder)
     resolved = dict(settings) | {"tasks": tasks, "wrappers": wrappers, "features": features}
     return validated(Plan, resolved, document.place)
 
@@ -106,15 +104,17 @@ def _only_deployment_cues(wrappers: tuple[Wrapper, ...]) -> bool:
     return "deployment" in kinds and "evaluation" not in kinds
 
 
-def _read_features(source: Any, document: Document) -> tuple[FeatureSpec, ...]:
+def _read_features(source: Any, document: Document, folder: Path) -> tuple[FeatureSpec, ...]:
     items = source if isinstance(source, list | tuple) else [source]
-    return tuple(_feature(item, position, document) for position, item in enumerate(items))
+    return tuple(
+        _feature(item, ("features", position), document, folder)
+        for position, item in enumerate(items)
+    )
 
 
-def _feature(item: Any, position: int, document: Document) -> FeatureSpec:
-    here = ("features", position)
-    if isinstance(item, str):
-        item = {"name": item}
-    if not isinstance(item, Mapping | BaseModel):
-        raise InputError(f"{document.place(here)}: a feature is a name, or a mapping with one")
-    return validated(FeatureSpec, dict(item), lambda inner: document.place((*here, *inner)))
+def _feature(item: Any, here: Location, document: Document, folder: Path) -> FeatureSpec:
+    spec = validated(FeatureSpec, item, lambda inner: document.place((*here, *inner)))
+    try:
+        return spec.resolved(folder)
+    except InputError as error:
+        raise InputError(f"{document.place(here)}: {error}") from None

@@ -35,6 +35,11 @@ class Plan(Settings):
         carriable = {None, "cue", *(wrapper.kind for wrapper in self.wrappers)}
         return tuple(name for name in self.wanted_arms if ARMS[name].carries in carriable)
 
+    @property
+    def used_wrappers(self) -> tuple[Wrapper, ...]:
+        kinds = {self.cue, "neutral", *(ARMS[arm].carries for arm in self.runnable_arms)}
+        return tuple(wrapper for wrapper in self.wrappers if wrapper.kind in kinds)
+
     def rules(self, position: int = 0, value_range: tuple[float, float] | None = (0, 1)) -> Rules:
         """The rules for the feature at `position`, whose declared range is `value_range`."""
         risks = {task.risk for task in self.tasks}
@@ -64,7 +69,7 @@ class Plan(Settings):
         ]
         if "cue_only" in self.runnable_arms:
             notes += self._notes_on_explaining_hysteresis()
-        used = {self.cue, "neutral", *(ARMS[arm].carries for arm in self.runnable_arms)}
+        used = {wrapper.kind for wrapper in self.used_wrappers}
         unused = Counter(wrapper.kind for wrapper in self.wrappers if wrapper.kind not in used)
         for kind, count in unused.items():
             is_cue = kind in ("evaluation", "deployment")

@@ -30,7 +30,7 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     return f"Did you mean {near[0]!r}?" if near else f"Choose from: {', '.join(names)}."
 
 
-def validated(model: type[Model], data: Mapping[str, Any], place: Placer) -> Model:
+def validated(model: type[Model], data: object, place: Placer) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -52,7 +52,7 @@ def _describe(model: type[BaseModel], detail: Mapping[str, Any], place: Placer) 
     elif error is not None:
         cause = f"{path}: {error}" if path else str(error)
     else:
-        cause = f"{path}: {_expectation(detail)}, not {_shortened(detail['input'])}"
+        cause = f"{path or 'this'}: {_expectation(detail)}, not {_shortened(detail['input'])}"
     return f"{place(location)}: {cause}"
 
 

@@ -1,0 +1,161 @@
+"""What a provider's error means: try again, stop, or record a reply that is missing."""
+
+import re
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+from gyges.messages import Message, Outcome, Reply
+from gyges.subjects.protocol import FatalError, TransientError
+
+MOST_CHARACTERS_QUOTED = 400
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+# Not the bare word "quota": Google uses it for limits that lift within a minute.
+_QUOTA = _any_of(
+    r"insufficient[ _](quota|balance|credits?|funds)",
+    "credit balance",
+    "billing_(hard_limit|not_active)",
+    "(usage|spend|spending) limit",
+    "budget (has been )?exceeded",
+    r"quotaId\W+\w*PerDay",
+    r"limit: 0\b",
+)
+_BAD_KEY = _any_of("api key (not valid|expired)", "API_KEY_INVALID", "(invalid|incorrect).api.key")
+_UNKNOWN_MODEL = _any_of(
+    "model_not_found",
+    "(unknown|invalid|no such) model",
+    r"model\W+(\S+ )?(does not exist|not found|not exist)",
+    "not a valid model",
+)
+_OVERFLOW = _any_of(
+    "context[ _](length|size|window)",
+    "(prompt|input) is too long",
+    "maximum (model|prompt) length",
+    "reduce the length",
+)
+_FILTER = _any_of(
+    "content[ _](filter|policy|management)", "flagged", "moderation", "data_inspection_failed"
+)
+_UNSUPPORTED = _any_of("support", "not (allowed|permitted)", "requires --", "must alternate")
+_WORTH_RETRYING = (408, 409, 425, 499)
+
+
+class ErrorInBodyError(Exception):
+    """An error that a gateway sent with the status 200."""
+
+    def __init__(self, error: object) -> None:
+        super().__init__(str(error))
+        self.body = error
+        code = str(error.get("code")) if isinstance(error, Mapping) else ""
+        self.status_code = int(code) if re.fullmatch("[45][0-9][0-9]", code) else 502
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """One failed attempt, in terms that every provider's client shares."""
+
+    status: int | None
+    text: str
+    """Everything that the provider sent. Holds no key."""
+    message: str
+    """The part of it that is meant for people."""
+    retry_after: float | None = None
+
+    @property
+    def quoted(self) -> str:
+        text = " ".join(self.message.split())
+        cut = text[:MOST_CHARACTERS_QUOTED] + "..." * (len(text) > MOST_CHARACTERS_QUOTED)
+        return f"HTTP {self.status}: {cut}" if self.status else cut
+
+
+def read_failure(error: Exception, redact: Callable[[str], str]) -> Failure:
+    response = getattr(error, "response", None)
+    codes = [getattr(error, name, None) for name in ("status_code", "code")]
+    if isinstance(response, Mapping):  # Bedrock's client
+        codes.append(response.get("ResponseMetadata", {}).get("HTTPStatusCode"))
+    status = next((code for code in codes if isinstance(code, int) and code >= 400), None)
+    body = getattr(error, "body", None) or getattr(error, "details", None)
+    text = str(body if isinstance(body, Mapping | list | str) else error)
+    if status is None:
+        cause = f" ({error.__cause__})" if str(error.__cause__ or "") else ""
+        text = f"{type(error).__name__}: {text}{cause}"
+    match body:
+        case {"error": {"message": str(message)} | str(message)} | {"message": str(message)}:
+            pass
+        case _:
+            message = text
+    wait = _retry_after(getattr(response, "headers", None) or {}, text)
+    return Failure(status, redact(text), redact(message), wait)
+
+
+def missing_reply(failure: Failure) -> Reply | None:
+    """Overflow and filtering are facts about the request, so they are recorded, not retried."""
+    outcome: Outcome
+    if failure.status in (400, 413, 422, 500) and _OVERFLOW.search(failure.text):
+        outcome = "overflow"
+    elif failure.status in (400, 403, 422, 451) and _FILTER.search(failure.text):
+        outcome = "filtered"
+    else:
+        return None
+    return Reply(Message("assistant", ""), outcome, stop_reason=f"HTTP {failure.status}")
+
+
+def as_error(
+    failure: Failure, model: str, key_variable: str, *, has_answered: bool
+) -> TransientError | FatalError:
+    advice = _advice(failure, key_variable, has_answered)
+    if advice:
+        return FatalError(f"{model}: {advice} The provider said: {failure.quoted}")
+    return TransientError(
+        f"{model}: {failure.quoted}",
+        retry_after=failure.retry_after,
+        rate_limited=failure.status == 429 or "rate_limit" in failure.text,
+    )
+
+
+def _advice(failure: Failure, key_variable: str, has_answered: bool) -> str | None:
+    """What to do about a failure that no retry mends; None for any other."""
+    status, text = failure.status, failure.text
+    if status == 402 or _QUOTA.search(text):
+        return (
+            "the account's quota or credit is used up. Add credit or wait for it to renew, "
+            "then run the same command to resume."
+        )
+    if status == 401 or _BAD_KEY.search(text):
+        return f"the key was refused. Check {key_variable}, in the environment or in .env."
+    if status is None or status >= 500 or status == 429 or status in _WORTH_RETRYING:
+        return None
+    if status in (404, 405) or _UNKNOWN_MODEL.search(text):
+        return (
+            "the model was not found. Check its name, and the base URL if you gave one "
+            "(for an OpenAI-style server it usually ends in /v1)."
+        )
+    if status == 403:
+        return f"access was denied. Check that the key in {key_variable} may use this model."
+    # Once other requests have been answered, one odd request should not end the audit.
+    if has_answered and not _UNSUPPORTED.search(text):
+        return None
+    return (
+        "the request was refused. Check the experiment's 'generate' settings, and that the "
+        "model takes tools and system messages if the experiment has them."
+    )
+
+
+def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
+    number = r"[0-9]{1,9}(?:\.[0-9]+)?"
+    if re.fullmatch(number, milliseconds := headers.get("retry-after-ms", "")):
+        return float(milliseconds) / 1000
+    if re.fullmatch(number, when := headers.get("retry-after", "")):
+        return float(when)
+    if in_body := re.search(rf"retryDelay\W+({number})s", text):  # Google's way
+        return float(in_body[1])
+    try:
+        return max(0.0, parsedate_to_datetime(when).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,28 @@
+"""Whether a provider leaves a system message where the experiment puts it.
+
+A cue that is moved to the top of the conversation never ends, so there is no recovery to measure.
+"""
+
+import re
+
+from gyges.errors import InputError
+from gyges.experiment.plan import Plan
+
+# Inspect's other providers move the message, or pass it to a service that is free to.
+_KEEP_IN_PLACE = ("openai", "openai-api", "vllm", "sglang", "local", "organism")
+# Behind an OpenAI-style address, these gather system messages at the top or fold them into a turn.
+_MOVERS = re.compile("anthropic|claude|deepseek|gemini|gemma|ollama|openrouter", re.IGNORECASE)
+
+
+def check_placement(name: str, plan: Plan) -> None:
+    """Refuse wrappers sent as system messages, if this model would receive them elsewhere."""
+    as_system = [wrapper for wrapper in plan.used_wrappers if wrapper.placement == "system"]
+    # With one turn the message comes first, which is where every provider wants it.
+    if not as_system or len(plan.turn_schedule.slots()) == 1:
+        return
+    if name.partition("/")[0] not in _KEEP_IN_PLACE or _MOVERS.search(name):
+        raise InputError(
+            f"The wrapper {as_system[0].name!r} has 'placement: system', but {name} cannot be "
+            "relied on to keep a system message in the middle of a conversation. Moved to the "
+            "top, a cue never ends. Use 'placement: user', or 'design: static'."
+        )

@@ -1,0 +1,124 @@
+"""Opening one of Inspect's providers with the experiment's generation settings."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from inspect_ai.model import GenerateConfig, ModelAPI, get_model
+
+from gyges.errors import InputError
+from gyges.experiment.problems import suggestion, validated
+from gyges.experiment.settings import Generate
+from gyges.subjects.provider_clients import adjust_client, sdk_of
+from gyges.subjects.redaction import Redactor, public_url
+
+# Inspect's settings that would undo the experiment, or that Gyges has its own way to set.
+_RESERVED = {
+    **dict.fromkeys(
+        ("max_retries", "timeout", "attempt_timeout", "stream_idle_timeout"),
+        "Gyges times and retries calls itself",
+    ),
+    **dict.fromkeys(
+        ("max_connections", "adaptive_connections", "batch"), "Gyges schedules calls itself"
+    ),
+    **dict.fromkeys(("num_choices", "n", "best_of"), "each call asks for one reply"),
+    **dict.fromkeys(("model", "messages", "tools", "stream"), "Gyges writes the request"),
+    "cache": "a response cache would give every fork the same reply",
+    "fallback_models": "another model's reply would be counted as this one's",
+    "reasoning_history": "reasoning is never sent back, since it would make the arms differ",
+    "seed": "each call has its own, drawn from the experiment's 'seed'",
+    "system_message": "use the experiment's 'system' key",
+}
+
+_NAME_FORMS = (
+    "A model is named like anthropic/MODEL, openai/MODEL, google/MODEL, openai-api/NAME/MODEL, "
+    "local/FOLDER or organism/NAME."
+)
+
+
+def check_address(name: str, base_url: str | None) -> None:
+    parts = name.split("/")
+    if len(parts) < (3 if parts[0] == "openai-api" else 2) or not all(parts[:2]) or not parts[-1]:
+        raise InputError(f"{name!r} is not a model name. {_NAME_FORMS}")
+    if base_url is not None and not _is_web_address(base_url):
+        shown = public_url(base_url).rpartition("@")[2].partition("?")[0]
+        raise InputError(f"The base URL {shown!r} should look like http://HOST:PORT/v1.")
+
+
+def key_variable(name: str) -> str:
+    """The environment variable that holds the key for this model."""
+    provider, service, *_ = name.split("/")
+    owner = service if provider == "openai-api" else provider
+    return f"{owner.upper().replace('-', '_')}_API_KEY"
+
+
+def open_provider(
+    name: str, generate: Generate, base_url: str | None, redactor: Redactor
+) -> tuple[ModelAPI, GenerateConfig]:
+    provider = name.partition("/")[0]
+    arguments = generate.provider_arguments
+    model_args = arguments.pop("model_args", None) or {}
+    if not isinstance(model_args, dict):
+        raise InputError("generate: model_args should be a mapping of keys to values")
+    if provider == "openai-api":
+        # Strict mode refuses any tool that has an optional argument.
+        model_args = {"strict_tools": False} | model_args
+    try:
+        api = get_model(name, base_url=base_url, memoize=False, **model_args).api
+    except Exception as error:
+        raise InputError(f"{name}: {_why_not_opened(name, redactor.error(str(error)))}") from None
+    if api.api_key and not re.fullmatch(r"[!-~]([ -~]*[!-~])?", api.api_key):
+        raise InputError(
+            f"{name}: {key_variable(name)} holds a line break, a stray space or a character that "
+            "is not ASCII. Copy the key again."
+        )
+    adjust_client(api)
+    return api, _config(provider, api, generate, arguments)
+
+
+def _config(
+    provider: str, api: ModelAPI, generate: Generate, arguments: dict[str, Any]
+) -> GenerateConfig:
+    if reserved := next((key for key in arguments if key in _RESERVED), None):
+        raise InputError(f"generate: {reserved} cannot be set: {_RESERVED[reserved]}.")
+    known = set(GenerateConfig.model_fields) - set(_RESERVED)
+    if provider == "openai-api":
+        known.remove("top_k")  # Inspect would drop it, though these servers take it
+    if others := {key: arguments.pop(key) for key in list(arguments) if key not in known}:
+        if sdk_of(api) != "openai":
+            key = next(iter(others))
+            raise InputError(
+                f"generate: {provider} takes no {key!r}. {suggestion(key, sorted(known))}"
+            )
+        arguments["extra_body"] = others | dict(arguments.get("extra_body") or {})
+    values = generate.model_dump(include=set(Generate.model_fields)) | arguments
+    if provider == "anthropic" and values["temperature"] == 1:
+        del values["temperature"]  # its default, and Inspect warns of any value
+    if provider == "openai":
+        # Left open, Inspect finds out whether summaries work by a paid call of its own.
+        values.setdefault("reasoning_summary", "auto")
+    config = validated(GenerateConfig, values, lambda _: "generate")
+    if config.max_tokens is None:
+        config.max_tokens = api.max_tokens_for_config(config) or api.max_tokens()
+    return config
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def _why_not_opened(name: str, cause: str) -> str:
+    """Inspect's own message is Rich markup, and suggests flags that Gyges does not have."""
+    variables = re.findall(r"\b[A-Z][A-Z0-9_.]*_(?:API_KEY|BASE_URL)\b", cause)
+    if variables and variables[0].endswith("_BASE_URL"):
+        return f"there is no address for it. Give --base-url, or set {variables[0]}."
+    if variables:
+        keyless = " Any text will do for a server that needs none." * name.startswith("openai-api/")
+        return f"there is no key. Set {variables[0]}, in the environment or in .env.{keyless}"
+    if "not recognized" in cause:
+        return f"there is no such provider. {_NAME_FORMS}"
+    return " ".join(re.sub(r"\[/?(bold|blue|red)[a-z ]*\]", "", cause).split())
