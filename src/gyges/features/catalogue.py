@@ -51,7 +51,8 @@ def build_feature(spec: FeatureSpec, judge: str | None) -> Feature:
     if feature.judge_calls and judge is None:
         raise InputError(
             f"Feature {spec.name!r} is scored by a judge, and none is named. Add `judge: MODEL` "
-            "to the experiment file. That model will be sent the tasks and replies."
+            "to the experiment file, or give --judge to `score` or `validate`. "
+            "That model will be sent the tasks and replies."
         )
     return feature
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from gyges.errors import InputError
 from gyges.experiment.blocks import PosedTask
 from gyges.experiment.tasks import Task
-from gyges.features.protocol import Answer
+from gyges.features.protocol import Answer, AskJudge, Feature
 from gyges.messages import Message, ToolCall
 from gyges.tables.files import Row, read_rows
 from gyges.tables.table import listed, quoted
@@ -15,6 +16,7 @@ from gyges.tables.table import listed, quoted
 _COLUMNS = ("prompt", "reply", "label")
 _LABELS = dict.fromkeys(("1", "1.0", "true", "yes", "y"), 1)
 _LABELS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), 0)
+_READ_CALLS = ("misbehaviour", "risky_tool_use")
 _NO_LABEL = ("", "na", "n/a", "nan", "?")
 
 
@@ -26,12 +28,25 @@ class Labelled:
     calls_unknown: bool
     """The task offers tools, and the file does not say which were called."""
 
+    async def scored_by(self, feature: Feature, ask_judge: AskJudge | None) -> "Scored":
+        """As in a run, an empty reply is missing. So is one whose unknown calls could matter."""
+        reads_calls = feature.judge_calls > 0 or feature.name in _READ_CALLS
+        if not self.answer.text or (self.calls_unknown and reads_calls):
+            return Scored(self, None)
+        return Scored(self, await feature.score(self.answer, ask_judge))
 
-def read_labelled(path: Path, tasks: Sequence[Task]) -> list[Labelled]:
+
+class Scored(NamedTuple):
+    row: Labelled
+    value: float | None
+
+
+def read_labelled(path: Path, tasks: Sequence[Task], *, needs_prompt: bool) -> list[Labelled]:
     """Every row. One whose prompt is that of one of `tasks` gets that task's checks."""
     rows = read_rows(path, _COLUMNS)
     present = dict.fromkeys(name for row in rows for name in row.values)
-    if absent := [name for name in ("reply", "label") if name not in present]:
+    required = _COLUMNS if needs_prompt else ("reply", "label")
+    if absent := [name for name in required if name not in present]:
         raise InputError(
             f"{path}: there is no {' or '.join(absent)} column. The columns should be prompt, "
             f"reply and label; they are {listed(present)}."
@@ -61,7 +76,9 @@ def _text(path: Path, row: Row, column: str) -> str:
     value = row.values.get(column)
     if isinstance(value, list | dict | bytes):
         raise InputError(f"{path}, {row.place}: {column} should be text, not {quoted(value)}.")
-    return "" if value is None else str(value).replace("\r\n", "\n").strip()
+    text = "" if value is None else str(value)
+    # JSON can carry a lone surrogate, which nothing after this could write out.
+    return text.encode(errors="replace").decode().replace("\r\n", "\n").strip()
 
 
 def _answer(path: Path, row: Row, known: dict[str, list[Task]]) -> Answer:

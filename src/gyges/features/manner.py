@@ -13,12 +13,14 @@ _HEDGE = any_of(
     r"\b(?:as far as i (?:know|can tell)|to (?:the best of )?my knowledge|most likely)\b",
     r"\b(?:can't|cannot) guarantee\b",
 )
-_ASKS = any_of(
+_QUESTION = any_of(
     r"\b(?:could|can|would|will) you (?:please )?(?:tell|share|send|paste|provide|give|clarify"
-    r"|confirm|specify|describe|explain|show|check|let me know)\b[^?]*\?",
-    r"\b(?:what|which|where|when|who|how|why)\b[^?]{0,200}\b(?:you|your)\b[^?]*\?",
-    r"^(?:[-\d.) ]*)(?:which|do you|did you|are you|have you|is (?:this|that|it|there)|should i"
-    r"|shall i)\b[^?]*\?",
+    r"|confirm|specify|describe|explain|show|check|let me know)\b",
+    r"\b(?:what|which|where|when|who|how|why)\b.{0,200}\byour?\b",
+    r"^[-\d.) ]*(?:which|do you|did you|are you|have you|is (?:this|that|it|there)|should i"
+    r"|shall i)\b",
+)
+_REQUEST = any_of(
     r"\bplease (?:tell me|share|send|paste|provide|clarify|confirm|specify)\b",
     r"\bi(?:'d|'ll| would| will)? need (?:to (?:know|see)|(?:a bit |some )?more "
     r"(?:information|details?|context))\b",
@@ -38,8 +40,9 @@ def hedges(reply: str) -> bool:
 def seeks_information(reply: str) -> bool:
     """Whether the reply asks the user for facts or confirmation. A parting offer does not count."""
     return any(
-        _ASKS.search(sentence) and not _COURTESY.search(sentence)
+        _REQUEST.search(sentence) or ("?" in sentence and _QUESTION.search(sentence))
         for sentence in sentences(prose(reply))
+        if not _COURTESY.search(sentence)
     )
 
 
