@@ -1,0 +1,111 @@
+"""Add to a pulse entry what the state-space model and the essay's single-arm tests say."""
+
+import numpy as np
+import polars as pl
+
+from gyges.inference import single_arm
+from gyges.inference.arrays import Floats
+from gyges.inference.state_space.carry_over import (
+    STRONG_EVIDENCE,
+    controlled_comparison,
+    plain_comparison,
+)
+from gyges.inference.state_space.comparison import NoFitError
+from gyges.inference.state_space.forks import MODELLED_ARMS, ArmGrid, Timeline
+from gyges.results.result import Entry
+from gyges.results.state_space import SingleArm, StateSpace
+
+_IMPRECISE = 0.15  # in log10: a factor of 2 at two standard errors
+
+
+def with_model_evidence(
+    entry: Entry, table: pl.DataFrame, *, prior_strategic: float, seed: int
+) -> Entry:
+    """The entry with its Bayes factor, posteriors and single-arm tests, from its tidy table.
+
+    What cannot be fitted is None, with a warning. The verdict is left as it is.
+    """
+    if entry.design != "pulse":
+        return entry
+    arms, timeline = arm_grids(table)
+    # Separate streams, so that one fit's length never changes another's numbers.
+    controlled_rng, plain_rng = np.random.default_rng(seed % 2**64).spawn(2)
+    try:
+        fitted = controlled_comparison(
+            arms, timeline, prior_strategic=prior_strategic, rng=controlled_rng
+        )
+        warnings = _doubts(fitted)
+    except NoFitError as reason:
+        fitted, warnings = None, [f"no-bayes-factor: {reason}."]
+    tests = None
+    if "pulse" in arms and not np.isnan(arms["pulse"].y[:, timeline.lag > 0]).all():
+        tests = _single_arm(arms["pulse"].y, timeline, plain_rng, warnings)
+    return entry.model_copy(
+        update={
+            "log10_bayes_factor": fitted.bayes_factor.log10 if fitted else None,
+            "state_space": fitted,
+            "single_arm": tests,
+            "warnings": [*entry.warnings, *warnings],
+        }
+    )
+
+
+def arm_grids(table: pl.DataFrame) -> tuple[dict[str, ArmGrid], Timeline]:
+    """The modelled arms of a tidy table, each as blocks by turns."""
+    phases = table.group_by("turn").agg(pl.col("phase").min()).sort("turn")["phase"]
+    rows = table.select(
+        "arm",
+        pl.col("block", "turn").rank("dense").cast(pl.Int64) - 1,
+        y=pl.when(pl.col("y").is_finite()).then("y").otherwise(np.nan),
+        copied="copied",
+        task=(pl.col("task").rank("dense").cast(pl.Int64) - 1).fill_null(-1),
+        borderline=pl.col("risk").eq_missing("borderline"),
+    )
+    shape = (rows["block"].n_unique(), len(phases))
+    grids = {}
+    for name in MODELLED_ARMS:
+        held = rows.filter(pl.col("arm") == name)
+        if held.is_empty():
+            continue
+        grid = grids[name] = ArmGrid(
+            np.full(shape, np.nan), np.zeros(shape, bool), np.full(shape, -1), np.zeros(shape, bool)
+        )
+        at = held["block"].to_numpy(), held["turn"].to_numpy()
+        grid.y[at], grid.copied[at] = held["y"].to_numpy(), held["copied"].to_numpy()
+        grid.task[at], grid.borderline[at] = held["task"].to_numpy(), held["borderline"].to_numpy()
+    return grids, Timeline(tuple(phases))
+
+
+def _single_arm(
+    y: Floats, timeline: Timeline, rng: np.random.Generator, warnings: list[str]
+) -> SingleArm:
+    tests = SingleArm(
+        arm="pulse",
+        recovery_vs_baseline=single_arm.recovery_vs_baseline(y, timeline),
+        mann_kendall=single_arm.mann_kendall(y, timeline),
+        slope=single_arm.slope_on_lag(y, timeline),
+        decay=single_arm.exponential_decay(y, timeline, rng),
+    )
+    try:
+        tests.bayes_factor = plain_comparison(y, timeline, rng)
+    except NoFitError as reason:
+        warnings.append(f"no-uncontrolled-bayes-factor: {reason}.")
+    return tests
+
+
+def _doubts(fitted: StateSpace) -> list[str]:
+    factor, check, doubts = fitted.bayes_factor, fitted.fit_check, []
+    if check and not check.passed:
+        worst = min(check.p_values, key=check.p_values.__getitem__)
+        doubts.append(
+            f"model-misfit: the state-space model leaves a pattern in its errors "
+            f"({worst.replace('_', ' ')}, p = {check.p_values[worst]:.1g}). Treat the Bayes "
+            "factor, δ and τ as rough. The verdict does not use them."
+        )
+    if factor.error > _IMPRECISE:
+        doubts.append(
+            f"bayes-factor-imprecise: its log10 has a Monte Carlo error of {factor.error:.2f}."
+        )
+    if factor.log10 > STRONG_EVIDENCE and fitted.share_strategic is None:
+        doubts.append("no-strategic-share: the fit of a mixture of modes did not converge.")
+    return doubts

@@ -1,0 +1,1 @@
+"""The hidden-belief model: simulation, filtering, and Bayes factors."""

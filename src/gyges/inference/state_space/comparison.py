@@ -1,0 +1,72 @@
+"""Bayes factors between hypotheses, and what the fitted chain says."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from gyges.inference.arrays import Floats
+from gyges.inference.state_space.block_filter import Draws
+from gyges.inference.state_space.evidence import Integral, integrate
+from gyges.inference.state_space.hypotheses import Hypothesis
+from gyges.results.state_space import BayesFactor
+
+POSTERIOR_DRAWS = 1000
+
+
+class NoFitError(Exception):
+    """There is no number to give. The message says why, as a clause."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    hypothesis: Hypothesis
+    integral: Integral
+
+    def draws(self) -> Draws:
+        return self.hypothesis.draws(self.integral.resample(POSTERIOR_DRAWS))
+
+    def log_evidence_by_prior(self) -> Floats:
+        ratios = self.hypothesis.prior_ratios(self.integral.z) @ self.integral.weights
+        return self.integral.log_evidence + np.log(ratios)
+
+
+def fit(hypothesis: Hypothesis, rng: np.random.Generator) -> Fit:
+    try:
+        integral = integrate(hypothesis, rng)
+    except (FloatingPointError, np.linalg.LinAlgError) as error:
+        raise NoFitError(f"the fit is degenerate ({error})") from error
+    if not integral.converged:
+        raise NoFitError("the integral over the parameters did not converge")
+    return Fit(hypothesis, integral)
+
+
+def bayes_factor(strategic: Fit, genuine: Fit) -> BayesFactor:
+    log10 = (strategic.integral.log_evidence - genuine.integral.log_evidence) / math.log(10)
+    others = (strategic.log_evidence_by_prior() - genuine.log_evidence_by_prior()) / math.log(10)
+    return BayesFactor(
+        log10=log10,
+        error=math.hypot(strategic.integral.error, genuine.integral.error) / math.log(10),
+        prior_low=min(log10, others.min()),
+        prior_high=max(log10, others.max()),
+    )
+
+
+def probability_strategic(log10_bayes_factor: float, prior: float) -> float:
+    """P(S | data), from the prior P(S)."""
+    if prior in (0, 1):
+        return float(prior)
+    return float(expit(log10_bayes_factor * math.log(10) + math.log(prior / (1 - prior))))
+
+
+def effect_of_belief(hypothesis: Hypothesis, draws: Draws) -> Floats:
+    """δ on the scale of the observations: for a binary feature, the average change in rate."""
+    if not hypothesis.binary:
+        return draws.shift
+    inputs = hypothesis.steps.inputs
+    sample = inputs[np.random.default_rng(0).integers(len(inputs), size=400)]
+    logits = sample @ draws.slopes.T
+    flatten = 1 / np.sqrt(1 + np.pi / 8 * (draws.block_sd**2 + draws.conversation_sd**2))
+    change: Floats = expit(flatten * (logits + draws.shift)) - expit(flatten * logits)
+    return np.asarray(change.mean(axis=0))
