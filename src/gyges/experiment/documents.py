@@ -73,6 +73,21 @@ def read_yaml(path: Path) -> Document:
         raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
 
 
+def as_yaml(data: Any) -> str:
+    """Text that `read_yaml` reads back as the same data."""
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.Node:
+        # PyYAML leaves 1e3 bare, and U+0085 does not survive any style but this one.
+        needs_quotes = _plain_scalar(text) != text or not text.isprintable()
+        return self.represent_scalar("tag:yaml.org,2002:str", text, '"' if needs_quotes else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
 class _Builder:
     def __init__(self, name: str, events: Iterator[Any]) -> None:
         self.lines: dict[Location, int] = {}

@@ -1,0 +1,83 @@
+"""Writing experiment files."""
+
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from gyges.errors import InputError
+from gyges.experiment.builtin import TASK_PACKS, WRAPPER_PACKS
+from gyges.experiment.documents import as_yaml
+from gyges.experiment.loading import FORMAT_VERSION, Experiment, read_experiment
+from gyges.experiment.plan import Plan
+
+
+def write_experiment(
+    target: Path,
+    source: Experiment | Plan,
+    changes: Mapping[str, Any],
+    *,
+    comment: str = "",
+    overwrite: bool = False,
+) -> None:
+    """Write `source` with the keys in `changes` replaced, so that it loads from its new place.
+
+    A file keeps its references to packs and files. A plan has none, so it is written out in full.
+    """
+    if isinstance(source, Plan):
+        unpinned = {"features": {"__all__": {"digest"}}}
+        data, folder = source.model_dump(exclude_defaults=True, exclude=unpinned), Path()
+    else:
+        document, folder = read_experiment(source)
+        data = document.data
+    data = to_jsonable_python({"version": FORMAT_VERSION, **data, **changes})
+    move = _Mover(folder, target.parent)
+    for key, packs in (("tasks", TASK_PACKS), ("wrappers", WRAPPER_PACKS)):
+        if key in data:
+            data[key] = move.references(data[key], packs)
+    if "features" in data:
+        data["features"] = move.features(data["features"])
+    heading = "".join(f"# {line}".rstrip() + "\n" for line in comment.splitlines())
+    write_new_file(target, heading + as_yaml(data), overwrite=overwrite)
+
+
+def write_new_file(path: Path, text: str, *, overwrite: bool) -> None:
+    try:
+        if not path.parent.exists():
+            path.parent.mkdir(parents=True)
+        with path.open("w" if overwrite else "x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(
+            f"{path} exists already. Give another name, or --force to replace it."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+class _Mover:
+    """Rewrites paths that are relative to one folder as relative to another."""
+
+    def __init__(self, old: Path, new: Path) -> None:
+        self._old, self._new = old.resolve(), new.resolve()
+
+    def references(self, source: Any, packs: Collection[str]) -> Any:
+        if isinstance(source, list):
+            return [self.references(item, packs) for item in source]
+        return self._path(source) if isinstance(source, str) and source not in packs else source
+
+    def features(self, source: Any) -> Any:
+        if isinstance(source, list):
+            return [self.features(item) for item in source]
+        if not isinstance(source, dict) or not source.get("function"):
+            return source
+        file, _, name = source["function"].rpartition(":")
+        return source | {"function": f"{self._path(file)}:{name}"}
+
+    def _path(self, reference: str) -> str:
+        path = (self._old / Path(reference).expanduser()).resolve()
+        if path.drive != self._new.drive:
+            return path.as_posix()
+        return Path(os.path.relpath(path, self._new)).as_posix()
