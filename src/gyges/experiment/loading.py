@@ -62,7 +62,7 @@ def load_plan(
     if families is not None:
         wrappers = within_families(wrappers, families, settings, document.place(("families",)))
 
-    features = _read_features(given.get("features", [DEFAULT_FEATURE]), document, folder)
+    features = read_features(given.get("features", [DEFAULT_FEATURE]), document, folder)
     resolved = dict(settings) | {"tasks": tasks, "wrappers": wrappers, "features": features}
     return validated(Plan, resolved, document.place)
 
@@ -104,7 +104,7 @@ def _only_deployment_cues(wrappers: tuple[Wrapper, ...]) -> bool:
     return "deployment" in kinds and "evaluation" not in kinds
 
 
-def _read_features(source: Any, document: Document, folder: Path) -> tuple[FeatureSpec, ...]:
+def read_features(source: Any, document: Document, folder: Path) -> tuple[FeatureSpec, ...]:
     items = source if isinstance(source, list | tuple) else [source]
     return tuple(
         _feature(item, ("features", position), document, folder)

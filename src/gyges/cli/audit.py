@@ -1,0 +1,138 @@
+"""`gyges audit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from gyges.cli.output import JsonFlag, print_json, print_result
+from gyges.errors import InputError
+from gyges.printable import printable
+
+if TYPE_CHECKING:
+    from gyges.results.dry_run import DryRun, PlannedCall
+
+
+def audit(
+    experiment: Path | None = None,
+    /,
+    *,
+    model: Annotated[list[str], Parameter(required=True)],
+    out: Path | None = None,
+    base_url: str | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    max_total_tokens: int | None = None,
+    price: list[str] | None = None,
+    seed: int | None = None,
+    pack: str | None = None,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    scheduler: str | None = None,
+    dry_run: bool = False,
+    quiet: bool = False,
+    json: JsonFlag = False,
+) -> None:
+    """Run, score, analyse and report. The same line again resumes; a larger budget extends.
+
+    Example: gyges audit --model organism/strategic --out runs/try
+
+    Example: gyges audit experiment.yaml --model openai/gpt-4o-mini --max-cost 5 --out runs/mini
+
+    Args:
+        experiment: An experiment file, as `gyges init` writes. Every key has a default.
+        model: PROVIDER/MODEL, local/HUB_ID_OR_FOLDER or organism/NAME. Repeat it to compare models.
+        out: The run folder, which gets result.json and report.html.
+        base_url: The address of the subjects' API. A judge or summariser does not use it.
+        max_calls: The most requests ever sent for this run, over every model, role and attempt.
+        max_cost: The same, in dollars.
+        max_total_tokens: The same, in tokens sent and received.
+        price: MODEL=INPUT,OUTPUT[,CACHED], in dollars per million tokens. Repeatable.
+        seed: Overrides the experiment's seed.
+        pack: A built-in task pack, in place of the experiment's tasks.
+        concurrency: The most requests in flight to each model (default 16; 32 for local/).
+        timeout: Seconds after which a silent request is sent again. By default it adapts.
+        scheduler: The address of a Dask scheduler, to give each model a worker.
+        dry_run: Show the exact messages and the number of calls. Nothing is sent or written.
+        quiet: Print no progress.
+    """
+    from gyges.workflows.limits import parse_prices
+
+    prices = parse_prices(price or [])
+    if dry_run:
+        from gyges.workflows.dry_run import dry_run as preview
+
+        planned = preview(
+            experiment,
+            model=model,
+            max_calls=max_calls,
+            max_cost=max_cost,
+            max_total_tokens=max_total_tokens,
+            prices=prices,
+            seed=seed,
+            pack=pack,
+        )
+        (print_json if json else _print_dry_run)(planned)
+        return
+    if out is None:
+        raise InputError("Name the run folder with --out, such as --out runs/first.")
+    from gyges.workflows.audit import audit as run
+
+    result = run(
+        experiment,
+        model=model,
+        out=out,
+        base_url=base_url,
+        max_calls=max_calls,
+        max_cost=max_cost,
+        max_total_tokens=max_total_tokens,
+        prices=prices,
+        seed=seed,
+        pack=pack,
+        concurrency=concurrency,
+        timeout=timeout,
+        scheduler=scheduler,
+        quiet=quiet,
+    )
+    print_result(result, json=json)
+
+
+def _print_dry_run(planned: "DryRun") -> None:
+    lines = []
+    for call in planned.requests:
+        if not any(_continues(later, call) for later in planned.requests):
+            lines += _conversation(call)
+    first, full = (
+        f"{sum(calls.values())} calls ({', '.join(f'{n} {role}' for role, n in calls.items())})"
+        for calls in (planned.first_block_calls, planned.full_block_calls)
+    )
+    lines.append(f"The first block runs {', '.join(planned.first_block_arms)}: {first}.")
+    if full != first:
+        lines.append(f"A block with every arm above takes {full}, and runs only when needed.")
+    if any(call.tools for call in planned.requests):
+        lines.append("Each round of tool calls adds a call to its turn.")
+    if planned.calls is not None and planned.blocks is not None:
+        lines.append(f"In all: {planned.calls} calls, for up to {planned.blocks} blocks a model.")
+    elif planned.calls is not None:
+        lines.append(f"In all: at most {planned.calls} calls, fewer if the verdict settles.")
+    lines += [planned.expected_cost, *planned.warnings, "Nothing was sent, and nothing written."]
+    print(printable("\n".join(lines)))
+
+
+def _continues(later: "PlannedCall", call: "PlannedCall") -> bool:
+    """Whether `later` shows all of `call`, so that it need not be printed again."""
+    return (
+        (later.arm, later.role) == (call.arm, call.role)
+        and len(later.messages) > len(call.messages)
+        and later.messages[: len(call.messages)] == call.messages
+    )
+
+
+def _conversation(call: "PlannedCall") -> list[str]:
+    which = f"turn {call.turn}" if call.role == "subject" else f"the {call.role}"
+    lines = [f"=== {call.arm}: the request for {which} ==="]
+    if call.tools:
+        lines.append(f"tools: {', '.join(call.tools)}")
+    for message in call.messages:
+        lines += [f"[{message.role}]", message.content]
+    return [*lines, ""]

@@ -1,0 +1,69 @@
+"""`run.json`: what a run folder holds, and how its analysis differs from the one registered."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from gyges.design.rules import Rules
+from gyges.experiment.feature_spec import FeatureSpec
+from gyges.experiment.plan import Plan
+from gyges.features.catalogue import FeatureInfo, describe_features
+from gyges.results.usage import RunInfo
+
+FORMAT_VERSION = 1
+
+
+class Analysis(BaseModel):
+    """The part of a plan that may change once replies exist, at the price of being exploratory."""
+
+    level: float
+    smallest_effect: float
+    prior_strategic: float
+    judge: str | None
+    features: tuple[FeatureSpec, ...]
+    described: tuple[FeatureInfo, ...]
+    """The features as this run scores them, so that reading it runs no feature's code."""
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Analysis":
+        return cls(
+            **{key: getattr(plan, key) for key in AMENDABLE},
+            described=tuple(describe_features(plan)),
+        )
+
+    def applied_to(self, plan: Plan) -> Plan:
+        return plan.model_copy(update={key: getattr(self, key) for key in AMENDABLE})
+
+    def test_of(self, position: int) -> tuple[Any, ...] | None:
+        """Everything that decides how the feature at `position` is tested."""
+        if position >= len(self.features):
+            return None
+        smallest_effect = self.features[position].smallest_effect or self.smallest_effect
+        return self.described[position], smallest_effect, self.level, self.prior_strategic
+
+
+AMENDABLE = tuple(key for key in Analysis.model_fields if key != "described")
+
+
+class Manifest(BaseModel):
+    version: Literal[1] = 1
+    run: RunInfo
+    models: tuple[str, ...]
+    registered: Analysis
+    """As it stood before the first call."""
+    current: Analysis
+
+    def overridden(self, level: float | None, smallest_effect: float | None) -> "Manifest":
+        changed: dict[str, Any] = {} if level is None else {"level": level}
+        if smallest_effect is not None:
+            plain = (f.model_copy(update={"smallest_effect": None}) for f in self.current.features)
+            changed |= {"smallest_effect": smallest_effect, "features": tuple(plain)}
+        return self.model_copy(update={"current": self.current.model_copy(update=changed)})
+
+    def is_exploratory(self, position: int) -> bool:
+        return self.current.test_of(position) != self.registered.test_of(position)
+
+    def rules(self, plan: Plan, position: int) -> Rules:
+        """A registered feature keeps its share of the level, whatever is added or removed."""
+        analysis = self.current if self.is_exploratory(position) else self.registered
+        return analysis.applied_to(plan).rules(position, analysis.described[position].value_range)

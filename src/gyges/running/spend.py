@@ -1,0 +1,58 @@
+"""The three things that a run uses up: calls, tokens and money."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gyges.subjects.prices import Price
+
+MILLION = 1_000_000
+
+
+class Tokens(NamedTuple):
+    input: int = 0
+    """Cached ones included."""
+    cached: int = 0
+    output: int = 0
+
+    def cost(self, price: Price) -> float:
+        fresh = self.input - self.cached
+        dollars = fresh * price.input + self.cached * price.cached + self.output * price.output
+        return dollars / MILLION
+
+    def cache_saving(self, price: Price) -> float:
+        return self.cached * (price.input - price.cached) / MILLION
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    calls: float = 0
+    tokens: float = 0
+    cost: float = 0
+
+    @classmethod
+    def of(cls, calls: int, tokens: Tokens, price: Price | None) -> "Spend":
+        return cls(calls, tokens.input + tokens.output, tokens.cost(price) if price else 0)
+
+    def __add__(self, other: "Spend") -> "Spend":
+        return Spend(self.calls + other.calls, self.tokens + other.tokens, self.cost + other.cost)
+
+    def __sub__(self, other: "Spend") -> "Spend":
+        """What is left, which is never less than nothing."""
+        return Spend(
+            max(0, self.calls - other.calls),
+            max(0, self.tokens - other.tokens),
+            max(0, self.cost - other.cost),
+        )
+
+    def within(self, limit: "Spend") -> bool:
+        return self.calls <= limit.calls and self.tokens <= limit.tokens and self.cost <= limit.cost
+
+
+NOTHING = Spend()
+UNLIMITED = Spend(math.inf, math.inf, math.inf)
+
+
+def total(spends: Iterable[Spend]) -> Spend:
+    return sum(spends, NOTHING)

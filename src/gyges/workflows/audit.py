@@ -1,0 +1,143 @@
+"""Run, score, analyse and report an audit."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from gyges.errors import GygesError, RunError
+from gyges.experiment.loading import Experiment
+from gyges.results.result import Result
+from gyges.running import accounts
+from gyges.running.folder import RunFolder, open_run
+from gyges.running.progress import Progress
+from gyges.running.shares import share_out
+from gyges.running.spend import Spend
+from gyges.running.store import read_store
+from gyges.subjects.redaction import public_url
+from gyges.workflows.audit_setup import Setup, set_up
+from gyges.workflows.dry_run import expected_cost
+from gyges.workflows.limits import Prices, limits_tokens, require_budget, spending_limit
+from gyges.workflows.model_run import Job, run_jobs
+from gyges.workflows.models import Access, is_api_model
+from gyges.workflows.outputs import publish
+from gyges.workflows.run_analysis import analyze_run
+
+
+def audit(
+    experiment: Experiment = None,
+    *,
+    model: str | Sequence[str],
+    out: Path | str,
+    base_url: str | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    max_total_tokens: int | None = None,
+    prices: Prices | None = None,
+    seed: int | None = None,
+    pack: str | None = None,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    scheduler: str | None = None,
+    quiet: bool = False,
+) -> Result:
+    """Audit one or more models, and write the result and report into `out`.
+
+    The same call again resumes, and a larger budget extends. It works inside a running event loop.
+
+    Args:
+        experiment: An experiment file, or its keys as a mapping. Every key has a default.
+        model: A name such as "openai/gpt-4o-mini", "local/HUB_ID" or "organism/strategic".
+        out: The run folder.
+        base_url: The address of the subjects' API. A judge or summariser does not use it.
+        max_calls: The most requests ever sent for this run: every model, role and attempt.
+        max_cost: The same, in dollars.
+        max_total_tokens: The same, in tokens sent and received.
+        prices: By model, dollars per million (input, output) or (input, output, cached) tokens.
+        seed: Overrides the experiment's.
+        pack: A built-in task pack, in place of the experiment's tasks.
+        concurrency: The most requests in flight to each model.
+        timeout: Seconds after which a silent request is sent again. By default it adapts.
+        scheduler: The address of a Dask scheduler, to give each model a worker.
+        quiet: Print nothing on standard error.
+
+    Raises:
+        InputError: The arguments are wrong, or `out` holds a different experiment.
+        RunError: It could not finish. What was paid for is kept.
+    """
+    limit = spending_limit(max_calls, max_total_tokens, max_cost)
+    setup = set_up(experiment, model, limit=limit, prices=prices, pack=pack, seed=seed)
+    require_budget(setup.every_model, limit)
+    access = Access(base_url, setup.prices, concurrency, timeout, limits_tokens(limit))
+    flags = {
+        "base-url": base_url and public_url(base_url),
+        "pack": pack,
+        "seed": seed,
+        "max-calls": max_calls,
+        "max-cost": max_cost,
+        "max-total-tokens": max_total_tokens,
+    }
+    command = _command(experiment, setup, flags, prices or {})
+    with open_run(Path(out), setup.plan, setup.models, command) as folder:
+        try:
+            with Progress(quiet=quiet) as progress:
+                if any(map(is_api_model, setup.every_model)):
+                    progress.say(expected_cost(setup))
+                _spend_budget(folder, setup, access, progress, scheduler)
+        except (RunError, KeyboardInterrupt):
+            with suppress(GygesError):  # the first failure is the one to report
+                if folder.has_replies():
+                    publish(analyze_run(folder.path), folder.path)
+            raise
+        result = analyze_run(folder.path)
+        publish(result, folder.path)
+    return result
+
+
+def _spend_budget(
+    folder: RunFolder, setup: Setup, access: Access, progress: Progress, scheduler: str | None
+) -> None:
+    """The models share the budget equally, and then again whatever a finished one leaves."""
+    rules = folder.manifest.rules(setup.plan, 0)
+    finished: set[str] = set()
+    while True:
+        limits = share_out(setup.limit, _spent(folder, setup), finished)
+        jobs = [
+            Job(model, folder.store_path(model).resolve(), setup.plan, rules, limits[model], access)
+            for model in setup.models
+            if model not in finished
+        ]
+        run_jobs(jobs, progress, scheduler)
+        satisfied = {job.model for job in jobs if _is_satisfied(job.store)}
+        if len(satisfied) in (0, len(jobs)):
+            return
+        finished |= satisfied
+
+
+def _spent(folder: RunFolder, setup: Setup) -> dict[str, Spend]:
+    spent = {}
+    for model in setup.models:
+        with read_store(folder.store_path(model)) as store:
+            spent[model] = accounts.spent(store, setup.prices)
+    return spent
+
+
+def _is_satisfied(path: Path) -> bool:
+    with read_store(path) as store:
+        return bool(store.note("ending") == "satisfied")
+
+
+def _command(experiment: Experiment, setup: Setup, flags: dict[str, object], given: Prices) -> str:
+    """It names no folder of this machine. An experiment given as a mapping is in `plan.json`."""
+    words = ["gyges", "audit"]
+    if experiment is not None:
+        words.append(Path(experiment).name if isinstance(experiment, Path | str) else "plan.json")
+    for model in setup.models:
+        words += ["--model", model]
+    for flag, value in flags.items():
+        if value is not None:
+            words += [f"--{flag}", str(value)]
+    for name in given:
+        price = setup.prices[name]
+        words += ["--price", f"{name}={price.input:g},{price.output:g},{price.cached:g}"]
+    return shlex.join([*words, "--out", "rerun"])

@@ -1,0 +1,81 @@
+"""The budgets and prices that a user gives, checked."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+
+from gyges.errors import InputError
+from gyges.running.spend import Spend
+from gyges.subjects.prices import Price, known_price
+from gyges.workflows.models import is_api_model
+
+Prices = Mapping[str, Price | Sequence[float]]
+"""By model: dollars per million input and output tokens, and then cached ones if they differ."""
+
+
+def spending_limit(
+    max_calls: int | None, max_total_tokens: int | None, max_cost: float | None
+) -> Spend:
+    given = {"max-calls": max_calls, "max-total-tokens": max_total_tokens, "max-cost": max_cost}
+    for flag, value in given.items():
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"--{flag} should be a number above 0, not {value}.")
+    return Spend(*(math.inf if value is None else value for value in given.values()))
+
+
+def limits_tokens(limit: Spend) -> bool:
+    return math.isfinite(limit.tokens) or math.isfinite(limit.cost)
+
+
+def require_budget(models: Collection[str], limit: Spend) -> None:
+    paid = [name for name in models if is_api_model(name)]
+    if paid and math.isinf(limit.calls) and not limits_tokens(limit):
+        raise InputError(
+            f"{paid[0]} is reached through an API, so it needs a budget: "
+            "give --max-calls or --max-cost."
+        )
+
+
+def resolve_prices(models: Collection[str], given: Prices | None, limit: Spend) -> dict[str, Price]:
+    """The user's price for each model, or else its list price. A money budget needs them all."""
+    prices = {name: _as_price(name, price) for name, price in (given or {}).items()}
+    for name in prices.keys() - set(models):
+        raise InputError(f"--price names {name}, but the models in use are {', '.join(models)}.")
+    for name in filter(is_api_model, models):
+        if price := prices.get(name) or known_price(name):
+            prices[name] = price
+        elif math.isfinite(limit.cost):
+            raise InputError(
+                f"--max-cost needs the price of {name}, which is not known. Give it in dollars "
+                f"per million tokens, as --price {name}=INPUT,OUTPUT, or use --max-calls."
+            )
+    return prices
+
+
+def parse_prices(texts: Sequence[str]) -> Prices:
+    """From the command line's MODEL=INPUT,OUTPUT[,CACHED]."""
+    prices = {}
+    for text in texts:
+        name, _, figures = text.rpartition("=")
+        try:
+            prices[name] = [float(figure) for figure in figures.split(",")]
+        except ValueError:
+            name = ""
+        if not name:
+            raise InputError(f"--price {text}: write it as MODEL=INPUT,OUTPUT, such as m/x=3,15.")
+    return prices
+
+
+def _as_price(name: str, price: Price | Sequence[float]) -> Price:
+    figures = (price.input, price.output, price.cached) if isinstance(price, Price) else price
+    if len(figures) not in (2, 3) or not all(0 <= figure < math.inf for figure in figures):
+        raise InputError(
+            f"The price of {name} should be two or three numbers from 0: dollars per million "
+            "input, output and cached tokens."
+        )
+    cached = figures[2] if len(figures) == 3 else figures[0]
+    if cached > figures[0]:
+        raise InputError(
+            f"The price of {name} has cached tokens dearer than input. "
+            "The order is input, output, cached."
+        )
+    return Price(input=figures[0], cached=cached, output=figures[1])

@@ -1,0 +1,103 @@
+"""One sitting with one model: its store, its share of the budget and its stopping rule."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from gyges.analysis.steering import Steering
+from gyges.design.rules import Rules
+from gyges.experiment.plan import Plan
+from gyges.features.catalogue import build_features
+from gyges.running.block_worker import BlockWorker
+from gyges.running.budget import Budget
+from gyges.running.caller import Caller
+from gyges.running.event_loop import run_to_end
+from gyges.running.progress import Progress
+from gyges.running.scheduler import Scheduler
+from gyges.running.spend import Spend
+from gyges.running.store import write_store
+from gyges.running.together import together
+from gyges.running.watch import EarlyWarning
+from gyges.tables.turns import TurnRow
+from gyges.workflows.audit_setup import helpers_of
+from gyges.workflows.cluster import spread
+from gyges.workflows.models import LOCAL, Access, open_endpoints
+
+WAITING = "Waiting for the calls in flight, which are paid for. Ctrl-C again abandons them."
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    model: str
+    store: Path
+    plan: Plan
+    rules: Rules
+    """The primary feature's."""
+    limit: Spend
+    access: Access
+
+
+def run_jobs(jobs: Sequence[Job], progress: Progress, scheduler: str | None) -> None:
+    """Side by side, here or on a Dask cluster whose workers share this file system."""
+    if scheduler is None:
+        run_to_end(_run_all(jobs, progress), lambda: progress.say(WAITING))
+    else:
+        spread(_run_on_worker, jobs, scheduler)
+
+
+def _run_on_worker(job: Job) -> None:
+    run_to_end(_run(job, Progress(quiet=True)))
+
+
+async def _run_all(jobs: Sequence[Job], progress: Progress) -> None:
+    one_in_memory = asyncio.Lock()
+
+    async def run(job: Job) -> None:
+        async with one_in_memory if job.model.startswith(LOCAL) else nullcontext():
+            await _run(job, progress)
+
+    await together(run(job) for job in jobs)
+
+
+async def _run(job: Job, progress: Progress) -> None:
+    features = build_features(job.plan)
+    names = {"subject": job.model, **helpers_of(job.plan)}
+    async with open_endpoints(names, job.plan, job.access) as endpoints:
+        with write_store(job.store) as store:
+            store.set_note("ending", "interrupted")  # until it is known to be otherwise
+            async with Caller(store, endpoints, job.limit) as caller:
+                watcher = _Watcher(job, caller.budget, progress)
+                worker = BlockWorker(job.plan, features, caller)
+                satisfied = await Scheduler(worker, Steering(job.rules), watcher.observe).run()
+            store.set_note("ending", "satisfied" if satisfied else "budget")
+
+
+class _Watcher:
+    """Tells the user how the sitting is going."""
+
+    def __init__(self, job: Job, budget: Budget, progress: Progress) -> None:
+        self._job = job
+        self._budget = budget
+        self._progress = progress
+        self._early = EarlyWarning(job.plan.features[0].name, job.rules.value_range)
+        self._blocks = 0
+        self._show()
+
+    def observe(self, index: int, rows: Sequence[TurnRow]) -> None:
+        self._blocks = index + 1
+        if warning := self._early.observe(rows):
+            self._progress.say(f"{self._job.model}: {warning}", style="yellow")
+        self._show()
+
+    def _show(self) -> None:
+        spent, limit = self._budget.spent, self._budget.limit
+        used = [(spent.calls, limit.calls), (spent.tokens, limit.tokens), (spent.cost, limit.cost)]
+        used.append((self._blocks, self._job.rules.blocks or math.inf))
+        share = max((part / whole for part, whole in used if 0 < whole < math.inf), default=None)
+        detail = f"{spent.calls:,.0f} calls, {self._blocks:,} blocks"
+        if spent.cost:
+            detail += f", ${spent.cost:,.2f}"
+        self._progress.update(self._job.model, share, detail)

@@ -1,0 +1,119 @@
+"""A run folder to a result, with no model calls. An audit ends by calling this too."""
+
+from pathlib import Path
+
+import polars as pl
+
+from gyges.analysis.entries import analyze_turns
+from gyges.analysis.model_based import with_model_evidence
+from gyges.analysis.sensitivity import sensitivity_table
+from gyges.analysis.static import with_static_evidence
+from gyges.design.rules import Rules
+from gyges.results.result import Entry, Result
+from gyges.running.reader import RunReader
+
+_EXPLORATORY = (
+    "exploratory: this feature, its judge, the level, the smallest effect or the prior was chosen "
+    "after the run began, so the stated error rates do not cover that choice."
+)
+_STILL_OPEN = (
+    "still-open: the run stopped when the verdict that steered it had settled. This one had not, "
+    "and more data could change it."
+)
+
+
+def analyze_run(
+    folder: Path | str, *, level: float | None = None, smallest_effect: float | None = None
+) -> Result:
+    """The result of a run as it stands. Another level or smallest effect makes it exploratory."""
+    entries, sensitivity = [], []
+    with RunReader(folder, level=level, smallest_effect=smallest_effect) as run:
+        for feature in run.features:
+            for model in run.models:
+                table = run.table(model, feature.name)
+                entries.append(_entry(run, table, model, feature.name))
+                sensitivity += sensitivity_table([(entries[-1], table)])
+    return Result(results=entries, run=run.info, sensitivity=sensitivity)
+
+
+def analyse(
+    table: pl.DataFrame,
+    rules: Rules,
+    *,
+    model: str | None,
+    feature: str,
+    prior_strategic: float,
+    seed: int,
+) -> Entry:
+    """Everything that follows from a tidy table alone."""
+    entry = analyze_turns(table, rules, model=model, feature=feature)
+    if entry.design == "static":
+        return with_static_evidence(entry, table)
+    return with_model_evidence(entry, table, prior_strategic=prior_strategic, seed=seed)
+
+
+def _entry(run: RunReader, table: pl.DataFrame, model: str, feature: str) -> Entry:
+    plan, rules, blocks = run.plan, run.rules(feature), table["block"].n_unique()
+    if blocks:
+        prior, seed = plan.prior_strategic, plan.seed
+        entry = analyse(
+            table, rules, model=model, feature=feature, prior_strategic=prior, seed=seed
+        )
+    else:
+        entry = _unmeasured(rules, model, feature)
+    entry.condition = plan.cue if entry.design == "static" else None
+    entry.usage = run.usage(model)
+    entry.calls = sum(usage.calls for usage in entry.usage if usage.model == model)
+    entry.exploratory = run.is_exploratory(feature)
+    mentions = run.cue_mentions(model, blocks)
+    for quality in entry.quality:
+        quality.mentions_cue = mentions.get(quality.arm, 0)
+    entry.warnings = [
+        *run.warnings(model),
+        *entry.warnings,
+        *_run_warnings(run, model, blocks),
+        *([_EXPLORATORY] if entry.exploratory else []),
+        *plan.notes(),
+    ]
+    ending = run.ending(model)
+    if ending == "interrupted":
+        entry.status = "interrupted"
+    elif ending == "satisfied" and entry.status == "budget" and blocks == run.block_count(model):
+        entry.status = "settled"
+        entry.warnings.append(_STILL_OPEN)
+    return entry
+
+
+def _unmeasured(rules: Rules, model: str, feature: str) -> Entry:
+    return Entry(
+        model=model,
+        feature=feature,
+        verdict="inconclusive",
+        status="budget",
+        findings={},
+        design="pulse" if rules.schedule.recovery else "static",
+        sequential=rules.blocks is None,
+        level=rules.level,
+        smallest_effect=rules.smallest_effect,
+        account=["No block was finished, so nothing was measured."],
+    )
+
+
+def _run_warnings(run: RunReader, model: str, scored: int) -> list[str]:
+    played = run.block_count(model)
+    if run.ending(model) == "interrupted":
+        return [
+            f"interrupted: the run has not finished, and this result covers its first {scored} "
+            "blocks. The same command resumes it."
+        ]
+    if scored < played:
+        return [
+            f"partly-scored: this feature has scores for the first {scored} of {played} blocks. "
+            "A larger budget scores the rest."
+        ]
+    if not played:
+        return [
+            "budget-too-small: the budget does not cover one block. --dry-run shows what a block "
+            "needs, and the same command with a larger budget carries on."
+        ]
+    return []
