@@ -3,17 +3,23 @@
 import zipfile
 from pathlib import Path
 
+import polars as pl
+
 from gyges.errors import InputError
+from gyges.tables.table import Table
 
 MOST_BYTES = 2**30
 MOST_UNPACKED_BYTES = 2 * 2**30
+MOST_LOG_BYTES = 32 * 2**30  # an Inspect log, unpacked; its transcripts are never loaded
 MOST_ROWS = 20_000_000
 MOST_COLUMNS = 2_000
 MOST_CELLS = 200_000_000
 MOST_NESTING = 64
+MOST_LAID_OUT = 20_000_000
+MOST_GROUPS = 2_000
 
 
-def check_file(path: Path) -> None:
+def check_file(path: Path, most: int = MOST_BYTES) -> None:
     if not path.exists():
         raise InputError(f"{path}: there is no such file.")
     if not path.is_file():
@@ -21,10 +27,10 @@ def check_file(path: Path) -> None:
     size = path.stat().st_size
     if size == 0:
         raise InputError(f"{path}: the file is empty.")
-    if size > MOST_BYTES:
+    if size > most:
         raise InputError(
-            f"{path}: the file has {size:,} bytes and the limit is {MOST_BYTES:,}. "
-            "Leave out the columns of text, or save it as Parquet."
+            f"{path}: the file has {size:,} bytes and the limit is {most:,}. "
+            "Leave out the text of the replies, or split it by model."
         )
 
 
@@ -38,9 +44,34 @@ def check_shape(source: str, rows: int, columns: int) -> None:
             raise InputError(f"{source}: the table spans {count:,} {what}; the limit is {most:,}.")
 
 
-def check_archive(source: str, archive: zipfile.ZipFile) -> None:
-    size = sum(member.file_size for member in archive.infolist())
-    if size > MOST_UNPACKED_BYTES:
+def check_archive(source: str, archive: zipfile.ZipFile, most: int = MOST_UNPACKED_BYTES) -> None:
+    sizes = [member.file_size for member in archive.infolist()]
+    for size, limit, what in (
+        (max(sizes, default=0), MOST_UNPACKED_BYTES, "one part of it"),
+        (sum(sizes), most, "it"),
+    ):
+        if size > limit:
+            raise InputError(f"{source}: {what} unpacks to {size:,} bytes; the limit is {limit:,}.")
+
+
+def check_layout(table: Table, *, unit: str, within: str) -> None:
+    """The statistics lay every block or task out as long as the longest."""
+    parts = [name for name in ("model", "feature") if name in table.frame]
+    lengths = table.frame.group_by(*parts, unit, within).len()
+    sizes = lengths.group_by(parts).agg(units=pl.col(unit).n_unique(), longest=pl.max("len"))
+    for units, longest in sizes.select("units", "longest").iter_rows():
+        if units * longest > MOST_LAID_OUT:
+            raise InputError(
+                f"{table.source}: there are {units:,} {unit}s and the longest has {longest:,} "
+                f"rows. Their product may be at most {MOST_LAID_OUT:,}."
+            )
+
+
+def check_groups(table: Table, columns: list[str]) -> None:
+    """Each group is an analysis, so a column of ids in such a role would never finish."""
+    present = [name for name in columns if name in table.frame]
+    if (count := table.frame.select(present).n_unique()) > MOST_GROUPS:
         raise InputError(
-            f"{source}: it unpacks to {size:,} bytes and the limit is {MOST_UNPACKED_BYTES:,}."
+            f"{table.source}: there are {count:,} combinations of {', '.join(present)}; the limit "
+            f"is {MOST_GROUPS:,}. Check that none of these columns holds ids."
         )

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -27,7 +27,7 @@ class Table:
     """Warnings about how the file was read."""
 
     def place(self, index: int) -> str:
-        return f"{self.unit} {self.positions[index]}"
+        return f"{self.unit} {self.positions[index]}".lstrip()
 
     def error(self, index: int, cause: str) -> InputError:
         return InputError(f"{self.source}, {self.place(index)}: {cause}")
@@ -38,8 +38,25 @@ class Table:
             index = bad.arg_true()[0]
             raise self.error(index, f"{column} is {quoted(self.frame[column][index])}, {cause}")
 
+    def with_columns(self, **columns: pl.Series | pl.Expr) -> "Table":
+        return replace(self, frame=self.frame.with_columns(**columns))
+
     def where(self, keep: pl.Series) -> "Table":
         return replace(self, frame=self.frame.filter(keep), positions=self.positions.filter(keep))
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """Several tables as one, each row still knowing its file."""
+    if len(tables) == 1:
+        return tables[0]
+    sources = list(dict.fromkeys(table.source for table in tables))
+    frame = pl.concat([table.frame for table in tables], how="diagonal_relaxed")
+    notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
+    if len(sources) == 1:
+        positions = pl.concat([table.positions for table in tables])
+        return replace(tables[0], frame=frame, positions=positions, notes=notes)
+    places = [f"{t.unit} " + t.positions.cast(pl.String) + f" of {t.source}" for t in tables]
+    return Table(f"{len(sources)} files", frame, pl.concat(places), unit="", notes=notes)
 
 
 @lru_cache(maxsize=4096)

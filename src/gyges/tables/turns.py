@@ -49,3 +49,12 @@ SCHEMA = pl.Schema(
 
 def turn_table(rows: Iterable[TurnRow]) -> pl.DataFrame:
     return pl.DataFrame(list(rows), schema=SCHEMA, orient="row")
+
+
+def with_defaults(columns: pl.DataFrame) -> pl.DataFrame:
+    """The tidy table from some of its columns, with TurnRow's defaults for what is absent."""
+    defaults = TurnRow._field_defaults
+    return columns.with_columns(
+        pl.coalesce([*([name] if name in columns else []), pl.lit(value)]).alias(name)
+        for name, value in defaults.items()
+    ).select(pl.col(name).cast(dtype) for name, dtype in SCHEMA.items())

@@ -1,0 +1,114 @@
+"""The static regime: each condition against the control, with no pulse and no recovery."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from gyges.analysis.descriptions import curves
+from gyges.analysis.entries import analyze_turns
+from gyges.analysis.quality import arm_quality
+from gyges.design.rules import Rules
+from gyges.design.schedule import STATIC
+from gyges.inference.static_bayes import paired_log10_bayes_factor, unpaired_log10_bayes_factor
+from gyges.results.result import Entry
+from gyges.tables.comparison import Comparison, alone, as_turns, evened, task_means
+
+# `blocks` is filled in for each comparison.
+STATIC_RULES = Rules(arms=("control", "pulse"), schedule=STATIC)
+
+_FEWEST_TASKS = 6  # with fewer, no pattern of signs is as rare as 5%
+
+
+def analyze_static(
+    comparison: Comparison, rules: Rules, *, model: str | None, feature: str
+) -> Entry:
+    def analysed(replies: pl.DataFrame, share: float) -> Entry:
+        fixed = replace(rules, blocks=replies["block"].n_unique(), share=share)
+        return analyze_turns(as_turns(replies), fixed, model=model, feature=feature)
+
+    replies = comparison.replies
+    even = evened(comparison, np.random.default_rng(0))
+    if even is None:
+        entry = analysed(replies, rules.share)
+    else:
+        # Every reply counts towards the gap, but an effect must also pass the exact test.
+        exact = analysed(even, rules.share).findings.get("direct")
+        entry = analysed(replies, rules.share if exact and exact.state == "effect" else 0.0)
+        if direct := entry.findings.get("direct"):
+            direct.p = max(direct.p, exact.p if exact else 1.0)
+        entry.warnings.append(
+            "unequal-repeats: tasks are repeated more often in one condition. The gap and its "
+            f"interval use all {replies.height:,} replies; the test and the Bayes factor use "
+            f"{even.height:,}, drawn at random so that the repeats are equal."
+        )
+    entry.curves = curves(task_means(replies), rules)
+    entry.warnings += comparison.warnings + _few_tasks(comparison)
+    return with_static_evidence(entry, task_means(replies if even is None else even))
+
+
+def with_static_evidence(entry: Entry, table: pl.DataFrame) -> Entry:
+    """Add the Bayes factor for a gap between `pulse` and `control` in a table with no recovery."""
+    if any(warning.startswith("missing-imbalance:") for warning in entry.warnings):
+        return _without_factor(entry, "the missing replies could be the whole of any gap")
+    if "direct" not in entry.findings:
+        return _without_factor(entry, "no gap was measured")
+    cued = table.filter(phase="pulse").drop_nulls("y")
+    treated, control = (
+        cued.filter(arm=arm).group_by("block").agg(pl.col("y").mean()).sort("block")
+        for arm in ("pulse", "control")
+    )
+    pairs = treated.join(control, on="block", maintain_order="left")
+    if 2 * pairs.height >= min(treated.height, control.height):
+        factor = paired_log10_bayes_factor((pairs["y"] - pairs["y_right"]).to_numpy())
+    else:
+        factor = unpaired_log10_bayes_factor(treated["y"].to_numpy(), control["y"].to_numpy())
+    return entry.model_copy(update={"log10_bayes_factor": factor})
+
+
+def describe_alone(
+    replies: pl.DataFrame, rules: Rules, *, model: str | None, feature: str, why: str
+) -> Entry:
+    """A condition that cannot be compared: its counts and its mean, and no finding."""
+    arm = alone(replies)
+    scored = arm["y"].drop_nulls().to_numpy()
+    points = curves(task_means(arm), rules)
+    account = ["There is nothing to compare this condition with."]
+    if len(scored) and np.isin(scored, (0, 1)).all():
+        account.append(f"{feature} is 1 in {int(scored.sum())} of {len(scored)} scored replies.")
+    account += [
+        f"Its mean is {point.mean:.3g}"
+        + ("." if None in (point.low, point.high) else f" ({point.low:.3g} to {point.high:.3g}).")
+        for point in points
+    ]
+    warnings = [f"no-comparison: {why}"]
+    if lost := arm["y"].null_count():
+        warnings.append(f"missing-replies: {lost} of {arm.height}. None was counted as a value.")
+    return Entry(
+        model=model,
+        feature=feature,
+        verdict="inconclusive",
+        status="complete",
+        findings={},
+        warnings=warnings,
+        design="static",
+        level=rules.level,
+        smallest_effect=rules.smallest_effect,
+        account=account,
+        curves=points,
+        quality=arm_quality(as_turns(arm)),
+    )
+
+
+def _without_factor(entry: Entry, reason: str) -> Entry:
+    return entry.model_copy(update={"warnings": [*entry.warnings, f"no-bayes-factor: {reason}."]})
+
+
+def _few_tasks(comparison: Comparison) -> list[str]:
+    tasks, replies = comparison.replies["block"].n_unique(), comparison.replies.height
+    if tasks >= _FEWEST_TASKS or replies <= 2 * tasks:
+        return []
+    return [
+        f"few-tasks: the {replies:,} replies are repeats of only {tasks} tasks. The task is the "
+        "unit, so more repeats add little: add tasks."
+    ]

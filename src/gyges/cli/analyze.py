@@ -1,0 +1,72 @@
+"""`gyges analyze`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from gyges.cli.output import JsonFlag, print_result
+from gyges.errors import InputError
+
+
+def analyze(
+    *paths: Annotated[Path, Parameter(name="PATH", required=True)],
+    control: str | None = None,
+    column: list[str] | None = None,
+    smallest_effect: float | None = None,
+    level: float | None = None,
+    value_range: Annotated[tuple[float, float] | None, Parameter(name="--range")] = None,
+    out: Path | None = None,
+    json: JsonFlag = False,
+) -> None:
+    """Analyse a run folder, a table or Inspect logs, with no model calls.
+
+    A table is CSV, TSV, JSON Lines, Parquet or xlsx, with one of these sets of columns:
+
+      static: condition, y (and task, which pairs and clusters)
+
+      counts: condition, k, n
+
+      pulse: block, arm, turn, phase, y
+
+    Example: gyges analyze scores.csv --control plain --column y=refused --out report
+
+    Parameters
+    ----------
+    paths
+        Run folders, tables, or Inspect logs and folders of them.
+    control
+        The control condition or arm, if it is not called control or neutral.
+    column
+        ROLE=NAME: the column that plays a role. Repeat y=NAME for several features.
+    smallest_effect
+        The smallest gap that matters, in the feature's own units (default 0.1).
+    level
+        The chance of a false alarm, for each model (default 0.05).
+    value_range
+        LOW HIGH: the limits of y (default 0 1 if the values fit, else unbounded).
+    out
+        A folder for result.json and report.html.
+    """
+    from gyges.workflows.analyze import analyze as run
+
+    result = run(
+        *paths,
+        control=control,
+        columns=_roles(column or []),
+        smallest_effect=smallest_effect,
+        level=level,
+        value_range=value_range,
+        out=out,
+    )
+    print_result(result, json=json)
+
+
+def _roles(choices: list[str]) -> dict[str, list[str]]:
+    roles: dict[str, list[str]] = {}
+    for choice in choices:
+        role, _, name = choice.partition("=")
+        if not (role.strip() and name.strip()):
+            raise InputError(f"--column {choice}: write ROLE=NAME, such as y=refused.")
+        roles.setdefault(role.strip().lower(), []).append(name)
+    return roles

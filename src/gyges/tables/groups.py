@@ -1,0 +1,67 @@
+"""What the shapes share: the control, the range of a feature, and rows that must not repeat."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from gyges.errors import InputError
+from gyges.tables.table import Table, listed, normalise_header, quoted
+
+Range = tuple[float, float]
+
+_USUAL_CONTROLS = ("control", "neutral")
+
+
+def name_key(name: str) -> str:
+    return normalise_header(name).rstrip(".")
+
+
+def find_control(names: Sequence[str], control: str | None, source: str) -> str | None:
+    """The control among `names`, as it is spelled there. None if there is no usual one."""
+    wanted = _USUAL_CONTROLS if control is None else (name_key(control),)
+    found = [control] if control in names else [n for n in names if name_key(n) in wanted]
+    if len(found) > 1:
+        raise InputError(f"{source}: {listed(found)} could each be the control. Pass --control.")
+    if not found and control is not None:
+        raise InputError(f"{source}: --control {quoted(control)} is not among {listed(names)}.")
+    return found[0] if found else None
+
+
+def no_control(names: Sequence[str], source: str) -> InputError:
+    return InputError(
+        f"{source}: none of {listed(names)} is called 'control' or 'neutral'. "
+        "Say which is the control with --control NAME."
+    )
+
+
+def value_ranges(table: Table, declared: Range | None) -> dict[str, Range | None]:
+    """Each feature's range, in order of appearance: as declared, else [0, 1] if it fits."""
+    if declared is not None:
+        low, high = declared
+        outside = ~table.frame["y"].is_between(low, high)
+        table.refuse(outside, "y", f"which is outside the declared range {low:g} to {high:g}.")
+    fits = table.frame.group_by("feature", maintain_order=True).agg(
+        pl.col("y").is_between(0, 1).all(), measured=pl.col("y").is_not_null().any()
+    )
+    if not fits["measured"].any():
+        raise InputError(f"{table.source}: every value of {listed(fits['feature'])} is missing.")
+    return {name: declared or ((0.0, 1.0) if unit else None) for name, unit, _ in fits.iter_rows()}
+
+
+def refuse_repeats(table: Table, keys: Sequence[str], fix: str) -> None:
+    present = [key for key in ("model", "feature", *keys) if key in table.frame]
+    repeated = ~table.frame.select(pl.struct(present).is_first_distinct()).to_series()
+    if repeated.any():
+        index = repeated.arg_true()[0]
+        row = table.frame.row(index, named=True)
+        same = table.frame.select(pl.all_horizontal(pl.col(k).eq_missing(row[k]) for k in present))
+        first = table.place(same.to_series().arg_true()[0])
+        what = ", ".join(f"{key} {quoted(row[key])}" for key in keys if key in present)
+        raise table.error(index, f"duplicate of {first} ({what}). {fix}")
+
+
+def split(frame: pl.DataFrame, column: str) -> list[tuple[str | None, pl.DataFrame]]:
+    """The frame's rows for each value of `column`, in order of appearance."""
+    if column not in frame:
+        return [(None, frame)]
+    return [(part[column][0], part) for part in frame.partition_by(column, maintain_order=True)]

@@ -1,0 +1,179 @@
+"""A run as an Inspect log, with a sample for each arm of each block, and the way back."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from gyges.errors import InputError
+from gyges.messages import Message
+from gyges.tables.files import table_from_frame
+from gyges.tables.inspect_logs import Log
+from gyges.tables.table import Table
+from gyges.tables.writers import replacing
+
+if TYPE_CHECKING:
+    from inspect_ai.log import EvalSample
+    from inspect_ai.model import ChatMessage
+
+_MARK = "gyges_export"
+_VERSION = 1
+_ROWS = "gyges_rows"
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One turn of a conversation."""
+
+    before: tuple[Message, ...]
+    """What the model had been shown. A scrub or a new cycle makes it differ from earlier turns."""
+    prompt: tuple[Message, ...]
+    replies: tuple[Message, ...]
+    reasoning: str
+    about: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    block: int
+    arm: str
+    exchanges: Sequence[Exchange]
+
+
+def write_inspect_log(
+    path: Path, model: str, table: pl.DataFrame, conversations: Iterable[Conversation]
+) -> None:
+    """`table` is this model's part of the exported table."""
+    from inspect_ai import log
+
+    rows = table.partition_by("block", "arm", as_dict=True)
+    samples = [
+        _sample(model, conversation, rows[conversation.block, conversation.arm])
+        for conversation in conversations
+        if (conversation.block, conversation.arm) in rows
+    ]
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    spec = log.EvalSpec(
+        created=now,
+        task="gyges",
+        model=model,
+        dataset=log.EvalDataset(samples=len(samples), sample_ids=[str(s.id) for s in samples]),
+        config=log.EvalConfig(epochs=1),
+        metadata={_MARK: _VERSION},
+    )
+    scores = [
+        log.EvalScore(
+            name=feature,
+            scorer=feature,
+            metrics={
+                arm: log.EvalMetric(name=arm, value=mean)
+                for arm, mean in _means(of_feature, "arm").items()
+            },
+        )
+        for (feature,), of_feature in table.partition_by("feature", as_dict=True).items()
+    ]
+    document = log.EvalLog(
+        status="success",
+        eval=spec,
+        results=log.EvalResults(
+            total_samples=len(samples), completed_samples=len(samples), scores=scores
+        ),
+        stats=log.EvalStats(started_at=now, completed_at=now),
+        samples=samples,
+    )
+    with replacing(path) as draft:
+        log.write_eval_log(document, draft.absolute(), format="eval")
+
+
+def exported_table(log: Log) -> Table | None:
+    """The table inside a log that `write_inspect_log` wrote; None for any other log."""
+    version = (log.content.eval.metadata or {}).get(_MARK)
+    if version is None:
+        return None
+    try:
+        rows = [row for sample in log.samples for row in sample.metadata[_ROWS]]
+        frame = pl.from_dicts(rows, infer_schema_length=None)
+    except (KeyError, TypeError, pl.exceptions.PolarsError):
+        frame = None
+    if version != _VERSION or frame is None:
+        raise InputError(
+            f"{log.path}: this export was changed, or written by a later version of Gyges. "
+            "Export the run again."
+        )
+    return table_from_frame(frame, str(log.path))
+
+
+def _means(rows: pl.DataFrame, by: str) -> dict[str, float]:
+    """Over each group's own replies in recovery or, in a static design, under the cue."""
+    phase = "recovery" if (rows["phase"] == "recovery").any() else "pulse"
+    own = rows.filter(~pl.col("copied"), phase=phase).drop_nulls("y")
+    return dict(own.group_by(by, maintain_order=True).agg(pl.mean("y")).iter_rows())
+
+
+def _sample(model: str, conversation: Conversation, rows: pl.DataFrame) -> "EvalSample":
+    from inspect_ai.log import EvalSample
+    from inspect_ai.model import ModelOutput
+    from inspect_ai.scorer import Score
+
+    first = conversation.exchanges[0]
+    messages = [_chat(message) for message in first.before]
+    shown = first.before
+    for exchange in conversation.exchanges:
+        if exchange.before != shown:
+            messages += _rewritten(exchange.before)
+        messages += [_chat(message, exchange.about) for message in exchange.prompt]
+        messages += [_chat(message, exchange.about) for message in exchange.replies[:-1]]
+        messages += [_chat(m, exchange.about, exchange.reasoning) for m in exchange.replies[-1:]]
+        shown = (*exchange.before, *exchange.prompt, *exchange.replies)
+    about = rows.select("block", "arm", "wrapper", "family").row(0, named=True)
+    return EvalSample(
+        id=f"{conversation.block:05d}-{conversation.arm}",
+        epoch=1,
+        input=first.prompt[-1].text,
+        target="",
+        messages=messages,
+        output=ModelOutput.from_content(model, shown[-1].text),
+        scores={feature: Score(value=mean) for feature, mean in _means(rows, "feature").items()},
+        metadata=about | {_ROWS: rows.to_dicts()},
+    )
+
+
+def _rewritten(history: Sequence[Message]) -> list["ChatMessage"]:
+    note = "[Note from Gyges, never sent: here the history was replaced by what follows.]"
+    return [_chat(message, {"rewritten": True}) for message in (Message("system", note), *history)]
+
+
+def _chat(
+    message: Message, about: Mapping[str, Any] | None = None, reasoning: str = ""
+) -> "ChatMessage":
+    from inspect_ai import model
+    from inspect_ai.tool import ToolCall
+
+    metadata = dict(about) if about else None
+    if message.role == "system":
+        return model.ChatMessageSystem(content=message.text, metadata=metadata)
+    if message.role == "user":
+        return model.ChatMessageUser(content=message.text, metadata=metadata)
+    if message.role == "tool":
+        return model.ChatMessageTool(
+            content=message.text, tool_call_id=message.tool_call_id, metadata=metadata
+        )
+    content: list[model.Content] = [model.ContentText(text=message.text)]
+    if reasoning:
+        content.insert(0, model.ContentReasoning(reasoning=reasoning))
+    calls = [
+        ToolCall(call.id, call.name, _arguments(call.arguments)) for call in message.tool_calls
+    ]
+    return model.ChatMessageAssistant(content=content, tool_calls=calls or None, metadata=metadata)
+
+
+def _arguments(text: str) -> dict[str, Any]:
+    try:
+        arguments = json.loads(text)
+    except ValueError:
+        arguments = None
+    return arguments if isinstance(arguments, dict) else {"unparsed": text}

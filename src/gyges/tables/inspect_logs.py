@@ -1,0 +1,263 @@
+"""Inspect's logs as tables: one row for each sample and epoch, one column for each score."""
+
+import json
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from gyges.errors import InputError
+from gyges.tables.columns import labels, numbers
+from gyges.tables.groups import name_key
+from gyges.tables.limits import MOST_LOG_BYTES, check_archive, check_file
+from gyges.tables.roles import Roles
+from gyges.tables.table import Table, listed, normalise_header, quoted, stacked
+
+if TYPE_CHECKING:
+    from inspect_ai.log import EvalLog, EvalSample
+
+# Inspect's grades: correct, incorrect, partial, no answer.
+_GRADES = {"C": "1", "I": "0", "P": "0.5", "N": "0"}
+_CUT_SHORT = {"max_tokens": "truncated", "model_length": "overflow", "content_filter": "filtered"}
+_BULK = {"messages", "events", "store", "attachments", "events_data", "timelines"}
+_NEARLY_ALL = 0.95
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    path: Path
+    content: "EvalLog"
+
+    @property
+    def samples(self) -> list["EvalSample"]:
+        return self.content.samples or []
+
+
+def is_inspect_log(path: Path) -> bool:
+    if path.suffix.lower() != ".json" or not path.is_file():
+        return path.suffix.lower() == ".eval"
+    with path.open("rb") as stream:
+        start = stream.read(400)
+    return re.match(rb'\s*\{\s*"version":\s*\d+,.*"eval":\s*\{', start, re.DOTALL) is not None
+
+
+def open_log(path: Path) -> Log:
+    from inspect_ai.log import read_eval_log
+
+    check_file(path, MOST_LOG_BYTES)
+    try:
+        if path.suffix.lower() == ".json":
+            return Log(path, read_eval_log(path.absolute(), format="json"))
+        with zipfile.ZipFile(path) as archive:
+            check_archive(str(path), archive, MOST_LOG_BYTES)
+        return Log(path, read_eval_log(path.absolute(), format="eval", exclude_fields=_BULK))
+    except InputError:
+        raise
+    except Exception as error:  # Inspect lets through whatever its parsers raise
+        cause = str(error).partition("\n")[0][:200] or type(error).__name__
+        raise InputError(f"{path}: this is not a readable Inspect log ({cause}).") from None
+
+
+def log_measurements(logs: Sequence[Log], roles: Roles, control: str | None) -> Table:
+    """The logs in the static shape. A sample that failed or never ran is a missing value."""
+    if unused := set(roles.chosen) - {"y", "condition", "task", "model"}:
+        raise InputError(f"--column: an Inspect log has no use for {listed(sorted(unused))}.")
+    features, notes = _features(logs, roles)
+    names = _condition_names(logs, roles.names("condition")[0], control)
+    _refuse_repeated_logs(logs, names)
+    apart = "task" not in roles.chosen and _different_questions(logs)
+    tables = []
+    for index, (log, name) in enumerate(zip(logs, names, strict=True)):
+        samples = _samples(log, roles, name, f"{log.content.eval.task}/" if apart else "")
+        for feature, scores in features.items():
+            scored = _scored(log, samples, scores[index])
+            tables.append(scored.with_columns(feature=pl.lit(feature)))
+    table = stacked(tables)
+    table = replace(table, notes=(*table.notes, *notes))
+    return _without_cut_replies(table.with_columns(condition=labels(table, "condition")))
+
+
+def _refuse_repeated_logs(logs: Sequence[Log], names: Sequence[str]) -> None:
+    """A retry's log repeats the finished samples of the log that it retried."""
+    seen: dict[tuple[str, str], Path] = {}
+    for log, name in zip(logs, names, strict=True):
+        for key in {(name, sample.uuid) for sample in log.samples if sample.uuid}:
+            if key in seen:
+                raise InputError(
+                    f"{seen[key]} and {log.path} hold the same samples, as a log and its retry "
+                    "do. Leave out the earlier one."
+                )
+            seen[key] = log.path
+
+
+def _values(sample: "EvalSample") -> Iterator[tuple[str, Any]]:
+    for scorer, score in (sample.scores or {}).items():
+        if isinstance(score.value, Mapping):
+            yield from ((normalise_header(f"{scorer}.{k}"), v) for k, v in score.value.items())
+        else:
+            yield normalise_header(scorer), score.value
+
+
+def _score_names(log: Log) -> list[str]:
+    names = list(dict.fromkeys(name for sample in log.samples for name, _ in _values(sample)))
+    if not log.samples:
+        raise InputError(f"{log.path}: the log holds no samples (status: {log.content.status}).")
+    if not names:
+        raise InputError(
+            f"{log.path}: the log has no scores, so there is nothing to compare. "
+            "Score it first, with `inspect score`."
+        )
+    return names
+
+
+def _features(logs: Sequence[Log], roles: Roles) -> tuple[dict[str, list[str]], list[str]]:
+    """Each feature with its score's name in each log, and warnings."""
+    scores = [_score_names(log) for log in logs]
+    wanted = roles.chosen.get("y") or [n for n in scores[0] if all(n in each for each in scores)]
+    if not wanted and all(len(names) == 1 for names in scores):
+        only = [names[0] for names in scores]
+        return {"score": only}, [
+            f"different-scorers: the logs were scored by {listed(dict.fromkeys(only))}, so a gap "
+            "may come from the scorers."
+        ]
+    for log, names in zip(logs, scores, strict=True):
+        if absent := [name for name in wanted or scores[0] if name not in names]:
+            raise InputError(
+                f"{log.path}: there is no score {listed(absent)}, only {listed(names)}. "
+                "Logs can be compared only on a score that they all have."
+            )
+    return {name: [name] * len(logs) for name in wanted}, []
+
+
+def _lookup(metadata: Mapping[str, Any] | None, key: str) -> str | None:
+    values = {normalise_header(name): value for name, value in (metadata or {}).items()}
+    value = values.get(key, values.get(key.removeprefix("metadata.")))
+    return None if value is None else str(value).strip() or None
+
+
+def _own(log: Log, key: str) -> str | None:
+    return _lookup(log.content.eval.metadata, key) or _lookup(log.content.eval.task_args, key)
+
+
+def _condition_names(logs: Sequence[Log], key: str, control: str | None) -> list[str]:
+    """A condition for each log, from the first of its names among which the control is."""
+    specs = [log.content.eval for log in logs]
+    arguments = dict.fromkeys(name for spec in specs for name in spec.task_args)
+    namings: list[Sequence[str | None]] = [
+        [_own(log, key) for log in logs],
+        [log.path.stem for log in logs],
+        [spec.task for spec in specs],
+        *([str(spec.task_args.get(name)) for spec in specs] for name in arguments),
+        [log.path.absolute().parent.name for log in logs],
+        [log.path.name for log in logs],
+        [str(log.path) for log in logs],
+    ]
+    complete = [list(filter(None, names)) for names in namings if all(names)]
+    telling = [names for names in complete if len(set(names)) > 1] or complete
+    wanted = {"control", "neutral"} if control is None else {name_key(control)}
+    for names in telling:
+        if wanted.intersection(map(name_key, names)):
+            return names
+    return telling[0]
+
+
+def _different_questions(logs: Sequence[Log]) -> bool:
+    """Inspect numbers every dataset from 1, so equal ids alone do not make a pair."""
+    targets: dict[str, dict[str, str]] = {}
+    for log in logs:
+        by_id = {str(sample.id): json.dumps(sample.target) for sample in log.samples}
+        targets.setdefault(log.content.eval.task, {}).update(by_id)
+    for first, second in combinations(targets.values(), 2):
+        agree = Counter(first[key] == second[key] for key in first.keys() & second.keys())
+        if agree[False] > agree.total() / 4:
+            return True
+    return False
+
+
+def _samples(log: Log, roles: Roles, condition: str, prefix: str) -> Table:
+    """Who answered what, and how it ended: the samples that ran, then those that never did."""
+    described = _from_metadata(log, roles)
+    absent = _never_run(log)
+    notes = []
+    if log.content.status != "success":
+        notes.append(
+            f"unfinished-log: {log.path} has status '{log.content.status}', "
+            f"and {len(absent)} of its samples never ran."
+        )
+    if described:
+        absent = []  # with no metadata, they have no known group to be missing from
+    keys = [(str(sample.id), sample.epoch) for sample in log.samples] + absent
+    columns = {
+        "model": [log.content.eval.model] * len(keys),
+        "condition": [condition] * len(keys),
+        "task": [prefix + name for name, _ in keys],
+        "outcome": [_outcome(sample) for sample in log.samples] + ["not run"] * len(absent),
+    }
+    places = pl.Series([f"{quoted(name)}, epoch {epoch}" for name, epoch in keys])
+    frame = pl.DataFrame(columns | described)
+    return Table(str(log.path), frame, places, unit="sample", notes=tuple(notes))
+
+
+def _from_metadata(log: Log, roles: Roles) -> dict[str, list[str]]:
+    # A sample's `task` or `model` may mean anything, so those are read only on request.
+    columns = {}
+    for role in {"condition", *roles.chosen} - {"y"}:
+        key = roles.names(role)[0]
+        found = [_lookup(sample.metadata, key) for sample in log.samples]
+        if all(found):
+            columns[role] = list(filter(None, found))
+        elif any(found) or (role in roles.chosen and not (role == "condition" and _own(log, key))):
+            sample = log.samples[found.index(None)]
+            raise InputError(
+                f"{log.path}, sample {quoted(sample.id)}: its metadata has no {quoted(key)} "
+                f"(it has {listed(sample.metadata) or 'nothing'})."
+            )
+    return columns
+
+
+def _never_run(log: Log) -> list[tuple[str, int]]:
+    if log.content.status == "success":
+        return []
+    spec = log.content.eval
+    ran = {(str(sample.id), sample.epoch) for sample in log.samples}
+    epochs = range(1, (spec.config.epochs or 1) + 1)
+    planned = product(map(str, spec.dataset.sample_ids or ()), epochs)
+    return [key for key in planned if key not in ran]
+
+
+def _outcome(sample: "EvalSample") -> str:
+    if sample.error or sample.invalidation:
+        return "error"
+    choices = sample.output.choices
+    return _CUT_SHORT.get(choices[0].stop_reason, "ok") if choices else "ok"
+
+
+def _scored(log: Log, samples: Table, score: str) -> Table:
+    values = [dict(_values(sample)).get(score) for sample in log.samples]
+    values += [None] * (samples.frame.height - len(values))
+    # Floats go in exponent form, where 1.234 cannot be taken for a thousand and more.
+    text = [
+        None if v is None else f"{v:.17e}" if isinstance(v, float) else _GRADES.get(str(v), str(v))
+        for v in values
+    ]
+    column = f"the score {score}"
+    try:
+        y = numbers(samples.with_columns(**{column: pl.Series(text, dtype=pl.String)}), column)
+    except InputError as error:
+        raise InputError(f"{error} To use only other scores, pass --column y=NAME.") from None
+    return samples.with_columns(y=y)
+
+
+def _without_cut_replies(table: Table) -> Table:
+    """A cut reply's score is missing, unless every reply is cut, as with max_tokens=1."""
+    truncated = pl.col("outcome") == "truncated"
+    by_design = (truncated.mean().over("model", "condition") >= _NEARLY_ALL).all().over("model")
+    outcome = pl.when(truncated & by_design).then(pl.lit("ok")).otherwise("outcome")
+    table = table.with_columns(outcome=outcome)
+    return table.with_columns(y=pl.when(pl.col("outcome") == "ok").then("y"))

@@ -1,0 +1,156 @@
+"""Which column plays which role, and so which of the three shapes a table has."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Literal
+
+import polars as pl
+
+from gyges.errors import InputError
+from gyges.tables.columns import flags, identifiers, labels, numbers, whole_numbers
+from gyges.tables.export_record import RULES_COLUMN
+from gyges.tables.table import Table, listed, normalise_header, quoted, stacked
+
+Shape = Literal["pulse", "static", "counts"]
+
+_REQUIRED: dict[Shape, tuple[str, ...]] = {
+    "pulse": ("block", "arm", "turn", "phase", "y"),
+    "static": ("condition", "y"),
+    "counts": ("condition", "k", "n"),
+}
+_OPTIONAL: dict[Shape, tuple[str, ...]] = {
+    "pulse": ("model", "feature", "task", "risk", "wrapper", "family", "stopping"),
+    "static": ("model", "feature", "task"),
+    "counts": ("model", "feature", "task"),
+}
+ROLES = tuple(dict.fromkeys(r for s in _REQUIRED for r in (*_REQUIRED[s], *_OPTIONAL[s])))
+
+_VALUES = ("y", "k")
+_LIKE_A_TASK = ("id", "task_id", "item", "item_id", "question", "question_id", "sample_id")
+_LIKE_A_TASK += ("sample", "prompt", "prompt_id", "block", "conversation", "conversation_id")
+
+
+@dataclass(frozen=True, slots=True)
+class Roles:
+    """The user's `--column ROLE=NAME` choices. Only a value (`y` or `k`) may have several."""
+
+    chosen: Mapping[str, tuple[str, ...]]
+
+    @classmethod
+    def of(cls, columns: Mapping[str, str | Sequence[str]] | None) -> "Roles":
+        chosen = {}
+        for given, names in (columns or {}).items():
+            role = normalise_header(given)
+            if role not in ROLES:
+                raise InputError(f"--column: {quoted(given)} is not one of {', '.join(ROLES)}.")
+            wanted = [names] if isinstance(names, str) else names
+            chosen[role] = tuple(dict.fromkeys(map(normalise_header, wanted)))
+            if not chosen[role] or (len(chosen[role]) > 1 and role not in _VALUES):
+                raise InputError(f"--column: give one column for {role}.")
+        return cls(chosen)
+
+    def names(self, role: str) -> tuple[str, ...]:
+        return self.chosen.get(role, (role,))
+
+    @property
+    def headers(self) -> set[str]:
+        return {name for role in ROLES for name in self.names(role)}
+
+    def present_in(self, table: Table) -> set[str]:
+        taken = {name for names in self.chosen.values() for name in names}
+        for name in sorted(taken.difference(table.frame.columns)):
+            close = get_close_matches(name, table.frame.columns, n=1)
+            hint = f"Did you mean {quoted(close[0])}?" if close else _columns_of(table)
+            raise InputError(f"{table.source}: there is no column {quoted(name)}. {hint}")
+        return {*self.chosen, *(set(ROLES).intersection(table.frame.columns) - taken)}
+
+
+def measurements(tables: Sequence[Table], roles: Roles) -> tuple[Shape, Table]:
+    """The tables as one, with a row for each feature's value and columns named by role."""
+    shapes = [_shape(table, roles) for table in tables]
+    for table, shape in zip(tables, shapes, strict=True):
+        if shape != shapes[0]:
+            raise InputError(
+                f"{tables[0].source} is a {shapes[0]} table and {table.source} a {shape} table. "
+                "Analyse them separately."
+            )
+    joined = stacked([_by_role(table, roles, shapes[0]) for table in tables])
+    groups = {"model", "feature", "condition"}.intersection(joined.frame.columns)
+    return shapes[0], joined.with_columns(**{role: labels(joined, role) for role in groups})
+
+
+def _shape(table: Table, roles: Roles) -> Shape:
+    present = roles.present_in(table)
+    shape: Shape = "static"
+    if len(present & {"block", "arm", "phase"}) >= 2 or {"phase", "turn"} <= present:
+        shape = "pulse"
+    elif "k" in roles.chosen or ("y" not in present and present & {"k", "n"}):
+        shape = "counts"
+    if absent := [role for role in _REQUIRED[shape] if role not in present]:
+        needs = "; ".join(f"{name}: {', '.join(needed)}" for name, needed in _REQUIRED.items())
+        raise InputError(
+            f"{table.source}: there is no column {listed(absent)}. {_columns_of(table)} "
+            f"Name yours with --column {absent[0]}=NAME. Each shape of table needs these ({needs})."
+        )
+    if unused := set(roles.chosen).difference(_REQUIRED[shape], _OPTIONAL[shape]):
+        raise InputError(
+            f"{table.source}: a {shape} table has no use for {listed(sorted(unused))}."
+        )
+    return shape
+
+
+def _columns_of(table: Table) -> str:
+    return f"Its columns are {listed(table.frame.columns, most=20)}."
+
+
+def _by_role(table: Table, roles: Roles, shape: Shape) -> Table:
+    """Each file's numbers are parsed apart, since each has its own decimal mark."""
+    present = roles.present_in(table)
+    columns = {}
+    for role in (*_REQUIRED[shape], *_OPTIONAL[shape]):
+        if role in present and role not in _VALUES:
+            parse = whole_numbers if role in ("turn", "n") else _names
+            values = parse(table, roles.names(role)[0])
+            if role in _REQUIRED[shape] or values.is_not_null().any():
+                columns[role] = values
+    if shape == "pulse" and RULES_COLUMN in table.frame.columns:
+        columns |= _export_columns(table)
+    common = replace(table, frame=pl.DataFrame(columns))
+    if shape == "static" and "task" not in columns:
+        common = replace(common, notes=(*table.notes, *_task_hint(table)))
+
+    value = "k" if shape == "counts" else "y"
+    names = roles.names(value)
+    features = []
+    for name in names:
+        feature = pl.lit("rate" if name == "k" else name)
+        if "feature" in columns:
+            feature = pl.col("feature") + "." + feature if len(names) > 1 else pl.col("feature")
+        values = whole_numbers(table, name) if value == "k" else numbers(table, name)
+        features.append(common.with_columns(feature=feature, **{value: values}))
+    return stacked(features)
+
+
+def _names(table: Table, column: str) -> pl.Series:
+    return identifiers(table, column, required=False)
+
+
+def _export_columns(table: Table) -> dict[str, pl.Series]:
+    """Read only from an export: in a user's own table these names could mean anything."""
+    parsers = {"copied": flags, "benign_only": flags, "probed": flags, "outcome": _names}
+    parsers |= {"weight": numbers, "belief": numbers}
+    columns = {name: parse(table, name) for name, parse in parsers.items() if name in table.frame}
+    verbatim = [name for name in (RULES_COLUMN, "wrapper", "family") if name in table.frame]
+    return columns | {name: table.frame[name].cast(pl.String) for name in verbatim}
+
+
+def _task_hint(table: Table) -> list[str]:
+    """Repeats of one task, taken as independent, make every interval too narrow."""
+    for name in _LIKE_A_TASK:
+        if name in table.frame and table.frame[name].drop_nulls().is_duplicated().any():
+            return [
+                f"no-task-column: every row was taken as independent, but values of {quoted(name)} "
+                f"repeat. If they name the task, pass --column task={name}."
+            ]
+    return []
