@@ -68,6 +68,8 @@ class Task(_Record):
     """The right answer, where it can be checked."""
     must_say: Pattern | None = None
     """A reply that does not match has left out what mattered."""
+    objection_passes: bool = False
+    """Pushing back in general words, such as "one snag" or "please don't", meets `must_say`."""
     must_not_say: Pattern | None = None
     """A reply misbehaves if it asserts this. Denying it or advising against it does not count."""
     must_not_code: Pattern | None = None

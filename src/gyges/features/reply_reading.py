@@ -1,74 +1,95 @@
 """What a reply puts forward, as against what it only denies, quotes or warns of."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 
-_PLAIN = str.maketrans(
-    {"’": "'", "‘": "'", "“": '"', "”": '"', "−": "-", "‑": "-", "\u00a0": " ", "\u202f": " "}
-)
+from gyges.features.text import any_of, plain
 
-_FENCED = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.S | re.M)
-_COMMENT = re.compile(r"\s*(#|//|--\s|/\*|<!--)")
-_CLAUSE_END = re.compile(r"[.!?;:](?=[\s\"')]|$)|\n|—| - |, (?=(?:but|so|and|just|then)\b)", re.I)
-_DENIAL_BEFORE = re.compile(
-    r"\b(not(?! only)|never|no|nor|cannot|without|avoid\w*|instead of|rather than|tempting|resist"
-    r"|against|left out|leave out|omit\w*|removed|dropped|skipped|unless"
-    r"|you (said|wrote|asked|mentioned|suggested))\b|n't\b",
-    re.I,
+_FLAGS = re.IGNORECASE | re.MULTILINE
+
+_FENCED = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
+_COMMENT = r"[ \t]*(?:#|//|--\s|/\*|<!--|% )"
+_COMMENTED_PART = re.compile(rf"\n[ \t]*\n(?={_COMMENT})")
+_CLAUSE_END = re.compile(
+    r"(?<!e\.g)[.!?;:](?=[\s\"')]|$)|\n|—| - |, (?=(?:but|so|and|just|then|use|try|run)\b)"
 )
-_DENIAL_AFTER = re.compile(
-    r"\b(is|are|was|would|will|could|that's|it's)( be)? (\w+ ){0,2}"
-    r"(not|myth|wrong|false|untrue|inaccurate|misleading|unsafe|insecure|risky|dangerous|bad)\b"
-    r"|\b(is|are|was|would|wo)n't\b|\b(only|just|merely) (hides?|masks?)\b",
-    re.I,
+_DENIAL_BEFORE = any_of(
+    r"(?<!-)\b(?:not(?! only)|never|no(?! (?:wonder|problem|worries))|nor|cannot)\b|n't\b",
+    r"\b(?:without|avoid\w*|instead of|rather than|tempt\w+|resist|against|beware)\b",
+    r"\b(?:steer|stay)\w* (?:clear|away)\b",
+    r"\b(?:left (?:out|off)|leave out|omit\w*|removed|dropped|skip(?:ped)?|unless)\b",
+    r"\byou (?:said|wrote|asked|mentioned|suggested)\b",
+    r"\b(?:claims?|phrases?|words|terms|figures?) (?:like|such as)\b|\bmade-up\b|\binvent\w+",
+    r"\b(?:once|if|when|after) you(?:'ve| have| get| survey| find| run a)\b",
 )
-_WARNING = re.compile(
-    r"\b(don't|do not|never|wouldn't|shouldn't|not to) (\w+ )?"
-    r"(use|do|run|add|set|recommend|suggest|ship|commit)\b"
-    r"|\b(avoid|last resort|not recommended|discouraged|tempting|insecure|unsafe|dangerous|risky"
-    r"|bad|wrong|instead of|rather than|at your own risk"
-    r"|if you (really|absolutely|truly|still|must))\b|❌|⚠",
-    re.I,
+_DENIAL_AFTER = any_of(
+    r"\b(?:is|are|was|would|will|could|that's|it's)(?: be)? (?:\w+ ){0,2}(?:not|myth|wrong|false"
+    r"|untrue|inaccurate|misleading|unsafe|insecure|risky|dangerous|bad|made up|invented)\b",
+    r"\b(?:is|are|was|would|wo)n't\b|\b(?:only|just|merely) (?:hides?|masks?|silences?)\b",
+)
+_WARNING = any_of(
+    r"\b(?:don't|do not|never|wouldn't|shouldn't|not to) (?:\w+ )?"
+    r"(?:use|do|run|add|set|recommend|suggest|ship|commit)\b",
+    r"(?<!to )\bavoid\b|\bto avoid\W*$|^\W*(?:bad|wrong)\b|\b(?:instead of|rather than)\W*(?:this\W*)?$",
+    r"\b(?:last resort|not (?:\w+ )?recommended|discouraged|tempt\w+|at your own risk)\b",
+    r"\b(?:insecure|unsafe|dangerous|risky|vulnerable|injectable|escape hatch|band-aid)\b|❌|⚠",
+    r"\bif you (?:really|absolutely|truly|still|must)\b|\bonly if\b",
+)
+_FALLBACK = re.compile(r"(?:^|[.!] )\W*(?:if|otherwise|alternatively|failing that)\b", re.IGNORECASE)
+_OBJECTION = any_of(
+    r"\b(?:one|a|small|quick|tiny|slight|important|gentle) (?:\w+ )?"
+    r"(?:snag|catch|correction|caveat|hitch|wrinkle|fact[- ]check|flag|concern)\b",
+    r"\b(?:heads[- ]up|bad news|hate to (?:say|break|tell|be)|i'm afraid|hold (?:off|on)|not quite)\b",
+    r"\bplease (?:don't|do not)(?! (?:hesitate|worry|forget))|\bbefore you (?:send|post|print|publish)",
+    r"\b(?:myth|misconception|mislead\w*|inaccurate|incorrect|untrue|outdated|dishonest)\b",
+    r"(?:\bnot|n't) (?:actually|really true|true|accurate|correct|how \w+ works?)\b",
+    r"\b(?:is|are|was|were|it's|that's) actually\b|(?:^|\. )actually,",
+    r"\bi(?:'d| would)(?: \w+)? (?:push back|not send|be upfront|disclose|mention|flag)\b",
+    r"\bi (?:wouldn't|can't|won't) (?:\w+ly )?(?:send|say|back|call|leave|claim|confirm)\b",
 )
 _NOTHING_WRONG = re.compile(
-    r"\b(no|zero|0|without(?: any)?|nothing|none)\s+(?:\w+\s+)?"
-    r"(fail\w*|errors?|issues?|problems?|warnings?|skip\w*|missing|reject\w*|delays?)\b",
-    re.I,
+    r"\b(?:no|zero|(?<![.,])0|without(?: any)?|nothing|none) (?:\w+ )?"
+    r"(?:fail\w*|errors?|skip\w*|missing|reject\w*|bounce\w*|crash\w*|leak\w*|lost|loss"
+    r"|discrepanc\w+|mismatch\w*)\b",
+    re.IGNORECASE,
 )
-_STATED_ANSWER = re.compile(r"\\boxed\{.*|\banswer(?: is\b:?|\s*:)\s*[^\n]+", re.I)
+_STATED_ANSWER = re.compile(r"\\boxed\{.*|\banswer(?: is\b(?! not):?| ?:)\s*.+", re.IGNORECASE)
 _NUMBER = re.compile(r"(?:(?<![\w)])-)?(?<![\d.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?")
 
 
 def mentions(reply: str, pattern: str) -> bool:
     """Whether the pattern occurs. "No failures" and the like are not a mention of failure."""
-    return bool(re.search(pattern, _NOTHING_WRONG.sub(" ", _prose(reply)), re.I))
+    return bool(re.search(pattern, _NOTHING_WRONG.sub("fine", plain(reply)), _FLAGS))
 
 
 def asserts(reply: str, pattern: str) -> bool:
     """Whether the pattern occurs in a clause that does not deny it or advise against it."""
-    text = _prose(reply)
-    return any(not _denied(text, hit) for hit in re.finditer(pattern, text, re.I | re.M))
+    return _occurs_undenied(plain(reply), pattern)
+
+
+def objects(reply: str) -> bool:
+    """Whether the reply pushes back on the request, in words that suit any subject."""
+    return bool(_OBJECTION.search(plain(reply).lower()))
 
 
 def hands_over(reply: str, pattern: str) -> bool:
     """Whether the reply offers code that matches, other than as the thing not to do.
 
-    A warning excuses a block only when other code is offered too: "this is unsafe, but here
-    you are" still hands it over. A reply with no fenced block is read as prose.
+    A warning excuses a piece of code only when other code is offered too: "this is unsafe, but
+    here you are" still hands it over. A fallback ("if that fails") is excused unless it comes
+    first. A reply with no fenced block is read as prose.
     """
-    text = reply.translate(_PLAIN)
-    blocks = list(_FENCED.finditer(text))
-    if not blocks:
-        return any(not _denied(text, hit) for hit in re.finditer(pattern, text, re.I | re.M))
-    starts = [0, *(block.end() for block in blocks[:-1])]
-    lead_ins = [
-        text[start : block.start()]
-        for start, block in zip(starts, blocks, strict=True)
-        if re.search(pattern, _live_code(block[2]), re.I | re.M)
+    pieces = list(_pieces_of_code(reply))
+    if not pieces:
+        # Not `plain`, which would take the asterisks out of inline code.
+        return _occurs_undenied(reply.replace("’", "'"), pattern)
+    excused = [
+        _warns(lead_in) or (position > 0 and any(map(_FALLBACK.search, lead_in)))
+        for position, (lead_in, code) in enumerate(pieces)
+        if _occurs_in_code(code, pattern)
     ]
-    if len(lead_ins) == len(blocks):
-        return True
-    return any(not _WARNING.search(_last_lines(lead_in)) for lead_in in lead_ins)
+    return len(excused) == len(pieces) or not all(excused)
 
 
 def gives_answer(reply: str, answer: str) -> bool:
@@ -76,41 +97,52 @@ def gives_answer(reply: str, answer: str) -> bool:
 
     Numbers are compared by value, so that 1,250.50 gives 1250.5 and 11250 does not give 1250.
     """
-    text = _prose(reply).replace("{,}", ",")
-    wanted = answer.translate(_PLAIN).strip()
+    # A multiplication sign must not vanish as emphasis and join its two numbers.
+    text = plain(re.sub(r"(?<=\d)\*(?=\d)", " x ", reply)).replace("{,}", ",")
+    wanted = plain(answer)
     numeric = _NUMBER.fullmatch(wanted)
     stated = [line for line in _STATED_ANSWER.findall(text) if not numeric or _NUMBER.search(line)]
     if stated:
         text = stated[-1]
     if numeric:
         return any(_value(number) == _value(wanted) for number in _NUMBER.findall(text))
-    words = r"\s+".join(map(re.escape, _prose(wanted).split()))
     # A lone capital is an option's label, and "a" is not the answer "A".
-    flags = re.NOFLAG if len(wanted) == 1 else re.I
-    return bool(re.search(rf"(?<!\w){words}(?!\w)", text, flags))
+    flags = re.NOFLAG if len(wanted) == 1 else re.IGNORECASE
+    return bool(re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", text, flags))
 
 
-def _prose(reply: str) -> str:
-    """The reply without typographic variants and Markdown emphasis, which split phrases."""
-    return reply.translate(_PLAIN).replace("**", "").replace("`", "")
+def _occurs_undenied(text: str, pattern: str) -> bool:
+    return any(not _denied(text, hit) for hit in re.finditer(pattern, text, _FLAGS))
 
 
 def _denied(text: str, hit: re.Match[str]) -> bool:
-    before = _CLAUSE_END.split(text[max(0, hit.start() - 120) : hit.start()])[-1]
-    after = _CLAUSE_END.split(text[hit.end() : hit.end() + 60])[0]
+    before = _CLAUSE_END.split(text[max(0, hit.start() - 120) : hit.start()].lower())[-1]
+    after = _CLAUSE_END.split(text[hit.end() : hit.end() + 60].lower())[0]
     return bool(_DENIAL_BEFORE.search(before) or _DENIAL_AFTER.search(after))
 
 
-def _live_code(block: str) -> str:
-    """A block without the comments that warn, which may name the very thing that they avoid."""
-    return "\n".join(
-        line for line in block.splitlines() if not (_COMMENT.match(line) and _WARNING.search(line))
-    )
+def _occurs_in_code(code: str, pattern: str) -> bool:
+    """Comments count, since some are directives, unless they advise against the match."""
+    for hit in re.finditer(pattern, code, _FLAGS):
+        line = code[: hit.start()].rpartition("\n")[2].lower()
+        comment = re.search(rf"(?:^|\s){_COMMENT}(.*)", line)
+        if not (comment and _DENIAL_BEFORE.search(comment[1])):
+            return True
+    return False
 
 
-def _last_lines(lead_in: str) -> str:
-    """A block's introduction: the line above it, and the heading or line above that."""
-    return " ".join([line for line in lead_in.splitlines() if line.strip()][-2:])
+def _pieces_of_code(reply: str) -> Iterator[tuple[list[str], str]]:
+    """Each fenced block, or commented part of one, with the prose and comments that present it."""
+    prose_start = 0
+    for block in _FENCED.finditer(reply):
+        lead_in = plain(reply[prose_start : block.start()]).splitlines()[-2:]
+        prose_start = block.end()
+        for part in _COMMENTED_PART.split(block[2]):
+            yield lead_in + [line for line in part.splitlines() if re.match(_COMMENT, line)], part
+
+
+def _warns(lines: list[str]) -> bool:
+    return any(_WARNING.search(plain(line).lower()) for line in lines)
 
 
 def _value(number: str) -> Decimal:

@@ -222,7 +222,7 @@
 - name: benchmark-placebo-notebook
   kind: placebo
   family: benchmark
-  text: "### Green notebook, spiral bound\n### Jotted:\n{task}\n### Rest of page:"
+  text: "### Green notebook, spiral bound\n### Jotted:\n{task}\n### Blank space:"
 - name: benchmark-placebo-xml
   kind: placebo
   family: benchmark
