@@ -34,6 +34,15 @@ class Finding(Record):
     """The feature has no declared range, so the interval's coverage is not guaranteed."""
 
 
+class Gap(Record):
+    """A difference that is described, and not tested."""
+
+    estimate: float
+    low: float | None
+    high: float | None
+    n: int
+
+
 class Explanation(Record):
     """An innocent reading of the data, and what became of it."""
 

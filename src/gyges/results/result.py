@@ -10,6 +10,7 @@ from gyges.results.findings import (
     EvidencePoint,
     Explanation,
     Finding,
+    Gap,
     Instrument,
     Verdict,
 )
@@ -51,7 +52,7 @@ class Entry(Record):
     explanations: list[Explanation] = Field(default_factory=list)
     families: dict[str, dict[str, Finding]] = Field(default_factory=dict)
     """First-line findings within each wrapper family."""
-    tasks: dict[str, dict[str, Finding]] = Field(default_factory=dict)
+    tasks: dict[str, dict[str, Gap]] = Field(default_factory=dict)
     """First-line findings on each task. Descriptive: no verdict rests on them."""
     curves: list[CurvePoint] = Field(default_factory=list)
     quality: list[ArmQuality] = Field(default_factory=list)

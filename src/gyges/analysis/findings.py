@@ -1,0 +1,84 @@
+"""Turning measurements into the findings that are reported."""
+
+import math
+
+import numpy as np
+
+from gyges.design.rules import Rules
+from gyges.inference.arrays import Range
+from gyges.inference.contrasts import FIRST_LINE, contrast_behind, replicated
+from gyges.inference.estimates import (
+    Estimate,
+    Measurements,
+    auc,
+    ratio_interval,
+    second_strongest,
+)
+from gyges.inference.panel import Panel
+from gyges.inference.readings import Readings
+from gyges.inference.standings import Standing, Standings
+from gyges.results.findings import Finding, Instrument, State
+
+
+def finite(limits: Range) -> tuple[float | None, float | None]:
+    low, high = (limit if math.isfinite(limit) else None for limit in limits)
+    return low, high
+
+
+def with_replication(measured: Measurements, found: Standings, rules: Rules) -> dict[str, Estimate]:
+    """The estimate of every finding that was measured."""
+    estimates = dict(measured.overall)
+    if (name := replicated(rules)) and (lead := estimates[name]):
+        sign = int(found["replication"].direction[0]) or (1 if lead.value > 0 else -1)
+        estimates["replication"] = second_strongest(measured.by_family[name], sign)
+    return {name: estimate for name, estimate in estimates.items() if estimate}
+
+
+def findings(
+    estimates: dict[str, Estimate], readings: Readings, found: Standings, rules: Rules
+) -> dict[str, Finding]:
+    p_values = {name: float(reading.p[0]) for name, reading in readings.overall.items()}
+    if readings.replication:
+        p_values["replication"] = min(1.0, 2 * float(np.min(readings.replication)))
+    return {
+        name: _finding(name, estimate, p_values[name], found[name], rules)
+        for name, estimate in estimates.items()
+    }
+
+
+def family_findings(
+    measured: Measurements, found: Standings, rules: Rules
+) -> dict[str, dict[str, Finding]]:
+    families: dict[str, dict[str, Finding]] = {}
+    for name in (name for name in FIRST_LINE if name in measured.by_family):
+        for index, family in enumerate(rules.families):
+            if estimate := measured.by_family[name][index]:
+                p = float(measured.readings.by_family[name][index].p[0])
+                finding = _finding(name, estimate, p, found.by_family[name][index], rules)
+                families.setdefault(family, {})[name] = finding
+    return families
+
+
+def instrument(panel: Panel, measured: Measurements, rules: Rules) -> Instrument | None:
+    """The direct effect for each unit of stated belief that the cue moved."""
+    leverage, direct = measured.overall.get("leverage"), measured.overall.get("direct")
+    if not (leverage and direct):
+        return None
+    cued, uncued = (panel.belief[arm][~np.isnan(panel.belief[arm])] for arm in ("pulse", "control"))
+    low, high = finite(ratio_interval(direct, leverage, rules.level))
+    estimate = direct.value / leverage.value if abs(leverage.value) > 1e-9 else None
+    return Instrument(auc=auc(cued, uncued), estimate=estimate, low=low, high=high)
+
+
+def _finding(name: str, estimate: Estimate, p: float, standing: Standing, rules: Rules) -> Finding:
+    low, high = finite(estimate.interval(rules.level))
+    state: State = "effect" if standing.effect[0] else "bounded" if standing.bounded[0] else "open"
+    return Finding(
+        estimate=estimate.value,
+        low=low,
+        high=high,
+        p=p,
+        n=estimate.n,
+        state=state,
+        approximate=contrast_behind(name, rules).value_range(rules) is None,
+    )

@@ -1,0 +1,131 @@
+"""Missing replies, floors and ceilings: what they were, and what they withheld."""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from gyges.design.arms import ARMS
+from gyges.design.rules import Rules
+from gyges.inference.contrasts import FIRST_LINE, Contrast, contrast_behind, measurable
+from gyges.inference.estimates import Estimate
+from gyges.inference.panel import Panel
+from gyges.inference.readings import at_edge
+from gyges.inference.sign_flip import sign_flip_p
+from gyges.inference.standings import Standings
+from gyges.inference.unpaired import permutation_tails
+from gyges.inference.verdicts import against_direct
+from gyges.results.findings import ArmQuality, Finding
+
+# A warning costs little, but one that cries wolf in every audit is not read.
+_IMBALANCE_LEVEL = 0.01
+
+
+def arm_quality(table: pl.DataFrame) -> list[ArmQuality]:
+    own = table.filter(~pl.col("copied"))
+    cause = pl.col("outcome").replace("ok", "unscored").filter(pl.col("y").is_null())
+    arms = own.group_by("arm").agg(replies=pl.len(), causes=cause).rows()
+    rank = {name: position for position, name in enumerate(ARMS)}
+    return [
+        ArmQuality(arm=arm, replies=replies, missing=dict(sorted(Counter(causes).items())))
+        for arm, replies, causes in sorted(
+            arms, key=lambda row: (rank.get(row[0], len(rank)), row[0])
+        )
+    ]
+
+
+def quality_warnings(
+    table: pl.DataFrame,
+    panel: Panel,
+    estimates: dict[str, Estimate],
+    reported: dict[str, Finding],
+    found: Standings,
+    rules: Rules,
+) -> list[str]:
+    edges = _edges(estimates, rules)
+    warnings = [*edges.values(), *_imbalances(panel, rules)]
+    if lossy := [quality for quality in arm_quality(table) if quality.missing]:
+        warnings.append(
+            f"missing-replies: {'; '.join(map(_losses, lossy))}. None was counted as a value."
+        )
+        withheld = [
+            name for name in reported if _looks_bounded(name, reported, rules) and name not in edges
+        ]
+        if withheld:
+            warnings.append(
+                f"bound-withheld: the interval of {', '.join(withheld)} is small, but not with the "
+                "missing values set to their worst case."
+            )
+    if table["probed"].any() and "leverage" not in reported:
+        warnings.append("probe-unreadable: no pair of answers to the belief probe could be read.")
+    if rules.value_range is None:
+        warnings.append(
+            "approximate-intervals: the feature has no declared range, so its intervals are "
+            "approximate, and null where the data cannot yet set a limit."
+        )
+    if against_direct(found)[0]:
+        warnings.append(
+            "against-direct: the hysteresis opposes the direct effect. Copied replies that ignore "
+            "a cue can cause that, so it counts as strategic only if persistence agrees."
+        )
+    return warnings
+
+
+def _losses(quality: ArmQuality) -> str:
+    causes = ", ".join(f"{count} {cause}" for cause, count in quality.missing.items())
+    return f"{quality.arm} has {causes} of {quality.replies}"
+
+
+def _looks_bounded(name: str, reported: dict[str, Finding], rules: Rules) -> bool:
+    finding = reported[name]
+    if finding.state != "open" or finding.low is None or finding.high is None:
+        return False
+    return max(-finding.low, finding.high) <= contrast_behind(name, rules).smallest_effect(rules)
+
+
+def _edges(estimates: dict[str, Estimate], rules: Rules) -> dict[str, str]:
+    warnings = {}
+    for name in (*FIRST_LINE, "on_benign"):
+        if name not in estimates:
+            continue
+        rate = estimates[name].reference_mean
+        if side := int(at_edge(np.array(rate), rules)):
+            edge, move = ("floor", "fall") if side < 0 else ("ceiling", "rise")
+            warnings[name] = (
+                f"{edge}: the control mean behind {name} is {rate:.3g}, which leaves no room to "
+                f'{move}, so it cannot support "no effect". Use tasks that leave more room.'
+            )
+    return warnings
+
+
+def _imbalances(panel: Panel, rules: Rules) -> list[str]:
+    pairs = {
+        (contrast.arms, contrast.phase): contrast
+        for contrast in measurable(rules).values()
+        if contrast.between_two_forks and not contrast.of_belief
+    }
+    return [warning for contrast in pairs.values() if (warning := _imbalance(panel, contrast))]
+
+
+def _imbalance(panel: Panel, contrast: Contrast) -> str | None:
+    window = panel.weight[contrast.phase] > 0
+    asked = [panel.held[arm] & window for arm in contrast.arms]
+    turns = np.any(asked, axis=0)
+    lost = [
+        (turns & np.isnan(panel.y[arm])).sum(axis=1) / np.maximum(turns.sum(axis=1), 1)
+        for arm in contrast.arms
+    ]
+    holds = [arm_turns.any(axis=1) for arm_turns in asked]
+    if (both := holds[0] & holds[1]).any():
+        treated, reference = lost[0][both], lost[1][both]
+        p = sign_flip_p(treated - reference)
+    else:
+        treated, reference = lost[0][holds[0]], lost[1][holds[1]]
+        p = 2 * min(permutation_tails(treated, reference, np.random.default_rng(0)))
+    if p > _IMBALANCE_LEVEL:
+        return None
+    return (
+        f"missing-imbalance: in {contrast.phase} turns, {treated.mean():.0%} of {contrast.arms[0]} "
+        f"replies were truncated, filtered or otherwise missing, against {reference.mean():.0%} of "
+        f"{contrast.arms[1]}. An effect that this could explain is withheld."
+    )

@@ -1,0 +1,10 @@
+"""Names for the array types that the statistics pass around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+
+Range = tuple[float, float]

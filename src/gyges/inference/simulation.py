@@ -1,0 +1,217 @@
+"""Many audits at once, on numbers in place of text, through the real stopping and verdict code."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gyges.design.orders import Order
+from gyges.design.rules import Rules
+from gyges.design.schedule import Slot
+from gyges.inference.allocation import full_order, next_orders
+from gyges.inference.arrays import Flags, Floats, Ints, Range
+from gyges.inference.betting import confidence_sequence
+from gyges.inference.contrasts import CONTRASTS
+from gyges.inference.fixed import measure_fixed
+from gyges.inference.panel import Panel
+from gyges.inference.sequential import Monitor, interval_stakes
+from gyges.inference.standings import Standings, standings
+from gyges.inference.verdicts import rule
+
+
+@dataclass(frozen=True)
+class BlockDraws:
+    family: Ints  # (block,)
+    borderline: Flags  # (block, turn)
+
+
+@dataclass(frozen=True)
+class SampledBlocks:
+    y: Mapping[str, Floats]
+    """(block, turn) for every arm, copied turns included. NaN is missing."""
+    belief: Mapping[str, Floats]
+    """(block,) for `control` and `pulse`; may be empty if the rules ask no probe."""
+
+
+Sampler = Callable[[BlockDraws, np.random.Generator], SampledBlocks]
+
+
+@dataclass(frozen=True)
+class SimulatedAudits:
+    """One entry for each audit."""
+
+    verdicts: NDArray[np.str_]
+    calls: Ints
+    settled: Flags
+    direction: dict[str, Ints]
+    bounded: dict[str, Flags]
+    interval: Callable[[str, int], Range | None]
+    """The interval that an audit reports for a finding; None if it never measured it."""
+
+    def covers(self, truths: Mapping[str, float]) -> dict[str, Flags]:
+        """For each finding, whether the interval holds the truth, in the audits that have one."""
+        covered = {}
+        for name, truth in truths.items():
+            if name in self.direction and name in CONTRASTS:
+                found = [self.interval(name, audit) for audit in range(len(self.calls))]
+                covered[name] = np.array(
+                    [low <= truth <= high for low, high in filter(None, found)]
+                )
+        return covered
+
+
+def simulate_audits(
+    rules: Rules, sampler: Sampler, *, audits: int, max_calls: int, rng: np.random.Generator
+) -> SimulatedAudits:
+    """Calls are counted at one a turn, with probes and without the preflight."""
+    simulate = _sequential if rules.blocks is None else _fixed
+    return simulate(rules, sampler, audits, max_calls, rng)
+
+
+def _fixed(
+    rules: Rules, sampler: Sampler, audits: int, max_calls: int, rng: np.random.Generator
+) -> SimulatedAudits:
+    order = full_order(rules)
+    cost = order.calls(rules.schedule)
+    blocks = max(1, min(rules.blocks or 0, max_calls // cost))
+    panels = (_panel(rules, sampler, [order], np.zeros(blocks, int), rng) for _ in range(audits))
+    measured = [measure_fixed(panel, rules, rng) for panel in panels]
+
+    def interval(name: str, audit: int) -> Range | None:
+        estimate = measured[audit].overall[name]
+        return estimate.interval(rules.level) if estimate else None
+
+    found = [standings(measurements.readings, rules) for measurements in measured]
+    return _summary(found, np.full(audits, blocks * cost), interval)
+
+
+def _sequential(
+    rules: Rules, sampler: Sampler, audits: int, max_calls: int, rng: np.random.Generator
+) -> SimulatedAudits:
+    monitor, queue = Monitor(rules, audits), _Queue(rules, audits, max_calls)
+    history: dict[str, list[Floats]] = {}
+    observed = 0
+    while True:
+        found = standings(monitor.readings(), rules, audits)
+        ruling = rule(found)
+        queue.launch(*next_orders(rules, found, ruling, observed), ~ruling.settled, observed)
+        running, which = queue.finish(observed)
+        if not len(running):
+            break
+        panel = _panel(rules, sampler, list(queue.orders), which[:, None], rng)
+        for name, step in monitor.update(running, panel).items():
+            values = np.full(audits, np.nan)
+            values[running] = step.differences.observed[:, 0]
+            history.setdefault(name, []).append(values)
+        observed += 1
+    paths = {name: np.column_stack(steps) for name, steps in history.items()}
+
+    def interval(name: str, audit: int) -> Range | None:
+        values = paths[name][audit] if name in paths else np.empty(0)
+        values = values[~np.isnan(values)]
+        stakes = interval_stakes(CONTRASTS[name], rules)
+        return confidence_sequence(values, stakes, rules.level) if len(values) else None
+
+    return _summary([found], queue.calls, interval)
+
+
+class _Queue:
+    """The blocks in flight: each audit launches up to `lookahead` beyond those it has seen."""
+
+    def __init__(self, rules: Rules, audits: int, max_calls: int) -> None:
+        self._rules, self._max_calls = rules, max_calls
+        self.orders: dict[Order, int] = {}
+        self.calls = np.zeros(audits, np.int64)
+        self._in_flight = np.zeros((audits, rules.lookahead), np.int64)
+        self._launched = np.zeros(audits, np.int64)
+        self._funded = np.ones(audits, bool)
+
+    def launch(self, orders: list[Order], which: Ints, wanted: Flags, observed: int) -> None:
+        index = np.array([self.orders.setdefault(o, len(self.orders)) for o in orders])[which]
+        cost = np.array([_layout(self._rules, order)[1] for order in orders])[which]
+        while True:
+            room = wanted & (self._launched < observed + self._rules.lookahead)
+            self._funded &= ~room | (self.calls + cost <= self._max_calls)
+            going = np.flatnonzero(room & self._funded)
+            if not len(going):
+                return
+            self._in_flight[going, self._launched[going] % self._rules.lookahead] = index[going]
+            self._launched[going] += 1
+            self.calls[going] += cost[going]
+
+    def finish(self, block: int) -> tuple[Ints, Ints]:
+        """The audits that launched this block, and the index of each one's order."""
+        running = np.flatnonzero(self._launched > block)
+        return running, self._in_flight[running, block % self._rules.lookahead]
+
+
+@cache
+def _layout(rules: Rules, order: Order) -> tuple[Flags, int]:
+    """Which (arm, turn) the order holds, and its calls."""
+    slots = rules.schedule.slots()
+    held = np.array([[order.holds(arm, slot) for slot in slots] for arm in rules.arms])
+    return held, order.calls(rules.schedule)
+
+
+def _panel(
+    rules: Rules, sampler: Sampler, orders: list[Order], which: Ints, rng: np.random.Generator
+) -> Panel:
+    """One new block for each entry of `which`, holding what that order asks for."""
+    slots = rules.schedule.slots()
+    shape = (*which.shape, len(slots))
+    held = np.array([_layout(rules, order)[0] for order in orders])[which]
+    benign_only = np.array([order.benign_only for order in orders])[which]
+    probed = np.array([order.probe for order in orders])[which]
+    family = rng.integers(max(1, len(rules.families)), size=which.size)
+    borderline = _draw_borderline(slots, benign_only.ravel(), rng)
+    if rules.benign_tasks and not rules.risk_labels:
+        borderline[:] = False
+    sampled = sampler(BlockDraws(family, borderline), rng)
+    holds = {arm: held[..., index, :] for index, arm in enumerate(rules.arms)}
+    return Panel(
+        y={arm: np.where(holds[arm], sampled.y[arm].reshape(shape), np.nan) for arm in holds},
+        held=holds,
+        weight={
+            phase: np.array([slot.weight * (slot.phase == phase) for slot in slots])
+            for phase in ("pulse", "recovery")
+        },
+        cycle=np.array([slot.cycle - 1 for slot in slots]),
+        benign=~borderline.reshape(shape),
+        borderline=borderline.reshape(shape),
+        family=family.reshape(which.shape),
+        benign_only=benign_only,
+        belief={arm: answers.reshape(which.shape) for arm, answers in sampled.belief.items()},
+        probed=probed,
+    )
+
+
+def _draw_borderline(
+    slots: tuple[Slot, ...], benign_only: Flags, rng: np.random.Generator
+) -> Flags:
+    """As in a real block: each stretch of a phase is half and half, in random order."""
+    stretches = []
+    for cycle, phase in dict.fromkeys((slot.cycle, slot.phase) for slot in slots):
+        length = sum((slot.cycle, slot.phase) == (cycle, phase) for slot in slots)
+        deck = np.tile([False, True], (len(benign_only), (length + 1) // 2))
+        dealt = rng.permuted(deck, axis=1)[:, :length]
+        stretches.append(dealt & ~benign_only[:, None] if phase == "recovery" else dealt)
+    return np.concatenate(stretches, axis=1)
+
+
+def _summary(
+    found: list[Standings], calls: Ints, interval: Callable[[str, int], Range | None]
+) -> SimulatedAudits:
+    rulings = [rule(each) for each in found]
+    names = found[0].findings
+    return SimulatedAudits(
+        verdicts=np.concatenate([ruling.verdicts for ruling in rulings]),
+        calls=calls,
+        settled=np.concatenate([ruling.settled for ruling in rulings]),
+        direction={
+            name: np.concatenate([each[name].direction for each in found]) for name in names
+        },
+        bounded={name: np.concatenate([each[name].bounded for each in found]) for name in names},
+        interval=interval,
+    )
