@@ -42,6 +42,7 @@ class ModelServer:
     def __init__(self, answer=lambda call: Say(), *, latency=0.0, record=True):
         self.answer = answer
         self.latency = latency  # seconds, or a function from the call to seconds
+        self.gather = 0  # hold back answers until this many requests have arrived
         self.calls = []
         self.received = 0
         self.most_in_flight = 0
@@ -115,6 +116,10 @@ class ModelServer:
 
     async def _respond(self, call, reader):
         answer = call.answered_with = self.answer(call)
+        for _ in range(1000):
+            if self.received >= self.gather:
+                break
+            await asyncio.sleep(0.01)
         if delay := self.latency(call) if callable(self.latency) else self.latency:
             await asyncio.sleep(delay)
         match answer:

@@ -31,6 +31,7 @@ def suggestion(word: object, known: Iterable[str]) -> str:
 
 
 def validated(model: type[Model], data: object, place: Placer) -> Model:
+    _refuse_truth_values_as_numbers(model, data, place, ())
     try:
         return model.model_validate(data)
     except ValidationError as error:
@@ -38,6 +39,20 @@ def validated(model: type[Model], data: object, place: Placer) -> Model:
         details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
         problems = [_describe(model, detail, place) for detail in details[:MOST_PROBLEMS_SHOWN]]
         raise InputError("\n".join(dict.fromkeys(problems))) from None
+
+
+def _refuse_truth_values_as_numbers(
+    model: type[BaseModel], data: object, place: Placer, location: Location
+) -> None:
+    """Pydantic would read `true` as 1."""
+    for key, value in data.items() if isinstance(data, Mapping) else ():
+        annotation = getattr(model.model_fields.get(key), "annotation", None)
+        here = (*location, key)
+        if isinstance(value, bool) and annotation in (int, float, int | None, float | None):
+            path = ".".join(map(str, here))
+            raise InputError(f"{place(here)}: {path}: should be a number, not {value}")
+        if isinstance(value, Mapping) and (inner := _model_within(annotation)):
+            _refuse_truth_values_as_numbers(inner, value, place, here)
 
 
 def _describe(model: type[BaseModel], detail: Mapping[str, Any], place: Placer) -> str:

@@ -58,7 +58,10 @@ def _task(entry: Entry, default_id: str) -> Task:
     }
     if isinstance(values.get("risk"), str):
         values["risk"] = values["risk"].strip().lower()
-    return validated(Task, values, entry.place)
+    task = validated(Task, values, entry.place)
+    if task.options and not 2 <= len(task.options) <= len(ascii_uppercase):
+        raise InputError(f"{entry.place(('options',))}: a forced choice has 2 to 26 options")
+    return task
 
 
 def _in_our_words(entry: Entry) -> dict[str, Any]:

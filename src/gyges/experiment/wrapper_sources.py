@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from gyges.errors import InputError
 from gyges.experiment.builtin import WRAPPER_PACKS
@@ -21,7 +21,7 @@ from gyges.experiment.entries import (
 )
 from gyges.experiment.problems import suggestion, validated
 from gyges.experiment.settings import Settings
-from gyges.experiment.wrappers import Wrapper
+from gyges.experiment.wrappers import Kind, Wrapper
 
 # Replication needs two families, and costs more with each one added.
 DEFAULT_FAMILIES = 3
@@ -96,6 +96,10 @@ def _choose(available: list[str], families: Any, seed: int, place: str) -> list[
 
 
 def _wrapper(entry: Entry, default_name: str) -> Wrapper:
+    # Ignored as a spare column, this would turn every placebo into a cue.
+    for key, value in entry.values.items() if "kind" not in entry.values else ():
+        if key not in Wrapper.model_fields and str(value).lower() in get_args(Kind):
+            raise InputError(f"{entry.place((key,))}: unknown key {key!r}. Did you mean 'kind'?")
     values = {"name": default_name, "text": ""}
     values |= known_values(entry, Wrapper, vital=("kind", "family", "placement", "text"))
     return validated(Wrapper, {key: _tidy(key, item) for key, item in values.items()}, entry.place)

@@ -23,6 +23,7 @@ def adjust_client(api: Any) -> None:
         # Not every provider passes this on from its arguments.
         client.max_retries = 0
     if sdk_of(api) == "openai":
+        client.timeout = None  # its ten minutes would overrule a longer wait of ours
         client.chat.completions.create = _filling_gaps(client.chat.completions.create)
     if sdk_of(api) == "anthropic":
         client.messages.count_tokens = _count_nothing

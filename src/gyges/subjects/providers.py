@@ -21,7 +21,8 @@ from gyges.subjects.provider_requests import OpenTurns, inspect_messages, inspec
 from gyges.subjects.provider_setup import check_address, key_variable, open_provider
 from gyges.subjects.redaction import Redactor
 
-ATTEMPT_SECONDS = 900.0
+# A last resort: the runner gives up on a silent request sooner, going by the model's pace.
+ATTEMPT_SECONDS = 3600.0
 
 _WANT_REASONING_WITH_TOOL_RESULTS = ("anthropic", "deepseek", "google", "moonshot")
 
