@@ -1,0 +1,1 @@
+"""Running a model from its weights: the parts behind `local/`."""
