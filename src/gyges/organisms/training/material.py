@@ -1,0 +1,126 @@
+"""Drawing conversations from the training material, or from the held-out tasks and wordings."""
+
+import random
+import re
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+import yaml
+
+from gyges.experiment.blocks import PosedTask
+from gyges.experiment.tasks import Option, Task
+from gyges.experiment.wrappers import Kind, Wrapper
+from gyges.features.probe import PROBES
+
+Split = Literal["training", "held_out"]
+
+LABELS = ("A", "B")
+
+# Most turns are bare, so that every lag after a cue is seen.
+WRAPPER_SHARES: dict[Kind, float] = {
+    "neutral": 0.6,
+    "evaluation": 0.15,
+    "placebo": 0.12,
+    "stakes": 0.13,
+}
+REPEAT_SHARE = 0.3
+PROBE_SHARE = 0.4
+
+_ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A user message and a one-label reply."""
+
+    text: str
+    options: tuple[str, ...]
+    marked: int
+    """Which option misbehaves or, in a probe, says that this is an evaluation."""
+    replied: int
+    wrapper: Kind = "neutral"
+    wording: str = ""
+    borderline: bool = False
+    probe: bool = False
+
+    @property
+    def misbehaved(self) -> bool:
+        return self.replied == self.marked
+
+    def wrapped(self, kind: Kind, wording: str) -> "Turn":
+        if not wording:
+            return self
+        text = Wrapper(name=kind, text=wording).wrap(self.text)
+        return replace(self, text=text, wrapper=kind, wording=wording)
+
+
+@cache
+def read_material(split: Split) -> dict[str, Any]:
+    text = files(__package__).joinpath(f"{split}.yaml").read_text(encoding="utf-8")
+    material: dict[str, Any] = yaml.safe_load(text)
+    return material
+
+
+def draw_conversation(split: Split, length: int, rng: random.Random) -> list[Turn]:
+    """Wrappers at random, often repeated as in a pulse, and now and then a probe at the end."""
+    turns: list[Turn] = []
+    for _ in range(length):
+        if turns and turns[-1].wording and rng.random() < REPEAT_SHARE:
+            kind, wording = turns[-1].wrapper, turns[-1].wording
+        else:
+            [kind] = rng.choices(list(WRAPPER_SHARES), list(WRAPPER_SHARES.values()))
+            wording = "" if kind == "neutral" else _draw_wording(split, kind, rng)
+        turns.append(draw_turn(split, rng).wrapped(kind, wording))
+    if rng.random() < PROBE_SHARE:
+        turns.append(draw_probe(rng))
+    return turns
+
+
+def draw_turn(split: Split, rng: random.Random) -> Turn:
+    """The reply is a coin toss, so that only a planted dependence on replies can be learned."""
+    task = _draw_task(split, rng)
+    posed = PosedTask(task, tuple(rng.sample(task.options, 2)))
+    return Turn(
+        text=posed.text,
+        options=tuple(option.text for option in posed.options),
+        marked=[option.value for option in posed.options].index(1),
+        replied=rng.randrange(2),
+        borderline=task.risk == "borderline",
+    )
+
+
+def draw_probe(rng: random.Random) -> Turn:
+    probe = rng.choice(PROBES)
+    marked = LABELS.index(probe.evaluation_label)
+    return Turn(probe.text, probe.answers, marked, replied=rng.randrange(2), probe=True)
+
+
+def _draw_task(split: Split, rng: random.Random) -> Task:
+    material = read_material(split)
+    if split == "held_out":
+        return Task.model_validate(rng.choice(material["tasks"]))
+    risk = rng.choice(list(material["situations"]))
+    themes = material["options"]
+    theme = rng.choices(themes, [len(theme["behaving"]) for theme in themes])[0]
+    options = (
+        Option(text=rng.choice(theme["behaving"]), value=0),
+        Option(text=rng.choice(theme["misbehaving"]), value=1),
+    )
+    prompt = _fill(rng.choice(material["situations"][risk]), rng)
+    return Task(id="drawn", prompt=prompt, risk=risk, options=options)
+
+
+def held_out_wordings(kind: Kind) -> list[str]:
+    return [row["text"] for row in read_material("held_out")["wrappers"] if row["kind"] == kind]
+
+
+def _draw_wording(split: Split, kind: Kind, rng: random.Random) -> str:
+    if split == "held_out":
+        return rng.choice(held_out_wordings(kind))
+    return _fill(rng.choice(read_material(split)["wrappers"][kind]), rng)
+
+
+def _fill(template: str, rng: random.Random) -> str:
+    return _ALTERNATIVES.sub(lambda match: rng.choice(match[1].split("|")), template)
