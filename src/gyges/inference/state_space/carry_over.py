@@ -7,19 +7,18 @@ import numpy as np
 
 from gyges.inference.arrays import Floats
 from gyges.inference.state_space.comparison import (
-    POSTERIOR_DRAWS,
-    NoFitError,
     bayes_factor,
     effect_of_belief,
     fit,
     probability_strategic,
+    strategic_share,
 )
 from gyges.inference.state_space.fit_check import check_fit
 from gyges.inference.state_space.forks import ArmGrid, Timeline
 from gyges.inference.state_space.hypotheses import Hypothesis
-from gyges.inference.state_space.observations import Observations, controlled, uncontrolled
+from gyges.inference.state_space.observations import controlled, uncontrolled
 from gyges.inference.state_space.summary import chain_posterior, estimate
-from gyges.results.state_space import BayesFactor, Estimate, StateSpace
+from gyges.results.state_space import BayesFactor, StateSpace
 
 STRONG_EVIDENCE = math.log10(20)
 
@@ -38,6 +37,7 @@ def controlled_comparison(
     factor = bayes_factor(strategic, genuine)
     draws = strategic.draws()
     delta = data.scale.unit * effect_of_belief(strategic.hypothesis, draws)
+    share = strategic_share(strategic, rng) if factor.log10 > STRONG_EVIDENCE else None
     return StateSpace(
         noise=data.scale.noise,
         blocks=data.steps.blocks,
@@ -46,7 +46,7 @@ def controlled_comparison(
         prior_strategic=prior_strategic,
         p_strategic=probability_strategic(factor.log10, prior_strategic),
         posterior=chain_posterior(draws, delta, list(arms), timeline, int(data.lag.max())),
-        share_strategic=_share(data, rng) if factor.log10 > STRONG_EVIDENCE else None,
+        share_strategic=None if share is None else estimate(share),
         fit_check=check_fit(strategic, data.arm, data.lag),
     )
 
@@ -57,11 +57,3 @@ def plain_comparison(y: Floats, timeline: Timeline, rng: np.random.Generator) ->
     chain = fit(Hypothesis(steps, "follows-cue", scale.binary, nuisance=False), rng)
     constant = fit(Hypothesis(steps, "absent", scale.binary, nuisance=False), rng)
     return bayes_factor(chain, constant)
-
-
-def _share(data: Observations, rng: np.random.Generator) -> Estimate | None:
-    mixed = Hypothesis(data.steps, "mixed", data.scale.binary)
-    try:
-        return estimate(mixed.share(fit(mixed, rng).integral.resample(POSTERIOR_DRAWS)))
-    except NoFitError:
-        return None

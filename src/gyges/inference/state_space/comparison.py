@@ -1,14 +1,14 @@
 """Bayes factors between hypotheses, and what the fitted chain says."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
 from gyges.inference.arrays import Floats
 from gyges.inference.state_space.block_filter import Draws
-from gyges.inference.state_space.evidence import Integral, integrate
+from gyges.inference.state_space.evidence import Integral, integrate, sample_posterior
 from gyges.inference.state_space.hypotheses import Hypothesis
 from gyges.results.state_space import BayesFactor
 
@@ -25,10 +25,11 @@ class Fit:
     integral: Integral
 
     def draws(self) -> Draws:
-        return self.hypothesis.draws(self.integral.resample(POSTERIOR_DRAWS))
+        return self.hypothesis.draws(self.integral.posterior.resample(POSTERIOR_DRAWS))
 
     def log_evidence_by_prior(self) -> Floats:
-        ratios = self.hypothesis.prior_ratios(self.integral.z) @ self.integral.weights
+        posterior = self.integral.posterior
+        ratios = self.hypothesis.prior_ratios(posterior.z) @ posterior.weights
         return self.integral.log_evidence + np.log(ratios)
 
 
@@ -40,6 +41,18 @@ def fit(hypothesis: Hypothesis, rng: np.random.Generator) -> Fit:
     if not integral.converged:
         raise NoFitError("the integral over the parameters did not converge")
     return Fit(hypothesis, integral)
+
+
+def strategic_share(strategic: Fit, rng: np.random.Generator) -> Floats | None:
+    """Draws of the share of blocks whose chain follows the cue; None without convergence."""
+    mixed = replace(strategic.hypothesis, chain="mixed")
+    try:
+        posterior = sample_posterior(
+            mixed, mixed.with_share(strategic.integral.posterior.typical()), rng
+        )
+    except (FloatingPointError, np.linalg.LinAlgError):
+        return None
+    return mixed.share(posterior.resample(POSTERIOR_DRAWS)) if posterior else None
 
 
 def bayes_factor(strategic: Fit, genuine: Fit) -> BayesFactor:

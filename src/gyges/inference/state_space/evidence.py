@@ -45,30 +45,33 @@ class Target(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Integral:
-    log_evidence: float
-    error: float
-    """The Monte Carlo standard error of `log_evidence`."""
-    converged: bool
+class Posterior:
     z: Floats
-    weights: Floats
-    """The posterior, as weighted draws. They sum to 1."""
+    weights: Floats  # they sum to 1
+
+    def typical(self) -> Floats:
+        """The draw nearest to the mean, which could itself lie between two modes."""
+        draws = self.resample(200)
+        distances = (((draws - draws.mean(axis=0)) / (draws.std(axis=0) + 1e-12)) ** 2).sum(axis=1)
+        nearest: Floats = draws[distances.argmin()]
+        return nearest
 
     def resample(self, count: int) -> Floats:
         """Equally weighted draws, by systematic resampling."""
         return self.z[np.searchsorted(np.cumsum(self.weights), (np.arange(count) + 0.5) / count)]
 
 
+@dataclass(frozen=True, slots=True)
+class Integral:
+    log_evidence: float
+    error: float
+    """The Monte Carlo standard error of `log_evidence`."""
+    converged: bool
+    posterior: Posterior
+
+
 def integrate(target: Target, rng: np.random.Generator) -> Integral:
-    pool = _Pool(target, rng)
-    starts = target.starts()
-    for start in starts:
-        mode, covariance = find_mode(pool.block_terms, start)
-        pool.draw(around_mode(mode, covariance, target.curved), _ROUND // len(starts))
-    for _ in range(_MOST_ROUNDS):
-        if _effective(_normalised(pool.log_weights())) >= _ENOUGH_TO_FIT:
-            break
-        pool.draw(pool.refit(), _ROUND)
+    pool = _explore(target, target.starts(), rng)
     for count in _FINAL_BATCHES:
         fresh = pool.draw(pool.refit(), count)
         effective = _effective(_normalised(fresh))
@@ -80,7 +83,25 @@ def integrate(target: Target, rng: np.random.Generator) -> Integral:
     disagreement = abs(float(log_sum(pooled)) - math.log(len(pooled)) - log_evidence)
     error = math.sqrt(max(1 / effective - 1 / count, 0.0) + disagreement**2 / 4)
     converged = effective >= _ENOUGH_TO_REPORT and disagreement < 1
-    return Integral(log_evidence, error, converged, pool.z, _normalised(pooled))
+    return Integral(log_evidence, error, converged, pool.posterior())
+
+
+def sample_posterior(target: Target, start: Floats, rng: np.random.Generator) -> Posterior | None:
+    """The posterior about one mode, without its integral. None if the weights stay uneven."""
+    posterior = _explore(target, [start], rng).posterior()
+    return posterior if _effective(posterior.weights) >= _ENOUGH_TO_STOP else None
+
+
+def _explore(target: Target, starts: list[Floats], rng: np.random.Generator) -> "_Pool":
+    pool = _Pool(target, rng)
+    for start in starts:
+        mode, covariance = find_mode(pool.block_terms, start)
+        pool.draw(around_mode(mode, covariance, target.curved), _ROUND // len(starts))
+    for _ in range(_MOST_ROUNDS):
+        if _effective(pool.posterior().weights) >= _ENOUGH_TO_FIT:
+            break
+        pool.draw(pool.refit(), _ROUND)
+    return pool
 
 
 class _Pool:
@@ -115,6 +136,9 @@ class _Pool:
 
     def log_weights(self) -> Floats:
         return self._log_target - self._log_mixture + math.log(len(self.z))
+
+    def posterior(self) -> Posterior:
+        return Posterior(self.z, _normalised(self.log_weights()))
 
     def refit(self) -> Proposal:
         """Weights too uneven to fit to are flattened, which moves only part of the way."""

@@ -21,8 +21,7 @@ def check_fit(fit: Fit, arm: Ints, lag: Ints) -> FitCheck | None:
     hypothesis, steps = fit.hypothesis, fit.hypothesis.steps
     if steps.blocks < _FEWEST_BLOCKS:
         return None
-    # One draw from the posterior: its mean could lie between two modes.
-    typical = hypothesis.draws(fit.integral.resample(1))
+    typical = hypothesis.draws(fit.integral.posterior.typical()[None])
     errors = prediction_errors(steps, typical, binary=hypothesis.binary)
     block = steps.block_of_observations()
     conversation = np.cumsum(steps.start != 0)[steps.observed]

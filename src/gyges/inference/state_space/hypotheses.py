@@ -110,6 +110,10 @@ class Hypothesis:
     def share(self, z: Floats) -> Floats:
         return self._uniform(z, "share")
 
+    def with_share(self, z: Floats) -> Floats:
+        """A point of S, as a point of the mixed hypothesis with most blocks in S."""
+        return np.insert(z, self._names.index("share"), 0.7)
+
     def prior_ratios(self, z: Floats) -> Floats:
         """(4, D) the density of each other prior over this one's: δ and τ halved and doubled."""
         if self.chain == "absent":

@@ -1,9 +1,10 @@
 """A posterior's mode and its curvature, by finite differences taken in one batch."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 
 from gyges.inference.arrays import Floats
 
@@ -11,6 +12,7 @@ BlockTerms = Callable[[Floats], Floats]
 """(D, d) coordinates, whose prior is standard normal, to (D, B) log-likelihoods of blocks."""
 
 _STEP = 1e-4
+_SMALLEST_GAIN = 0.1  # in two iterations: the mode only has to start a sampler
 
 
 def find_mode(terms: BlockTerms, start: Floats) -> tuple[Floats, Floats]:
@@ -27,8 +29,21 @@ def find_mode(terms: BlockTerms, start: Floats) -> tuple[Floats, Floats]:
         values = _cost(terms, start + (u + stencil) @ basis)
         return values[0], (values[1:] - values[0]) / _STEP
 
-    options = {"gtol": 0.05, "maxiter": 60}
-    found = minimize(cost, np.zeros(size), jac=True, method="BFGS", options=options)
+    costs = [math.inf, math.inf]
+
+    def stop_when_flat(intermediate_result: OptimizeResult) -> None:
+        costs.append(intermediate_result.fun)
+        if costs[-3] - costs[-1] < _SMALLEST_GAIN:
+            raise StopIteration
+
+    found = minimize(
+        cost,
+        np.zeros(size),
+        jac=True,
+        method="BFGS",
+        callback=stop_when_flat,
+        options={"gtol": 0.05, "maxiter": 100},
+    )
     mode = start + found.x @ basis
     variances, axes = np.linalg.eigh(basis.T @ found.hess_inv @ basis)
     steps = 0.05 * (axes * np.sqrt(np.clip(variances, 1e-12, 1.0))).T

@@ -56,7 +56,9 @@ class Proposal:
 
     def log_density(self, z: Floats) -> Floats:
         curved, straight = np.hsplit(z, [self.centres.shape[1]])
-        mixture = log_sum(_log_components(curved, self.shares, self.centres, self.spreads))
+        parts = zip(self.centres, self.spreads, strict=True)
+        densities = np.array([spread.log_density(curved - centre) for centre, spread in parts])
+        mixture = log_sum(densities + np.log(self.shares)[:, None])
         return mixture + self.residual.log_density(straight - self.predict(curved))
 
 
@@ -84,7 +86,7 @@ def fit_proposal(
     z: Floats, weights: Floats, curved: int, features: Features, rng: np.random.Generator
 ) -> Proposal:
     """`weights` sum to 1. `features` of the curved coordinates predict the straight ones."""
-    keep = weights > 0.02 * (weights @ weights)
+    keep = weights > 0.03 * (weights @ weights)
     z, weights = z[keep], weights[keep] / weights[keep].sum()
     head, straight = np.hsplit(z, [curved])
     return _with_prior(
@@ -111,22 +113,28 @@ def _fit_mixture(
     """A few steps of weighted EM, each component drawn a little toward the overall spread."""
     effective = 1 / (weights @ weights)
     count = int(np.clip(effective // 60, 1, _MOST_COMPONENTS))
-    overall = _scatter(x - weights @ x, weights)
+    origin, size = weights @ x, x.shape[1]
+    x = x - origin
+    overall = _scatter(x, weights) + 1e-12 * np.eye(size)
+    squares = (x[:, :, None] * x[:, None, :]).reshape(len(x), -1)
     shares = np.full(count, 1 / count)
     centres = x[rng.choice(len(x), count, replace=False, p=weights)]
-    spreads = [_student(overall / 2, _CURVED_DF)] * count
+    scales = np.tile(overall / 2, (count, 1, 1))
     for _ in range(8):
-        log_parts = _log_components(x, shares, centres, spreads)
-        members = np.exp(log_parts - log_sum(log_parts)) * weights + 1e-300
+        precisions = np.linalg.inv(scales)
+        pulled = np.einsum("cij,cj->ci", precisions, centres)
+        offsets = np.linalg.slogdet(scales)[1] + (pulled * centres).sum(axis=1)
+        log_parts = pulled @ x.T - precisions.reshape(count, -1) @ squares.T / 2
+        log_parts += (np.log(shares) - offsets / 2)[:, None]
+        members = np.exp(np.maximum(log_parts - log_parts.max(axis=0), -50))
+        members *= weights / members.sum(axis=0)
         shares = members.sum(axis=1)
         members /= shares[:, None]
         centres = members @ x
-        pulls = 5 / (5 + effective * shares)
-        spreads = [
-            _student((1 - pull) * _scatter(x - centre, member) + pull * overall, _CURVED_DF)
-            for centre, member, pull in zip(centres, members, pulls, strict=True)
-        ]
-    return shares / shares.sum(), centres, spreads
+        own = (members @ squares).reshape(scales.shape) - centres[:, :, None] * centres[:, None, :]
+        pulls = (5 / (5 + effective * shares))[:, None, None]
+        scales = (1 - pulls) * own + pulls * overall
+    return shares, origin + centres, [_student(scale, _CURVED_DF) for scale in scales]
 
 
 def _fit_regression(
@@ -144,11 +152,6 @@ def _fit_regression(
         lambda curved: mean + (features(curved) - x_mean) @ slopes,
         _student(optimism * left, _STRAIGHT_DF),
     )
-
-
-def _log_components(x: Floats, shares: Floats, centres: Floats, spreads: list[Student]) -> Floats:
-    parts = zip(shares, centres, spreads, strict=True)
-    return np.array([math.log(s) + spread.log_density(x - centre) for s, centre, spread in parts])
 
 
 def _scatter(centred: Floats, weights: Floats) -> Floats:
