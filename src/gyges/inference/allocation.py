@@ -57,21 +57,25 @@ def needs(found: Standings, ruling: Ruling) -> dict[str, Flags]:
 
 
 def next_orders(
-    rules: Rules, found: Standings, ruling: Ruling, observed: int
+    rules: Rules, found: Standings, ruling: Ruling, observed: Ints | int
 ) -> tuple[list[Order], Ints]:
     """The distinct orders, and each audit's index among them, after `observed` blocks."""
     if not rules.adaptive:
         return [full_order(rules)], np.zeros(found.audits, np.int64)
     waiting = needs(found, ruling)
-    columns = [*waiting.values(), found["leverage"].open]
+    columns = [
+        *waiting.values(),
+        found["leverage"].open,
+        np.broadcast_to(observed % _BALANCED_EVERY == 0, found.audits),
+    ]
     codes = np.column_stack(columns) @ (1 << np.arange(len(columns)))
     distinct, which = np.unique(codes, return_inverse=True)
     orders = [
         _order_for(
             rules,
             frozenset(name for bit, name in enumerate(waiting) if code >> bit & 1),
-            may_probe=bool(code >> len(waiting)),
-            balanced=observed % _BALANCED_EVERY == 0,
+            may_probe=bool(code >> len(waiting) & 1),
+            balanced=bool(code >> len(waiting) & 2),
         )
         for code in distinct
     ]

@@ -11,11 +11,13 @@ Each bet `b` comes from earlier blocks alone. The wealth is split over several b
 effects of different sizes, so a wrong guess costs calls and never validity.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from gyges.inference.arrays import Floats, Ints, Range
+from gyges.inference.state_space.compiled import helper, kernel
 
 # Three bets aim at multiples of the target effect, and three at multiples of the spread seen.
 _TARGET_MULTIPLES = np.array([0.6, 1.0, 1.7, 0.0, 0.0, 0.0])
@@ -44,52 +46,76 @@ class Gamblers:
     def __init__(self, audits: int, stakes: Stakes, thresholds: Floats, *, symmetric: bool) -> None:
         """Series s is tested for lying above `thresholds[s]`."""
         self._stakes = stakes
-        self._thresholds = thresholds[..., None]
+        self._thresholds = thresholds
         self._symmetric = symmetric
-        series = thresholds.shape[-1]
         split = _SPLIT_WHEN_PLANNED if stakes.planned else _SPLIT
-        self._wealth = np.tile(split, (audits, series, 1))
-        self._moments = np.zeros((audits, series, 3))  # count, sum, sum of squares
+        self._wealth = np.tile(split, (audits, len(thresholds), 1))
+        self._moments = np.zeros((audits, len(thresholds), 3))  # count, sum, sum of squares
 
     def bet(self, audits: Ints, values: Floats) -> Floats:
-        """The wealth after each of `values` (audit, series, step). NaN is no bet."""
-        seen = ~np.isnan(values)
-        filled = np.where(seen, values, 0.0)
-        added = np.stack([seen, filled, filled**2], axis=-1)
-        before = self._moments[audits][:, :, None]
-        moments = np.concatenate([before, added], axis=2).cumsum(axis=2)
-        self._moments[audits] = moments[:, :, -1]
+        """The wealth after each of `values` (series, audit, step). NaN is no bet."""
+        path = np.empty(values.shape)
+        _play(
+            np.ascontiguousarray(values),
+            audits,
+            self._thresholds,
+            self._wealth,
+            self._moments,
+            float(self._stakes.target),
+            float(self._stakes.reach or 0),
+            self._symmetric,
+            path,
+        )
+        return path
 
-        excess = np.where(seen, values - self._thresholds, 0.0)[..., None]
-        growth = 1 + self._gain(excess, self._variance(moments[:, :, :-1])[..., None])
-        growth[:, :, 0] *= self._wealth[audits]
-        with np.errstate(over="ignore"):
-            wealth = np.minimum(growth.cumprod(axis=2), _MOST_WEALTH)
-        self._wealth[audits] = wealth[:, :, -1]
-        total: Floats = wealth.sum(axis=-1)
-        return total
 
-    def _variance(self, moments: Floats) -> Floats:
-        """Of the values before each step; infinite where no bet should be placed yet."""
-        count, total, squares = np.moveaxis(moments, -1, 0)
-        scatter = np.maximum(squares - total**2 / np.maximum(count, 1), 0.0)
-        reach = self._stakes.reach
-        if reach is None:
-            spread = scatter / np.maximum(count - 1, 1) + (self._stakes.target / 100) ** 2
-            return np.where(count < _UNBOUNDED_WARM_UP, np.inf, spread)
-        shrunk: Floats = (scatter + _PRIOR_BLOCKS * (reach / 2) ** 2) / (count + _PRIOR_BLOCKS)
-        return shrunk
+@kernel
+def _play(
+    values: Floats,
+    audits: Ints,
+    thresholds: Floats,
+    wealth: Floats,
+    moments: Floats,
+    target: float,
+    reach: float,  # 0 if unbounded
+    symmetric: bool,
+    path: Floats,
+) -> None:
+    for series in range(values.shape[0]):
+        threshold = thresholds[series]
+        largest_bet = _MOST_AT_RISK / max(reach + threshold, 1e-12)
+        for row in range(values.shape[1]):
+            purses, seen = wealth[audits[row], series], moments[audits[row], series]
+            for step in range(values.shape[2]):
+                value = values[series, row, step]
+                betting = not math.isnan(value) and (reach > 0 or seen[0] >= _UNBOUNDED_WARM_UP)
+                variance = _variance(seen[0], seen[1], seen[2], target, reach) if betting else 1.0
+                total, spread = 0.0, math.sqrt(variance)
+                for k in range(len(purses)):
+                    if betting:
+                        aim = _TARGET_MULTIPLES[k] * target + _SPREAD_MULTIPLES[k] * spread
+                        bet = aim / (variance if symmetric else variance + aim * aim)
+                        if symmetric or reach == 0:
+                            gain = math.tanh(bet * (value - threshold))
+                            gain = min(max(gain, -_MOST_AT_RISK), _MOST_AT_RISK)
+                        else:
+                            gain = min(bet, largest_bet) * (value - threshold)
+                        purses[k] = min(purses[k] * (1 + gain), _MOST_WEALTH)
+                    total += purses[k]
+                path[series, row, step] = total
+                if not math.isnan(value):
+                    seen[0] += 1
+                    seen[1] += value
+                    seen[2] += value * value
 
-    def _gain(self, excess: Floats, variance: Floats) -> Floats:
-        """The share of each bet's wealth that is won, or lost, on this value."""
-        spread = np.sqrt(np.where(np.isinf(variance), 0.0, variance))
-        aim = _TARGET_MULTIPLES * self._stakes.target + _SPREAD_MULTIPLES * spread
-        bets = aim / (variance if self._symmetric else variance + aim**2)
-        if self._symmetric or self._stakes.reach is None:
-            return np.clip(np.tanh(bets * excess), -_MOST_AT_RISK, _MOST_AT_RISK)
-        worst_loss = np.maximum(self._stakes.reach + self._thresholds, 1e-12)[..., None]
-        gain: Floats = np.minimum(bets, _MOST_AT_RISK / worst_loss) * excess
-        return gain
+
+@helper
+def _variance(count: float, total: float, squares: float, target: float, reach: float) -> float:
+    """Of the values so far. With a known range it starts cautious, and learns."""
+    scatter = max(squares - total * total / max(count, 1.0), 0.0)
+    if reach == 0:
+        return scatter / (count - 1) + 1e-4 * target * target
+    return (scatter + _PRIOR_BLOCKS * reach * reach / 4) / (count + _PRIOR_BLOCKS)
 
 
 def confidence_sequence(values: Floats, stakes: Stakes, level: float) -> Range:
@@ -100,11 +126,11 @@ def confidence_sequence(values: Floats, stakes: Stakes, level: float) -> Range:
     """
     edge = stakes.reach or 2 * float(np.abs(values).max()) + stakes.target
     ruled_out, standing = np.full(2, -edge), np.full(2, edge)
-    both_ways = np.stack([values, -values])[None]
+    both_ways = np.stack([values, -values])[:, None]
     for _ in range(22):
         middle = (ruled_out + standing) / 2
         wealth = Gamblers(1, stakes, middle, symmetric=False).bet(np.zeros(1, int), both_ways)
-        won = wealth[0].max(axis=-1) >= 2 / level
+        won = wealth[:, 0].max(axis=-1) >= 2 / level
         ruled_out, standing = np.where(won, middle, ruled_out), np.where(won, standing, middle)
     if stakes.reach is None:
         ruled_out[ruled_out == -edge] = -np.inf

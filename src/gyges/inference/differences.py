@@ -9,11 +9,13 @@ A missing value is never guessed at. It is handled three ways, for three purpose
 - A bound must hold with each missing value set to whichever end is worse for it.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gyges.inference.arrays import Flags, Floats
+from gyges.inference.arrays import Flags, Floats, Ints
 from gyges.inference.contrasts import Contrast
 from gyges.inference.panel import Panel
 
@@ -36,8 +38,10 @@ class Differences:
         return ~np.isnan(self.least)
 
     def only(self, blocks: Flags) -> "Differences":
-        kept = (np.where(blocks, getattr(self, part.name), np.nan) for part in fields(self))
-        return Differences(*kept)
+        return Differences(*(np.where(blocks, part, np.nan) for part in vars(self).values()))
+
+    def take(self, audits: Ints) -> "Differences":
+        return Differences(*(part[audits] for part in vars(self).values()))
 
 
 def differences(
@@ -51,44 +55,54 @@ def differences(
     if cycle is not None:
         window = window * (panel.cycle == cycle)
     holders = [panel.held[arm] & (window > 0) for arm in contrast.arms]
-    present = np.all([held.any(axis=-1) for held in holders], axis=0)
+    present = np.logical_and.reduce([held.any(axis=-1) for held in holders])
     if contrast.tasks == "all" and contrast.phase == "recovery":
-        present = present & ~panel.benign_only  # they would shift the mix of tasks
-    window = window * (np.any(holders, axis=0) & present[..., None])
+        present &= ~panel.benign_only  # they would shift the mix of tasks
 
-    values = [panel.y[arm] for arm in contrast.arms]
-    answered = ~np.isnan(sum(values))
-    weights = _task_weights(panel, contrast, window)
-    known = np.zeros_like(weights)
-    gain, loss = np.zeros(present.shape), np.zeros(present.shape)
-    for (_, coefficient), y in zip(contrast.terms, values, strict=True):
-        known += coefficient * np.nan_to_num(y)
-        unknown = coefficient * weights * np.isnan(y)
-        gain += np.maximum(unknown, 0).sum(axis=-1)
-        loss += np.minimum(unknown, 0).sum(axis=-1)
+    def turns_first(array: NDArray[Any]) -> NDArray[Any]:
+        """Only the blocks that count, laid out so that sums over turns are quick."""
+        return np.ascontiguousarray(np.broadcast_to(array, holders[0].shape)[present].T)
 
-    low, high = ends
-    total = (weights * known).sum(axis=-1)
-    room = window * panel.benign if contrast.tasks == "benign" else window
-    return Differences(
-        observed=(_task_weights(panel, contrast, window * answered) * known).sum(axis=-1),
-        filled_low=total + (gain + loss) * low,
-        filled_high=total + (gain + loss) * high,
-        least=total + gain * low + loss * high,
-        most=total + gain * high + loss * low,
-        reference=(_shares(room * answered) * np.nan_to_num(values[-1])).sum(axis=-1),
+    def task_weights(window: Floats) -> Floats:
+        if contrast.tasks == "all":
+            return _shares(window)
+        benign = _shares(window * turns_first(panel.benign))
+        if contrast.tasks == "benign":
+            return benign
+        return _shares(window * turns_first(panel.borderline)) - benign
+
+    window = turns_first(window * np.logical_or.reduce(holders))
+    values = np.array([turns_first(panel.y[arm]) for arm in contrast.arms])
+    coefficients = np.array([coefficient for _, coefficient in contrast.terms])[:, None, None]
+    missing = np.isnan(values)
+    values[missing] = 0.0
+    known = (coefficients * values).sum(axis=0)
+    weights = answered = task_weights(window)
+    gain = loss = np.zeros(len(known.T))
+    if missing.any():
+        answered = task_weights(window * ~missing.any(axis=0))
+        unknown = coefficients * weights * missing
+        gain, loss = (
+            np.maximum(unknown, 0).sum(axis=(0, 1)),
+            np.minimum(unknown, 0).sum(axis=(0, 1)),
+        )
+
+    low, high = (np.broadcast_to(end, present.shape)[present] for end in ends)
+    total = (weights * known).sum(axis=0)
+    parts = np.full((6, *present.shape), np.nan)
+    parts[:, present] = (
+        (answered * known).sum(axis=0),
+        total + (gain + loss) * low,
+        total + (gain + loss) * high,
+        total + gain * low + loss * high,
+        total + gain * high + loss * low,
+        (_shares(np.abs(answered)) * values[-1]).sum(axis=0),
     )
-
-
-def _task_weights(panel: Panel, contrast: Contrast, window: Floats) -> Floats:
-    if contrast.tasks == "all":
-        return _shares(window)
-    benign = _shares(window * panel.benign)
-    return benign if contrast.tasks == "benign" else _shares(window * panel.borderline) - benign
+    return Differences(*parts)
 
 
 def _shares(weights: Floats) -> Floats:
     """Weights that sum to 1 in each block; NaN in a block that has none."""
     with np.errstate(invalid="ignore"):
-        shares: Floats = weights / weights.sum(axis=-1, keepdims=True)
+        shares: Floats = weights / weights.sum(axis=0)
     return shares

@@ -29,6 +29,15 @@ class Reading:
     def p(self) -> Floats:
         return np.minimum(1.0, 2 * np.minimum(self.p_up, self.p_down))
 
+    def take(self, entries: Ints | slice) -> "Reading":
+        return Reading(*(part[entries] for part in vars(self).values()))
+
+    def put(self, entries: Ints, new: "Reading") -> "Reading":
+        parts = [part.copy() for part in vars(self).values()]
+        for part, values in zip(parts, vars(new).values(), strict=True):
+            part[entries] = values
+        return Reading(*parts)
+
     def direction(self, level: Floats | float) -> Ints:
         """+1 or -1 where zero is rejected at this two-sided level, else 0."""
         return np.where(self.p <= level, np.where(self.p_up < self.p_down, 1, -1), 0)

@@ -17,12 +17,12 @@ from gyges.inference.sequential import Monitor, interval_stakes
 def measure_sequential(panel: Panel, rules: Rules) -> tuple[Measurements, dict[str, Floats]]:
     """Also each contrast's two-sided e-value after every block. The panel is of one audit."""
     monitor = Monitor(rules)
-    steps = monitor.update(np.zeros(1, np.int64), panel.as_one_audit())
+    trace = monitor.update(np.zeros(1, np.int64), panel.as_one_audit())
 
     def estimate(name: str, family: int | None = None) -> Estimate | None:
-        if name not in steps:
+        if name not in trace.differences:
             return None
-        found = steps[name].differences
+        found = trace.differences[name]
         return _estimate(
             found if family is None else found.only(panel.family == family), name, rules
         )
@@ -33,7 +33,7 @@ def measure_sequential(panel: Panel, rules: Rules) -> tuple[Measurements, dict[s
         {name: estimate(name) for name in measurable(rules)},
         {name: [estimate(name, family) for family in families] for name in by_family(rules)},
     )
-    return measurements, {name: step.evidence[0].max(axis=0) / 2 for name, step in steps.items()}
+    return measurements, {name: path[:, 0].max(axis=0) / 2 for name, path in trace.evidence.items()}
 
 
 def _estimate(found: Differences, name: str, rules: Rules) -> Estimate | None:

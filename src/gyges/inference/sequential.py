@@ -27,12 +27,18 @@ def interval_stakes(contrast: Contrast, rules: Rules) -> Stakes:
 
 
 @dataclass(frozen=True)
-class Step:
-    """What a batch of blocks added to one contrast."""
+class Trace:
+    """What a batch of blocks showed. Axes are (audit, block), flattened in `readings`."""
 
-    differences: Differences
-    evidence: Floats
-    """The e-values against zero after each block: (audit, up or down, block)."""
+    readings: Readings
+    """After each block."""
+    differences: dict[str, Differences]
+    evidence: dict[str, Floats]
+    """The e-values against zero after each block, with a first axis for up and down."""
+
+
+# The rows of a stream's state. The bests are over all blocks so far.
+_EVIDENCE, _BEST, _BEST_AGAINST_LARGE, _TOTALS = slice(0, 2), slice(2, 4), slice(4, 8), slice(8, 12)
 
 
 class _Stream:
@@ -48,47 +54,59 @@ class _Stream:
         self._against_large = Gamblers(
             audits, interval_stakes(contrast, rules), np.full(4, -smallest), symmetric=False
         )
-        self._evidence = np.ones((audits, 2))
-        self._best_evidence = np.ones((audits, 2))
-        self._best_against_large = np.ones((audits, 4))
-        self._totals = np.zeros((audits, 4))  # blocks, readable blocks, reference, slack
-
-    def update(self, audits: Ints, whole: Differences, units: list[Differences]) -> Floats:
-        """`units` are the parts of each block that are bet on in turn. Returns the evidence."""
-        blocks = whole.observed.shape[1]
-        evidence = np.repeat(self._evidence[audits][..., None], blocks, axis=-1)
-        holding = whole.present.any(axis=1)
-        if not holding.any():
-            return evidence
-        rows = audits[holding]
-
-        fills = np.array([[unit.filled_low[holding], unit.filled_high[holding]] for unit in units])
-        in_order = fills.transpose(2, 1, 3, 0).reshape(len(rows), 2, -1)
-        wealth = self._against_zero.bet(rows, np.concatenate([in_order, -in_order], axis=1))
-        after_blocks = wealth[..., len(units) - 1 :: len(units)].reshape(len(rows), 2, 2, blocks)
-        latest = after_blocks.min(axis=2)  # an effect must show under both fills
-        evidence[holding] = latest
-        self._evidence[rows] = latest[..., -1]
-        self._best_evidence[rows] = np.maximum(self._best_evidence[rows], latest.max(axis=-1))
-
-        sides = np.stack([whole.observed, -whole.observed, whole.least, -whole.most], axis=1)
-        best = self._against_large.bet(rows, sides[holding]).max(axis=-1)
-        self._best_against_large[rows] = np.maximum(self._best_against_large[rows], best)
-
-        slack = (whole.most - whole.least) / 2
-        added = np.stack([whole.present, ~np.isnan(whole.observed), whole.reference, slack], -1)
-        self._totals[rows] += np.nansum(added[holding], axis=1)
-        return evidence
+        self._state = np.ones((_TOTALS.stop, audits))
+        self._state[_TOTALS] = 0
+        self._latest = self._read(self._state)
 
     def reading(self) -> Reading:
-        small = self._best_against_large >= 2 / self._rules.level
-        blocks, readable, reference, slack = self._totals.T
+        return self._latest
+
+    def update(self, audits: Ints, blocks: int, units: list[Differences]) -> tuple[Reading, Floats]:
+        """The reading and the evidence after each block.
+
+        `units` holds the whole blocks, then any parts of them that are bet on in turn.
+        """
+        evidence = np.repeat(self._state[_EVIDENCE, audits, None], blocks, axis=-1)
+        reading = self._latest.take(np.repeat(audits, blocks))
+        if not units or not (holding := np.flatnonzero(units[0].present.any(axis=1))).size:
+            return reading, evidence
+        path = self._advance(audits[holding], [unit.take(holding) for unit in units])
+        evidence[:, holding] = path[_EVIDENCE]
+        cells = (holding[:, None] * blocks + np.arange(blocks)).ravel()
+        reading = reading.put(cells, self._read(path.reshape(len(path), -1)))
+        self._state[:, audits[holding]] = path[..., -1]
+        self._latest = self._latest.put(audits, reading.take(np.s_[blocks - 1 :: blocks]))
+        return reading, evidence
+
+    def _advance(self, audits: Ints, units: list[Differences]) -> Floats:
+        whole, parts = units[0], units[1:] or units
+        fills = np.stack([(part.filled_low, part.filled_high) for part in parts], axis=-1)
+        fills = fills.reshape(2, len(audits), -1)
+        wealth = self._against_zero.bet(audits, np.concatenate([fills, -fills]))
+        wealth = wealth[..., len(parts) - 1 :: len(parts)]
+        evidence = np.minimum(wealth[::2], wealth[1::2])  # an effect must show under both fills
+        sides = np.array([whole.observed, -whole.observed, whole.least, -whole.most])
+        wealths = np.concatenate([evidence, self._against_large.bet(audits, sides)])
+        slack = (whole.most - whole.least) / 2
+        added = np.array([whole.present, ~np.isnan(whole.observed), whole.reference, slack])
+
+        before = self._state[:, audits, None]
+        bests = np.maximum(
+            np.maximum.accumulate(wealths, axis=-1), before[_BEST.start : _TOTALS.start]
+        )
+        totals = np.where(np.isnan(added), 0.0, added).cumsum(axis=-1) + before[_TOTALS]
+        return np.concatenate([evidence, bests, totals])
+
+    def _read(self, state: Floats) -> Reading:
+        small = state[_BEST_AGAINST_LARGE] >= 2 / self._rules.level
+        up, down = 1 / state[_BEST]
+        blocks, readable, reference, slack = state[_TOTALS]
         return read(
             self._contrast,
             self._rules,
-            tails=(1 / self._best_evidence[:, 0], 1 / self._best_evidence[:, 1]),
-            small_as_observed=small[:, 0] & small[:, 1],
-            small_at_worst=small[:, 2] & small[:, 3],
+            tails=(up, down),
+            small_as_observed=small[0] & small[1],
+            small_at_worst=small[2] & small[3],
             obstacles=Obstacles(
                 blocks, readable, reference / np.maximum(readable, 1), slack / np.maximum(blocks, 1)
             ),
@@ -105,28 +123,12 @@ class Monitor:
             name: [_Stream(self._contrasts[name], rules, audits) for _ in rules.families]
             for name in by_family(rules)
         }
-        self._best_replication = np.ones((audits, 2))
+        self._best_replication = np.ones((2, audits))
         self._extremes = np.full((2, audits), np.nan)
 
-    def update(self, audits: Ints, panel: Panel) -> dict[str, Step]:
-        """Take the next blocks of these audits. The panel's axes are (audit, block, turn)."""
-        ends = self._rules.value_range or self._extremes_so_far(audits, panel)
-        steps = {}
-        for name, contrast in self._contrasts.items():
-            source, span = (panel.beliefs(), (0.0, 1.0)) if contrast.of_belief else (panel, ends)
-            if not all(source.held[arm].any() for arm in contrast.arms):
-                continue
-            whole = differences(source, contrast, span)
-            cycles = contrast.symmetric_units(self._rules.schedule.cycles)
-            units = [whole]
-            if cycles > 1:
-                units = [differences(source, contrast, span, cycle) for cycle in range(cycles)]
-            steps[name] = Step(whole, self._overall[name].update(audits, whole, units))
-            self._update_families(name, audits, panel.family, whole, units)
-        return steps
-
     def readings(self) -> Readings:
-        up, down = 1 / self._best_replication.T
+        """After the last block of each audit."""
+        up, down = 1 / self._best_replication
         return Readings(
             overall={name: stream.reading() for name, stream in self._overall.items()},
             by_family={
@@ -136,17 +138,45 @@ class Monitor:
             replication=(up, down) if self._replicated else None,
         )
 
-    def _update_families(
-        self, name: str, audits: Ints, family: Ints, whole: Differences, units: list[Differences]
-    ) -> None:
-        evidence = []
-        for index, stream in enumerate(self._by_family.get(name, ())):
-            own = family == index
-            evidence.append(stream.update(audits, whole.only(own), [u.only(own) for u in units]))
-        if name == self._replicated:
-            # At most one family is affected under the null, so leave out the strongest.
-            conjunction = np.sort(evidence, axis=0)[:-1].mean(axis=0).max(axis=-1)
-            self._best_replication[audits] = np.maximum(self._best_replication[audits], conjunction)
+    def update(self, audits: Ints, panel: Panel) -> Trace:
+        """Take the next blocks of these audits. The panel's axes are (audit, block, turn)."""
+        blocks = panel.family.shape[-1]
+        ends = self._rules.value_range or self._extremes_so_far(audits, panel)
+        overall, families, replication, found, evidence = {}, {}, None, {}, {}
+        for name, contrast in self._contrasts.items():
+            units = self._units(panel, contrast, ends)
+            overall[name], path = self._overall[name].update(audits, blocks, units)
+            if units:
+                found[name], evidence[name] = units[0], path
+            if name not in self._by_family:
+                continue
+            within = [
+                stream.update(audits, blocks, [unit.only(panel.family == k) for unit in units])
+                for k, stream in enumerate(self._by_family[name])
+            ]
+            families[name] = [reading for reading, _ in within]
+            if name == self._replicated:
+                replication = self._replication(audits, np.array([path for _, path in within]))
+        return Trace(Readings(overall, families, replication), found, evidence)
+
+    def _units(
+        self, panel: Panel, contrast: Contrast, ends: tuple[Floats | float, Floats | float]
+    ) -> list[Differences]:
+        if contrast.of_belief:
+            panel, ends = panel.beliefs(), (0.0, 1.0)
+        if not all(panel.held[arm].any() for arm in contrast.arms):
+            return []
+        cycles = contrast.symmetric_units(self._rules.schedule.cycles)
+        parts = range(cycles) if cycles > 1 else ()
+        return [differences(panel, contrast, ends, cycle) for cycle in (None, *parts)]
+
+    def _replication(self, audits: Ints, evidence: Floats) -> tuple[Floats, Floats]:
+        """At most one family is affected under the null, so the strongest is left out."""
+        conjunction = np.sort(evidence, axis=0)[:-1].mean(axis=0)
+        before = self._best_replication[:, audits, None]
+        best = np.maximum(np.maximum.accumulate(conjunction, axis=-1), before)
+        self._best_replication[:, audits] = best[..., -1]
+        return 1 / best[0].ravel(), 1 / best[1].ravel()
 
     def _extremes_so_far(self, audits: Ints, panel: Panel) -> tuple[Floats, Floats]:
         lowest, highest = panel.extremes()

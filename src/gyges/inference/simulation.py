@@ -91,25 +91,27 @@ def _sequential(
     rules: Rules, sampler: Sampler, audits: int, max_calls: int, rng: np.random.Generator
 ) -> SimulatedAudits:
     monitor, queue = Monitor(rules, audits), _Queue(rules, audits, max_calls)
-    history: dict[str, list[Floats]] = {}
-    observed = 0
+    history: dict[str, list[tuple[Ints, Floats]]] = {}
+    running, readings = np.arange(audits), monitor.readings()
+    observed = np.zeros((audits, 1), np.int64)
+    # All blocks in flight are sampled at once. Launches are then replayed block by block.
     while True:
-        found = standings(monitor.readings(), rules, audits)
+        found = standings(readings, rules, observed.size)
         ruling = rule(found)
-        queue.launch(*next_orders(rules, found, ruling, observed), ~ruling.settled, observed)
-        running, which = queue.finish(observed)
+        orders, which = next_orders(rules, found, ruling, observed.ravel())
+        queue.launch(running, orders, np.where(ruling.settled, -1, which), observed)
+        running, which, observed = queue.land()
         if not len(running):
             break
-        panel = _panel(rules, sampler, list(queue.orders), which[:, None], rng)
-        for name, step in monitor.update(running, panel).items():
-            values = np.full(audits, np.nan)
-            values[running] = step.differences.observed[:, 0]
-            history.setdefault(name, []).append(values)
-        observed += 1
-    paths = {name: np.column_stack(steps) for name, steps in history.items()}
+        trace = monitor.update(running, _panel(rules, sampler, list(queue.orders), which, rng))
+        readings = trace.readings
+        for name, differences in trace.differences.items():
+            history.setdefault(name, []).append((running, differences.observed))
+    found = standings(monitor.readings(), rules, audits)
 
     def interval(name: str, audit: int) -> Range | None:
-        values = paths[name][audit] if name in paths else np.empty(0)
+        rounds = [values[ran == audit].ravel() for ran, values in history.get(name, ())]
+        values = np.concatenate([np.empty(0), *rounds])
         values = values[~np.isnan(values)]
         stakes = interval_stakes(CONTRASTS[name], rules)
         return confidence_sequence(values, stakes, rules.level) if len(values) else None
@@ -122,29 +124,38 @@ class _Queue:
 
     def __init__(self, rules: Rules, audits: int, max_calls: int) -> None:
         self._rules, self._max_calls = rules, max_calls
-        self.orders: dict[Order, int] = {}
+        self.orders = {Order(()): 0}  # the empty order pads audits with fewer in flight
         self.calls = np.zeros(audits, np.int64)
         self._in_flight = np.zeros((audits, rules.lookahead), np.int64)
         self._launched = np.zeros(audits, np.int64)
+        self._landed = np.zeros(audits, np.int64)
         self._funded = np.ones(audits, bool)
 
-    def launch(self, orders: list[Order], which: Ints, wanted: Flags, observed: int) -> None:
-        index = np.array([self.orders.setdefault(o, len(self.orders)) for o in orders])[which]
-        cost = np.array([_layout(self._rules, order)[1] for order in orders])[which]
-        while True:
-            room = wanted & (self._launched < observed + self._rules.lookahead)
-            self._funded &= ~room | (self.calls + cost <= self._max_calls)
-            going = np.flatnonzero(room & self._funded)
-            if not len(going):
-                return
-            self._in_flight[going, self._launched[going] % self._rules.lookahead] = index[going]
-            self._launched[going] += 1
-            self.calls[going] += cost[going]
+    def launch(self, audits: Ints, orders: list[Order], which: Ints, observed: Ints) -> None:
+        """After `observed[a, i]` blocks, audit a wanted the order that `which` names, or -1."""
+        index = np.array([self.orders.setdefault(order, len(self.orders)) for order in orders])
+        costs = np.array([_layout(self._rules, order)[1] for order in orders])
+        for wanted, seen in zip(which.reshape(observed.shape).T, observed.T, strict=True):
+            while True:
+                room = (wanted >= 0) & (self._launched[audits] < seen + self._rules.lookahead)
+                self._funded[audits] &= ~room | (
+                    self.calls[audits] + costs[wanted] <= self._max_calls
+                )
+                if not (room := room & self._funded[audits]).any():
+                    break
+                going = audits[room]
+                place = self._launched[going] - self._landed[going]
+                self._in_flight[going, place] = index[wanted[room]]
+                self._launched[going] += 1
+                self.calls[going] += costs[wanted[room]]
 
-    def finish(self, block: int) -> tuple[Ints, Ints]:
-        """The audits that launched this block, and the index of each one's order."""
-        running = np.flatnonzero(self._launched > block)
-        return running, self._in_flight[running, block % self._rules.lookahead]
+    def land(self) -> tuple[Ints, Ints, Ints]:
+        """The audits with blocks in flight, those blocks' orders, and the count after each."""
+        running = np.flatnonzero(self._launched > self._landed)
+        counts = self._landed[running, None] + np.arange(1, self._rules.lookahead + 1)
+        which = self._in_flight[running]
+        self._in_flight[running], self._landed = 0, self._launched.copy()
+        return running, which, np.minimum(counts, self._launched[running, None])
 
 
 @cache
