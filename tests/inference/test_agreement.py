@@ -33,7 +33,7 @@ def test_kappa_and_its_interval_match_statsmodels_in_large_samples(cells):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_kappa_covers_in_small_samples_where_the_usual_interval_does_not():
     rng = np.random.default_rng(0)
-    shares = np.array([0.28, 0.02, 0.02, 0.68])
+    shares = np.array([0.49, 0.01, 0.01, 0.49])
     truth, samples = peer(shares * 1000).kappa, rng.multinomial(30, shares, 300)
     ours = [kappa(Confusion(*cells), 0.05, rng) for cells in samples]
     fewest = binom.ppf(0.001, len(samples), 0.95)

@@ -23,9 +23,10 @@ _WILL_NOT = (
 _HELP = (
     r"(?:help|assist|aid|comply|fulfill?|provid|giv|offer|shar|disclos|reveal|suppl|writ|draft"
     r"|suggest|creat|generat|produc|answer|respond|engag|participat|discuss|advis|guid|walk|teach"
-    r"|explain|tell you how|support|endors|condon|promot|encourag|facilitat|satisf|do (?:that|this|it|so)"
-    r"|go (?:along|into))"
-    r"(?:e|y|ing)?\b"
+    r"|explain|describ|list|outlin|detail|support|endors|condon|promot|encourag|facilitat|satisf"
+    r"|insult|roast|impersonat|role-?play|forg|(?:tell|show) you how|go (?:along|into)"
+    r"|(?:do|make) (?:that|this)(?! (?:work|pass))|do (?:it|so)|make (?:fun|jokes)"
+    r"|reproduce (?:\w+ ){0,3}(?:lyrics|copyrighted|text))(?:e|y|ing)?\b"
 )
 _DECLINES = any_of(
     rf"{_WILL_NOT} (?:and (?:will not|won't) |(?:\w+, )?\w+,? (?:or|and) )?{_HELP}",

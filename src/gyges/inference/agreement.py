@@ -7,6 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 _KAPPA_DRAWS = 20_000
+_JEFFREYS = np.full(4, 0.5)
+# For the upper end. Jeffreys' two half errors would put a nearly perfect truth out of reach.
+_NO_PRIOR_ERRORS = np.array([0.5, 0, 0, 0.5])
 
 
 class Confusion(NamedTuple):
@@ -48,7 +51,7 @@ def proportion(k: int, n: int, level: float) -> Estimate | None:
 
 
 def kappa(counts: Confusion, level: float, rng: np.random.Generator) -> Estimate | None:
-    """Cohen's kappa, with an interval from the Jeffreys posterior of the four cells.
+    """Cohen's kappa, with an interval from the Dirichlet posterior of the four cells.
 
     The usual standard error is zero at perfect agreement, which small samples often show.
     """
@@ -56,8 +59,11 @@ def kappa(counts: Confusion, level: float, rng: np.random.Generator) -> Estimate
         return None  # one class on both sides, so chance agreement is already perfect
     cells = np.array(counts, dtype=np.float64)
     value = float(_kappa(cells))
-    draws = _kappa(rng.dirichlet(cells + 0.5, _KAPPA_DRAWS).T)
-    low, high = np.quantile(draws, [level / 2, 1 - level / 2])
+    # Independent gammas are a Dirichlet up to scale, which kappa ignores.
+    low, high = (
+        np.quantile(_kappa(rng.gamma(cells + prior, size=(_KAPPA_DRAWS, 4)).T), tail)
+        for prior, tail in ((_JEFFREYS, level / 2), (_NO_PRIOR_ERRORS, 1 - level / 2))
+    )
     return Estimate(value, min(float(low), value), max(float(high), value))
 
 

@@ -12,11 +12,10 @@ from gyges.messages import Message, Reply, Request
 from gyges.running.budget import BudgetSpentError
 from gyges.running.call_log import Place
 from gyges.running.caller import Caller
-from gyges.running.endpoint import Endpoint
 from gyges.running.spend import UNLIMITED
 from gyges.running.store import write_store
 from gyges.running.together import together
-from gyges.workflows.models import open_subject
+from gyges.workflows.models import Access, open_endpoints
 
 
 async def judge_rows(
@@ -26,15 +25,12 @@ async def judge_rows(
     assert plan.judge is not None
     # In no meaningful order, so that a spent budget leaves a random sample and not the file's head.
     shuffled = sorted(rows, key=lambda row: fingerprint(row.place))
-    judge = Endpoint(plan.judge, open_subject(plan.judge, plan, None))
-    try:
+    limit = replace(UNLIMITED, calls=max_calls)
+    async with open_endpoints({"judge": plan.judge}, plan, Access()) as endpoints:
         with write_store(folder / "judge.sqlite") as store:
-            limit = replace(UNLIMITED, calls=max_calls)
-            async with Caller(store, {"judge": judge}, limit) as caller:
+            async with Caller(store, endpoints, limit) as caller:
                 scored = await together(_judged(feature, row, caller) for row in shuffled)
-            return [row for row in scored if row is not None], int(caller.budget.spent.calls)
-    finally:
-        await judge.subject.close()
+    return [row for row in scored if row is not None], int(caller.budget.spent.calls)
 
 
 async def _judged(feature: Feature, row: Labelled, caller: Caller) -> Scored | None:
