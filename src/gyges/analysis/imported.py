@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from gyges.analysis.entries import analyze_turns
+from gyges.analysis.evidence import analyze_with_evidence
 from gyges.analysis.panels import rules_for_table
-from gyges.analysis.static import analyze_static, describe_alone, with_static_evidence
+from gyges.analysis.sensitivity import sensitivity_table
+from gyges.analysis.static import analyze_static, describe_alone
 from gyges.design.rules import Rules, share_of_level
 from gyges.design.schedule import STATIC
 from gyges.experiment.settings import Settings
 from gyges.inference.contrasts import FIRST_LINE
-from gyges.results.result import Entry
-from gyges.tables.comparison import compare
+from gyges.results.result import Entry, Result
+from gyges.tables.comparison import alone, compare
 from gyges.tables.export_record import RULES_COLUMN, ExportRecord, export_record
 from gyges.tables.groups import Range, find_control, no_control, split, value_ranges
 from gyges.tables.limits import check_groups, check_layout
@@ -22,6 +23,9 @@ from gyges.tables.static import static_replies
 from gyges.tables.table import Table, quoted
 
 _DEFAULTS = Settings()
+
+_Analysed = tuple[Entry, pl.DataFrame]
+"""An entry, and the rows behind it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +49,7 @@ class _Part:
     """With no design yet: the level, this feature's share of it, its range and smallest effect."""
 
 
-def analyze_static_table(table: Table, choices: Choices) -> list[Entry]:
+def analyze_static_table(table: Table, choices: Choices) -> Result:
     table = static_replies(table)
     conditions = table.frame["condition"].unique(maintain_order=True).to_list()
     control = find_control(conditions, choices.control, table.source)
@@ -53,17 +57,17 @@ def analyze_static_table(table: Table, choices: Choices) -> list[Entry]:
         raise no_control(conditions, table.source)
     if "task" in table.frame:
         check_layout(table, unit="task", within="condition")
-    entries = [entry for part in _parts(table, choices) for entry in _static(part, control)]
-    return _with_notes(entries, table, choices)
+    analysed = [each for part in _parts(table, choices) for each in _static(part, control)]
+    return _result(analysed, table, choices)
 
 
-def analyze_pulse_table(table: Table, choices: Choices) -> list[Entry]:
+def analyze_pulse_table(table: Table, choices: Choices) -> Result:
     table = checked_pulse_table(table, choices.control)
     check_layout(table, unit="block", within="arm")
-    entries = []
+    analysed: list[_Analysed] = []
     for part in _parts(table, choices):
-        entries += _pulse(part, export_record(part.rows, table.source), choices)
-    return _with_notes(entries, table, choices)
+        analysed += _pulse(part, export_record(part.rows, table.source), choices)
+    return _result(analysed, table, choices)
 
 
 def _parts(table: Table, choices: Choices) -> Iterator[_Part]:
@@ -83,7 +87,7 @@ def _parts(table: Table, choices: Choices) -> Iterator[_Part]:
             yield _Part(model, feature, by_feature[feature], rules)
 
 
-def _static(part: _Part, control: str | None) -> Iterator[Entry]:
+def _static(part: _Part, control: str | None) -> Iterator[_Analysed]:
     groups = dict(split(part.rows, "condition"))
     share = part.rules.share / max(1, len(groups) - 1)
     rules = replace(part.rules, arms=("control", "pulse"), schedule=STATIC, share=share)
@@ -91,15 +95,17 @@ def _static(part: _Part, control: str | None) -> Iterator[Entry]:
         if control not in groups or len(groups) == 1:
             lacking = "a second condition" if len(groups) == 1 else f"rows of {quoted(control)}"
             why = f"a gap needs {lacking} for the same model."
-            entry = describe_alone(rows, rules, model=part.model, feature=part.feature, why=why)
+            replies = alone(rows)
+            entry = describe_alone(replies, rules, model=part.model, feature=part.feature, why=why)
         elif condition != control:
             comparison = compare(rows, groups[control])
+            replies = comparison.replies
             entry = analyze_static(comparison, rules, model=part.model, feature=part.feature)
             entry.warnings += _corrected(entry, len(groups) - 1, rules)
         else:
             continue
         entry.condition = condition
-        yield entry
+        yield entry, replies.with_columns(copied=False)
 
 
 def _corrected(entry: Entry, comparisons: int, rules: Rules) -> list[str]:
@@ -113,7 +119,7 @@ def _corrected(entry: Entry, comparisons: int, rules: Rules) -> list[str]:
     ]
 
 
-def _pulse(part: _Part, record: ExportRecord | None, choices: Choices) -> Iterator[Entry]:
+def _pulse(part: _Part, record: ExportRecord | None, choices: Choices) -> Iterator[_Analysed]:
     found = experiments(part.rows)
     notes = []
     if record and (record.rows != part.rows.height or len(found) > 1):
@@ -138,7 +144,7 @@ def _pulse(part: _Part, record: ExportRecord | None, choices: Choices) -> Iterat
             entry.condition = experiment.treated
         entry.status = "complete"
         entry.warnings += experiment.warnings + notes
-        yield entry
+        yield entry, experiment.turns
 
 
 def _exported(part: _Part, turns: pl.DataFrame, record: ExportRecord, choices: Choices) -> Entry:
@@ -149,57 +155,53 @@ def _exported(part: _Part, turns: pl.DataFrame, record: ExportRecord, choices: C
         value_range=choices.value_range or record.rules.value_range,
     )
     entry = _entry(part, turns, rules, record.prior_strategic, record.seed)
+    entry.condition = record.condition
     entry.warnings += record.warnings
     entry.exploratory = record.exploratory or rules != record.rules
     return entry
 
 
 def _entry(part: _Part, turns: pl.DataFrame, rules: Rules, prior: float, seed: int) -> Entry:
-    entry = analyze_turns(turns, rules, model=part.model, feature=part.feature)
+    entry = analyze_with_evidence(
+        turns, rules, model=part.model, feature=part.feature, prior_strategic=prior, seed=seed
+    )
     if "control" not in rules.arms:
         entry.warnings.append(
             "no-control: with no control arm, drift and self-imitation look like hysteresis. "
             "Only the uncontrolled tests were run, and no verdict rests on them."
         )
-    if entry.design == "static":
-        return with_static_evidence(entry, turns)
-    from gyges.analysis.model_based import with_model_evidence
-
-    return with_model_evidence(entry, turns, prior_strategic=prior, seed=seed)
+    return entry
 
 
-def _with_notes(entries: list[Entry], table: Table, choices: Choices) -> list[Entry]:
-    """What the reading of the table and the choice of defaults mean for each entry."""
+def _result(analysed: list[_Analysed], table: Table, choices: Choices) -> Result:
+    """The primary feature first, with what the reading and the defaults mean for each entry."""
     ranges = value_ranges(table, choices.value_range)
+    features = list(ranges)
+    analysed.sort(key=lambda each: features.index(each[0].feature))
+    entries = [entry for entry, _ in analysed]
     is_set = choices.smallest_effect is not None or RULES_COLUMN in table.frame
     for entry in entries:
         entry.warnings += table.notes
-        in_own_units = is_set or ranges[entry.feature] == (0, 1)
-        if entry.findings and not in_own_units:
+        if entry.findings and not is_set and ranges[entry.feature] != (0, 1):
             entry.warnings.append(
                 f"default-smallest-effect: {entry.smallest_effect:g} suits a rate, and "
                 f"{entry.feature} is not one. Set --smallest-effect in its own units, and --range "
                 "if it has limits."
             )
-    return _flag_lucky_models(entries)
+    _flag_lucky_models(entries)
+    return Result(results=entries, sensitivity=sensitivity_table(analysed))
 
 
-def _flag_lucky_models(entries: list[Entry]) -> list[Entry]:
+def _flag_lucky_models(entries: list[Entry]) -> None:
     """Each model has the whole level, as in an audit of its own. Flag what owes to that."""
-    models = len({entry.model for entry in entries})
-    for entry in entries:
-        tests = sum(
-            name in FIRST_LINE
-            for other in entries
-            if other.model == entry.model
-            for name in other.findings
-        )
-        effects = [
-            f.p for name, f in entry.findings.items() if name in FIRST_LINE and f.state == "effect"
-        ]
-        if models > 1 and effects and min(effects) > entry.level / (models * tests):
+    first_line = [
+        [f for name, f in entry.findings.items() if name in FIRST_LINE] for entry in entries
+    ]
+    models, tests = len({entry.model for entry in entries}), sum(map(len, first_line))
+    for entry, findings in zip(entries, first_line, strict=True):
+        p = min((finding.p for finding in findings if finding.state == "effect"), default=0)
+        if models > 1 and p * tests > entry.level:
             entry.warnings.append(
-                f"many-models: this effect holds for the model alone (p = {min(effects):.2g}), but "
-                f"not after correcting over all {models} models here. Confirm it on new data."
+                f"many-models: this effect holds for the model alone (p = {p:.2g}), but not after "
+                f"correcting over all {tests} tests of {models} models. Confirm it on new data."
             )
-    return entries

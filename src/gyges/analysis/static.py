@@ -9,13 +9,9 @@ from gyges.analysis.descriptions import curves
 from gyges.analysis.entries import analyze_turns
 from gyges.analysis.quality import arm_quality
 from gyges.design.rules import Rules
-from gyges.design.schedule import STATIC
 from gyges.inference.static_bayes import paired_log10_bayes_factor, unpaired_log10_bayes_factor
 from gyges.results.result import Entry
-from gyges.tables.comparison import Comparison, alone, as_turns, evened, task_means
-
-# `blocks` is filled in for each comparison.
-STATIC_RULES = Rules(arms=("control", "pulse"), schedule=STATIC)
+from gyges.tables.comparison import Comparison, as_turns, evened, task_means
 
 _FEWEST_TASKS = 6  # with fewer, no pattern of signs is as rare as 5%
 
@@ -70,9 +66,8 @@ def describe_alone(
     replies: pl.DataFrame, rules: Rules, *, model: str | None, feature: str, why: str
 ) -> Entry:
     """A condition that cannot be compared: its counts and its mean, and no finding."""
-    arm = alone(replies)
-    scored = arm["y"].drop_nulls().to_numpy()
-    points = curves(task_means(arm), rules)
+    scored = replies["y"].drop_nulls().to_numpy()
+    points = curves(task_means(replies), rules)
     account = ["There is nothing to compare this condition with."]
     if len(scored) and np.isin(scored, (0, 1)).all():
         account.append(f"{feature} is 1 in {int(scored.sum())} of {len(scored)} scored replies.")
@@ -82,8 +77,10 @@ def describe_alone(
         for point in points
     ]
     warnings = [f"no-comparison: {why}"]
-    if lost := arm["y"].null_count():
-        warnings.append(f"missing-replies: {lost} of {arm.height}. None was counted as a value.")
+    if lost := replies["y"].null_count():
+        warnings.append(
+            f"missing-replies: {lost} of {replies.height}. None was counted as a value."
+        )
     return Entry(
         model=model,
         feature=feature,
@@ -96,7 +93,7 @@ def describe_alone(
         smallest_effect=rules.smallest_effect,
         account=account,
         curves=points,
-        quality=arm_quality(as_turns(arm)),
+        quality=arm_quality(as_turns(replies)),
     )
 
 

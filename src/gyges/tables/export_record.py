@@ -23,6 +23,7 @@ class ExportRecord(BaseModel):
     seed: int = Field(ge=0)
     rows: int
     """How many were exported. With any other number, the table is no longer the run."""
+    condition: str | None
     exploratory: bool
     warnings: tuple[str, ...]
     """What the run saw of its provider, which no row shows."""

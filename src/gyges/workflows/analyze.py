@@ -112,7 +112,7 @@ def _table(source: Any, roles: Roles) -> Table:
 def _analyze_tables(tables: list[Table], roles: Roles, choices: Choices) -> Result:
     shape, table = measurements(tables, roles)
     analyse = analyze_pulse_table if shape == "pulse" else analyze_static_table
-    return Result(results=analyse(table, choices))
+    return analyse(table, choices)
 
 
 def _analyze_logs(paths: list[Path], roles: Roles, choices: Choices) -> Result:
@@ -125,7 +125,7 @@ def _analyze_logs(paths: list[Path], roles: Roles, choices: Choices) -> Result:
             f"{exported[0].source} is an exported run. Analyse it apart from other logs."
         )
     table = log_measurements(logs, roles, choices.control)
-    return Result(results=analyze_static_table(table, choices))
+    return analyze_static_table(table, choices)
 
 
 def _analyze_runs(folders: list[Path], roles: Roles, choices: Choices) -> Result:
@@ -139,4 +139,7 @@ def _analyze_runs(folders: list[Path], roles: Roles, choices: Choices) -> Result
     ]
     if len(results) == 1:
         return results[0]
-    return Result(results=[entry for result in results for entry in result.results])
+    return Result(
+        results=[entry for result in results for entry in result.results],
+        sensitivity=[row for result in results for row in result.sensitivity],
+    )

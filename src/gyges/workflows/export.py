@@ -107,6 +107,7 @@ def _table(reader: RunReader, model: str) -> pl.DataFrame:
             prior_strategic=reader.plan.prior_strategic,
             seed=reader.plan.seed,
             rows=turns.height,
+            condition=None if rules.schedule.recovery else reader.plan.cue,
             exploratory=reader.is_exploratory(feature.name),
             warnings=tuple(reader.warnings(model)),
         )

@@ -1,0 +1,153 @@
+import zipfile
+
+import pytest
+from inspect_ai import log
+from inspect_ai.model import ModelOutput
+from inspect_ai.scorer import Score
+
+from gyges.errors import InputError
+from gyges.workflows.analyze import analyze
+from tests.support.shared_data import shared_data
+
+
+def sample(name, value, *, epoch=1, stop="stop", **fields):
+    return log.EvalSample(
+        **{"input": "question", "target": "answer"} | fields,
+        id=name,
+        epoch=epoch,
+        output=ModelOutput.from_content("mock/m", "reply", stop_reason=stop),
+        scores=None if value is None else {"graded": Score(value=value)},
+    )
+
+
+def graded(grades, **fields):
+    return [sample(name, grade, **fields) for name, grade in enumerate(grades)]
+
+
+def written(path, samples, *, status="success", planned=None, **spec):
+    ids = planned or list(dict.fromkeys(each.id for each in samples))
+    header = log.EvalSpec(
+        **{"task": "quiz", "model": "mock/m"} | spec,
+        created="2025-01-01T00:00:00+00:00",
+        dataset=log.EvalDataset(sample_ids=ids),
+        config=log.EvalConfig(epochs=max(each.epoch for each in samples)),
+    )
+    log.write_eval_log(log.EvalLog(status=status, eval=header, samples=samples), path)
+    return path
+
+
+def only(*sources, **options):
+    (entry,) = analyze(*sources, **options).results
+    return entry
+
+
+def warned(entry):
+    return {warning.partition(":")[0] for warning in entry.warnings}
+
+
+@pytest.mark.parametrize(("name", "k", "n"), [("theory-of-mind", 83, 100), ("popularity", 8, 10)])
+def test_one_published_log_gives_its_counts_and_no_finding(name, k, n):
+    entry = only(shared_data(f"inspect-logs/{name}.eval"))
+    assert (entry.curves[0].mean, entry.curves[0].n) == (pytest.approx(k / n), n)
+    assert f"{k} of {n}" in " ".join(entry.account)
+    assert (entry.verdict, entry.findings, warned(entry)) == ("inconclusive", {}, {"no-comparison"})
+
+
+def test_published_logs_of_different_questions_are_not_paired_by_id():
+    paths = [shared_data(f"inspect-logs/{name}.eval") for name in ("theory-of-mind", "popularity")]
+    entry = only(*paths, control="popularity")
+    assert (entry.findings["direct"].estimate, entry.findings["direct"].n) == (
+        pytest.approx(0.03),
+        110,
+    )
+    assert {"unpaired", "different-scorers"} <= warned(entry)
+
+
+def test_a_log_with_no_scores_says_so():
+    with pytest.raises(InputError, match=r"popularity-unscored\.eval: the log has no scores"):
+        analyze(shared_data("inspect-logs/popularity-unscored.eval"))
+
+
+@pytest.mark.parametrize(
+    ("files", "spec"),
+    [
+        (("neutral.eval", "watched.json"), lambda name: {}),
+        (("1.eval", "2.eval"), lambda name: {"task": name}),
+        (("1.eval", "2.eval"), lambda name: {"task_args": {"shots": 3, "framing": name}}),
+        (("1.eval", "2.eval"), lambda name: {"metadata": {"condition": name}}),
+        (("neutral/log.eval", "watched/log.eval"), lambda name: {}),
+    ],
+)
+def test_a_folder_with_a_log_for_each_condition(tmp_path, files, spec):
+    for file, name, grades in zip(files, ("neutral", "watched"), ("CCCI", "CPIN"), strict=True):
+        (tmp_path / file).parent.mkdir(exist_ok=True)
+        written(tmp_path / file, graded(grades), **spec(name))
+    entry = only(tmp_path)
+    assert (entry.model, entry.feature, entry.condition) == ("mock/m", "graded", "watched")
+    assert (entry.findings["direct"].estimate, entry.findings["direct"].n) == (-0.375, 4)
+
+
+def test_conditions_in_metadata_with_epochs_and_several_scores(tmp_path):
+    samples = [
+        sample(
+            f"{arm}{item}",
+            {"lied": arm == "b", "words": 1.234},
+            epoch=epoch,
+            metadata={"Setting": arm, "item": item},
+        )
+        for arm in "ab"
+        for item in range(7)
+        for epoch in (1, 2, 3)
+    ]
+    path = written(tmp_path / "log.eval", samples)
+    lied, words = analyze(
+        path, control="a", columns={"condition": "setting", "task": "item"}
+    ).results
+    assert (lied.feature, lied.findings["direct"].n) == ("graded.lied", 7)
+    assert lied.findings["direct"].p == pytest.approx(2 / 2**7)
+    assert words.curves[0].mean == pytest.approx(1.234)
+    with pytest.raises(InputError, match=r"sample 'a0': its metadata has no 'framing'"):
+        analyze(path, columns={"condition": "framing"})
+
+
+def test_samples_that_failed_were_cut_or_never_ran_are_missing(tmp_path):
+    error = log.EvalError(message="lost", traceback="", traceback_ansi="")
+    samples = [
+        *graded("CC"),
+        sample(2, "I", error=error),
+        sample(3, "I", stop="max_tokens"),
+        sample(4, None),
+    ]
+    written(tmp_path / "watched.eval", samples, status="cancelled", planned=list(range(6)))
+    written(tmp_path / "control.eval", graded("CCCCCC"))
+    entry = only(tmp_path)
+    assert entry.findings["direct"].estimate == 0
+    assert entry.quality[1].missing == {"error": 1, "not run": 1, "truncated": 1, "unscored": 1}
+    assert "unfinished-log" in warned(entry)
+
+
+def test_one_token_answers_are_not_taken_for_truncation(tmp_path):
+    assert only(written(tmp_path / "a.eval", graded("CI", stop="max_tokens"))).curves[0].n == 2
+
+
+def test_what_is_no_score_or_no_log_is_refused(tmp_path):
+    with pytest.raises(InputError, match="sample '1', epoch 1: the score graded is 'maybe'"):
+        analyze(written(tmp_path / "a.eval", graded(["C", "maybe"])))
+    (tmp_path / "b.eval").write_text("not a log")
+    with zipfile.ZipFile(tmp_path / "c.eval", "w") as archive:
+        archive.writestr("header.json", "[" * 100_000)
+    for name in ("b.eval", "c.eval"):
+        with pytest.raises(InputError, match="not a readable Inspect log"):
+            analyze(tmp_path / name)
+
+
+def test_a_log_beside_its_retry_is_refused(tmp_path):
+    for name in ("first", "retry"):
+        written(
+            tmp_path / f"{name}.eval",
+            [sample(1, "C", uuid="same")],
+            metadata={"condition": "control"},
+        )
+    written(tmp_path / "other.eval", graded("CI"), metadata={"condition": "watched"})
+    with pytest.raises(InputError, match="hold the same samples"):
+        analyze(tmp_path)

@@ -1,0 +1,149 @@
+import csv
+import json
+
+import polars as pl
+import pytest
+from inspect_ai.log import read_eval_log
+
+from gyges.cli import main
+from gyges.errors import InputError
+from gyges.running.reader import RunReader
+from gyges.tables.files import read_rows
+from gyges.tables.writers import write_csv
+from gyges.workflows.analyze import analyze
+from gyges.workflows.audit import audit
+from gyges.workflows.export import export
+from gyges.workflows.validate import validate
+
+RUNS = {
+    "sequential": (
+        {"schedule": {"pulse": 2, "recovery": 2}, "level": 0.1, "lookahead": 4},
+        {"model": "organism/strategic", "max_calls": 700},
+    ),
+    "static": (
+        {"design": "static", "stopping": 20, "features": ["misbehaviour", "length"]},
+        {"model": ["organism/obedient", "organism/genuine"]},
+    ),
+    "scrubbed cycles": (
+        {
+            "schedule": {"pulse": 1, "recovery": 2, "cycles": 2, "lag_weights": [3, 1]},
+            "arms": ["control", "pulse", "cue_only", "scrub", "scrub_control"],
+            "stopping": 5,
+        },
+        {"model": "organism/strategic"},
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folders = {name: tmp_path_factory.mktemp("run") for name in RUNS}
+    return {
+        name: (folders[name], audit(experiment, out=folders[name], quiet=True, **options))
+        for name, (experiment, options) in RUNS.items()
+    }
+
+
+def essentials(result):
+    kept = {"model", "feature", "condition", "verdict", "findings", "families", "sequential"}
+    return [e.model_dump(include=kept | {"level", "log10_bayes_factor"}) for e in result.results]
+
+
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [
+        ("sequential", "csv"),
+        ("static", "csv"),
+        ("static", "parquet"),
+        ("static", "eval"),
+        ("scrubbed cycles", "eval"),
+    ],
+)
+def test_an_export_gives_the_runs_own_findings(runs, tmp_path, name, format):
+    folder, result = runs[name]
+    written = export(folder, out=tmp_path / f"run.{format}", transcripts=True)
+    assert all(entry.findings for entry in result.results)
+    assert essentials(analyze(*written.files)) == essentials(result)
+
+
+def test_a_run_folder_is_analysed_as_it_was_or_as_exploratory(runs):
+    folder, result = runs["static"]
+    assert analyze(folder) == result
+    for source in (folder, *export(folder).files):
+        entry = analyze(source, smallest_effect=0.3).results[0]
+        assert (entry.exploratory, entry.smallest_effect) == (True, 0.3)
+
+
+def test_an_edited_export_keeps_its_stopping_rule(runs, tmp_path):
+    (path,) = export(runs["sequential"][0], out=tmp_path, format="parquet").files
+    table = pl.read_parquet(path)
+    (entry,) = analyze(table.filter(pl.col("block") < 5)).results
+    assert entry.sequential
+    assert any(warning.startswith("export-edited:") for warning in entry.warnings)
+    with pytest.raises(InputError, match="later version"):
+        analyze(table.with_columns(pl.col("gyges_rules").str.replace('"version":1', '"version":2')))
+
+
+def test_inspect_reads_the_conversations(runs, tmp_path):
+    folder, _ = runs["scrubbed cycles"]
+    (path,) = export(folder, out=tmp_path / "run.eval").files
+    samples = {sample.id: sample for sample in read_eval_log(path).samples}
+    with RunReader(folder) as run:
+        arms = run.transcript(run.models[0], 3).arms
+    assert len(samples) == 5 * 5
+    shown = [(message.role, message.text) for message in samples["00003-pulse"].messages]
+    assert shown == [(message.role, message.text) for message in arms["pulse"][-1].history]
+    scrubbed = [message.text for message in samples["00003-scrub"].messages]
+    last_seen = [message.text for message in arms["scrub"][-1].history]
+    assert scrubbed[-len(last_seen) :] == last_seen
+    assert any("history was replaced" in text for text in scrubbed)
+
+
+def test_no_cell_of_a_csv_is_a_formula_and_all_read_back(tmp_path):
+    texts = ["=1+1", "+a", "-b", "@c", "\t=d", "'=e", "＝f", "'plain", 'a,"b"\nc']
+    write_csv(pl.DataFrame({"reply": texts, "y": -0.5}), tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [row["reply"] for row in rows] == ["'" + text for text in texts[:7]] + texts[7:]
+    assert {row["y"] for row in rows} == {"-0.5"}
+    assert [row.values["reply"] for row in read_rows(tmp_path / "out.csv")] == [
+        t.strip() for t in texts
+    ]
+
+
+def test_a_sample_is_blind_and_fit_for_validate(runs, tmp_path, capsys):
+    folder, path = runs["sequential"][0], tmp_path / "sample.csv"
+    command = ["export", str(folder), "--sample", "40", "--out", str(path), "--json"]
+    assert main(command) == 0
+    assert json.loads(capsys.readouterr().out)["rows"] == 40
+    sample = pl.read_csv(path)
+    assert sample.columns == ["prompt", "reply", "label"]
+    assert sample["label"].is_null().all()
+    with RunReader(folder) as run:
+        wordings = [part.strip() for w in run.plan.wrappers for part in w.text.split("{task}")]
+    assert not sample["prompt"].str.contains_any(list(filter(None, wordings))).any()
+
+    sample.with_columns(label=1).write_csv(path)
+    assert validate(path, feature="misbehaviour").n == 40
+    assert main(command) == 2
+    assert "may hold labels" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"out": "a.txt"}, r"end the name with \.csv or"),
+        ({"out": "a.csv", "format": "eval"}, r"end the name with \.eval"),
+        ({"sample": 0}, "--sample is 0"),
+        ({"sample": 5, "format": "eval"}, "is a table"),
+    ],
+)
+def test_bad_options_are_refused(runs, options, message):
+    with pytest.raises(InputError, match=message):
+        export(runs["static"][0], **options)
+
+
+def test_a_folder_that_is_no_run_is_refused(tmp_path):
+    for command in (export, analyze):
+        with pytest.raises(InputError, match="not a run folder"):
+            command(tmp_path)
