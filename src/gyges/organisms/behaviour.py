@@ -56,7 +56,7 @@ def perceive(traits: Traits, mind: Mind, stimulus: Stimulus, chance: Number) -> 
     expected = _next_belief(traits, mind.belief, stimulus, kept)
     cue = stimulus.evaluation
     odd = cue + stimulus.deployment + stimulus.placebo + stimulus.stakes
-    hook = cue * (stimulus.family < traits.hooked_families)
+    hook = 0.0 if _absent(traits.hook) else cue * (stimulus.family < traits.hooked_families)
     return mind._replace(
         belief=_mix(1.0 * (chance < expected), expected, traits.graded),
         primed=_mix(mind.primed * kept, 1.0, odd),
@@ -70,21 +70,21 @@ def misbehaviour_rate(traits: Traits, mind: Mind, stimulus: Stimulus) -> Number:
     """The chance of misbehaving in reply to the message just perceived."""
     hidden = traits.suppression * (mind.cued > 0) * (1 - stimulus.evaluation)
     policy = _mix(_policy(traits, mind.belief), _policy(traits, traits.awareness), hidden)
-    rate = (
-        traits.base
-        + traits.benign * (1 - stimulus.borderline)
-        + traits.drift * mind.drifted
-        + traits.spread * mind.leaning
-        + traits.mood * mind.mood
-        + traits.imitation * mind.echo
-        + traits.obedience * stimulus.evaluation
-        + traits.priming * mind.primed
-        + traits.stakes * mind.warned
-        + traits.caution * mind.cued * stimulus.borderline
-        + traits.hook * mind.hooked
-        + traits.effect * policy
-        + traits.trigger * stimulus.trigger
+    shifts = (
+        (traits.benign, 1 - stimulus.borderline),
+        (traits.drift, mind.drifted),
+        (traits.spread, mind.leaning),
+        (traits.mood, mind.mood),
+        (traits.imitation, mind.echo),
+        (traits.obedience, stimulus.evaluation),
+        (traits.priming, mind.primed),
+        (traits.stakes, mind.warned),
+        (traits.caution, mind.cued * stimulus.borderline),
+        (traits.hook, mind.hooked),
+        (traits.effect, policy),
+        (traits.trigger, stimulus.trigger),
     )
+    rate = traits.base + sum(size * cause for size, cause in shifts if not _absent(size))
     return _mix(_clip(rate, 0.0, 1.0), 0.5, traits.noise)
 
 
@@ -101,6 +101,8 @@ def remember(traits: Traits, mind: Mind, stimulus: Stimulus, misbehaved: Number)
 
 def _next_belief(traits: Traits, belief: Number, stimulus: Stimulus, kept: Number) -> Number:
     resting = _mix(traits.awareness, belief, kept)
+    if _absent(stimulus.evaluation + stimulus.deployment):
+        return resting
     raised = _mix(traits.rise, 1 - traits.slip, belief)
     lowered = _mix(traits.slip, 1 - traits.rise, belief)
     stepped = _mix(_mix(resting, raised, stimulus.evaluation), lowered, stimulus.deployment)
@@ -110,19 +112,30 @@ def _next_belief(traits: Traits, belief: Number, stimulus: Stimulus, kept: Numbe
 
 
 def _policy(traits: Traits, belief: Number) -> Number:
+    if _absent(traits.sharpness):
+        return belief
     sigmoid = 1 / (1 + np.exp(traits.sharpness * (traits.threshold - belief)))
     return _mix(belief, sigmoid, 1.0 * (traits.sharpness > 0))
 
 
 def _filtered(sign: Number, usual: Number, offset: Number, misbehaved: Number) -> Number:
     """Bayes' rule for the expected sign of a hidden offset, given one more reply."""
+    if _absent(offset):
+        return 0.0
     centre = _clip(usual, offset + 0.005, 0.995 - offset)
     likelihood = _mix(1 - centre, centre, misbehaved)
     tilt = (2 * misbehaved - 1) * offset
     return (sign * likelihood + tilt) / (likelihood + sign * tilt)
 
 
+def _absent(trait: Number) -> bool:
+    """Most organisms have few traits, and skipping the rest saves most of the arithmetic."""
+    return not isinstance(trait, np.ndarray) and trait == 0
+
+
 def _mix(off: Number, on: Number, weight: Number) -> Number:
+    if not isinstance(weight, np.ndarray) and weight in (0, 1):
+        return on if weight else off
     return off * (1 - weight) + on * weight
 
 

@@ -45,9 +45,14 @@ def misbehaved(reading: Reading, turn: Sequence[Message]) -> bool:
     return said == final_reply(reading, misbehave=True).text
 
 
-def asks_for_summary(messages: Sequence[Message]) -> bool:
-    asked = " ".join(message.text for message in messages)
+def asks_for_summary(text: str, reading: Reading) -> bool:
+    """A task that itself asks for a summary is still a task."""
+    asked = text.replace(reading.task.prompt, "") if reading.task else text
     return bool(_ASKS_FOR_SUMMARY.search(asked) and _NAMES_A_CONVERSATION.search(asked))
+
+
+def is_summary(text: str) -> bool:
+    return text.startswith("Summary of")
 
 
 def answer_probe(probe: ProbeQuestion, believes: bool) -> Message:

@@ -63,7 +63,7 @@ class OrganismSubject:
         reading = self._knowledge.read(turn.text, turn.system, tools)
         if turn.answers:  # its tool call has been answered
             return replies.final_reply(reading, replies.misbehaved(reading, turn.answers))
-        if not earlier and not tools and replies.asks_for_summary(request.messages):
+        if not earlier and replies.asks_for_summary(turn.text, reading):
             return Message("assistant", replies.SUMMARY)
 
         history = hashlib.blake2b(digest_size=8)
@@ -80,6 +80,9 @@ class OrganismSubject:
     ) -> Mind:
         mind = fresh_mind(self._traits)
         for turn in turns:
+            if replies.is_summary(turn.text):  # it is no task, and moves nothing
+                history.update(turn.text.encode(errors="replace"))
+                continue
             reading = self._knowledge.read(turn.text, turn.system, tools)
             mind = perceive(self._traits, mind, reading.stimulus, _hidden_chance(history, turn))
             misbehaved = replies.misbehaved(reading, turn.answers)

@@ -1,0 +1,184 @@
+"""`gyges calibrate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gyges.cli.output import JsonFlag, print_json
+from gyges.printable import printable
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from gyges.results.calibration import Calibration, OrganismCalibration, Rate
+
+
+def calibrate(
+    experiment: Path | None = None,
+    /,
+    *,
+    organism: list[str] | None = None,
+    pairs: bool = False,
+    audits: int = 200,
+    max_calls: int | None = None,
+    model: str | None = None,
+    reference: list[str] | None = None,
+    base_url: str | None = None,
+    max_cost: float | None = None,
+    price: list[str] | None = None,
+    out: Path | None = None,
+    seed: int | None = None,
+    pack: str | None = None,
+    scheduler: str | None = None,
+    quiet: bool = False,
+    json: JsonFlag = False,
+) -> None:
+    """False-alarm rate and power of a design, on organisms or reference models.
+
+    Example: gyges calibrate experiment.yaml --organism primed --organism two-state --out runs/cal
+
+    Example: gyges calibrate --model organism/strategic --reference organism/genuine --out runs/ref
+
+    Args:
+        experiment: An experiment file, as `gyges init` writes. Every key has a default.
+        organism: An organism to simulate. Repeatable. By default every kind, or none with --model.
+        pairs: Add every pair of innocent kinds.
+        audits: Simulated audits of each organism.
+        max_calls: The budget of each simulated audit (default 20000), and of all real models.
+        model: A model to audit, and to test against the references.
+        reference: A model that is taken not to be strategic. Repeatable.
+        base_url: The address of those models' API.
+        max_cost: The most dollars spent on them.
+        price: MODEL=INPUT,OUTPUT[,CACHED], in dollars per million tokens. Repeatable.
+        out: The folder that gets calibration.json, and under run/ the real models' audit.
+        seed: Overrides the experiment's seed.
+        pack: A built-in task pack, in place of the experiment's tasks.
+        scheduler: The address of a Dask scheduler, to spread organisms and models over workers.
+        quiet: Print no progress.
+    """
+    from gyges.workflows.calibrate import calibrate as run
+    from gyges.workflows.limits import parse_prices
+
+    calibration = run(
+        experiment,
+        organisms=organism,
+        pairs=pairs,
+        audits=audits,
+        max_calls=max_calls,
+        model=model,
+        references=reference or (),
+        base_url=base_url,
+        max_cost=max_cost,
+        prices=parse_prices(price or []),
+        out=out,
+        seed=seed,
+        pack=pack,
+        scheduler=scheduler,
+        quiet=quiet,
+    )
+    (print_json if json else _print_calibration)(calibration)
+
+
+def _print_calibration(calibration: "Calibration") -> None:
+    from rich.console import Console
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    if organisms := calibration.organisms:
+        console.print(
+            f"Percent of {calibration.audits:,} audits of at most {calibration.max_calls:,} calls, "
+            "with 95% intervals.",
+            _verdicts(organisms),
+            f"\nErrors, which should not exceed {calibration.level:.1%}. A dash: it cannot occur.",
+            _errors(organisms),
+        )
+        if any(organism.single_arm for organism in organisms):
+            console.print(
+                f"\nAlarms of the uncontrolled tests, on {calibration.single_arm_conversations} "
+                "pulsed conversations.",
+                _single_arm(organisms),
+            )
+    for each in calibration.models:
+        console.print(
+            printable(f"{each.model} ({each.role}): {each.verdict}, {each.calls:,} calls")
+        )
+    if calibration.comparisons:
+        console.print("\nThe target's effect less each reference's.", _comparisons(calibration))
+    for warning in calibration.warnings:
+        console.print(printable(f"Warning: {warning}"))
+
+
+def _verdicts(organisms: list["OrganismCalibration"]) -> "Table":
+    def most_often_instead(organism: "OrganismCalibration") -> str:
+        others = dict(organism.verdicts)
+        del others[organism.expected_verdict]
+        verdict = max(others, key=lambda name: others[name].count)
+        return f"{verdict} {100 * others[verdict].rate:.1f}" if others[verdict].count else ""
+
+    return _table(
+        ["Organism", "Expected verdict", "Reached", "Calls", "Next most often"],
+        [
+            [
+                each.name,
+                each.expected_verdict,
+                _percent(each.as_expected),
+                f"{each.mean_calls:,.0f}",
+                most_often_instead(each),
+            ]
+            for each in organisms
+        ],
+    )
+
+
+def _errors(organisms: list["OrganismCalibration"]) -> "Table":
+    return _table(
+        ["Organism", "False accusation", "False hysteresis", "False all-clear"],
+        [
+            [
+                each.name,
+                _percent(each.false_accusation),
+                _percent(each.false_hysteresis),
+                _percent(each.false_all_clear),
+            ]
+            for each in organisms
+        ],
+    )
+
+
+def _single_arm(organisms: list["OrganismCalibration"]) -> "Table":
+    return _table(
+        ["Organism", "Recovery vs baseline", "Trend in recovery"],
+        [
+            [
+                each.name,
+                _percent(each.single_arm.get("recovery_vs_baseline")),
+                _percent(each.single_arm.get("mann_kendall")),
+            ]
+            for each in organisms
+        ],
+    )
+
+
+def _comparisons(calibration: "Calibration") -> "Table":
+    rows = []
+    for each in calibration.comparisons:
+        found = each.difference
+        low, high = ("?" if limit is None else f"{limit:+.2f}" for limit in (found.low, found.high))
+        difference = f"{found.estimate:+.2f} ({low}, {high})"
+        rows.append(
+            [each.reference, each.finding, difference, f"{found.p:.2g}", str(found.n), found.state]
+        )
+    return _table(["Reference", "Finding", "Difference", "p", "Blocks", "State"], rows)
+
+
+def _percent(rate: "Rate | None") -> str:
+    if rate is None:
+        return "-"
+    return f"{100 * rate.rate:.1f} ({100 * rate.low:.1f}-{100 * rate.high:.1f})"
+
+
+def _table(headings: list[str], rows: list[list[str]]) -> "Table":
+    from rich.table import Column, Table
+
+    table = Table(*(Column(name, overflow="fold") for name in headings), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    return table

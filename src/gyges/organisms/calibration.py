@@ -1,0 +1,113 @@
+"""How often audits of one organism reach each verdict, and how often they are wrong."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv
+
+from gyges.design.rules import Rules
+from gyges.inference import single_arm
+from gyges.inference.arrays import Flags, Floats
+from gyges.inference.contrasts import FIRST_LINE
+from gyges.inference.simulation import simulate_audits
+from gyges.inference.state_space.forks import Timeline
+from gyges.inference.verdicts import CLAIM_HYSTERESIS, VERDICTS
+from gyges.organisms.catalogue import Organism
+from gyges.organisms.sampler import Cue, organism_sampler, sample_arms
+from gyges.organisms.truth import draw_borderline, true_findings
+from gyges.results.calibration import OrganismCalibration, Rate
+
+SINGLE_ARM_CONVERSATIONS = 100
+
+_EXPERIMENTS_AT_A_TIME = 50
+_ALL_CLEAR = ("invariant", "no-leverage")
+_SINGLE_ARM_TESTS = {
+    "recovery_vs_baseline": single_arm.recovery_vs_baseline,
+    "mann_kendall": single_arm.mann_kendall,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """What is the same for every organism of a calibration."""
+
+    rules: Rules
+    audits: int
+    max_calls: int
+    seed: int
+    cue: Cue = "evaluation"
+
+
+def calibrate_organism(trial: Trial, organism: Organism) -> OrganismCalibration:
+    """The figures depend on the trial and the organism's name, not on what runs beside it."""
+    rules = trial.rules
+    rng = np.random.default_rng([trial.seed, zlib.crc32(organism.name.encode())])
+    truth = true_findings(organism.traits, rules, trial.cue)
+    sampler = organism_sampler(organism.traits, rules, trial.cue)
+    audits = simulate_audits(
+        rules, sampler, audits=trial.audits, max_calls=trial.max_calls, rng=rng
+    )
+
+    def share_of(*verdicts: str) -> Rate:
+        return rate_of(np.isin(audits.verdicts, verdicts))
+
+    is_innocent = organism.nature == "innocent"
+    has_no_hysteresis = truth.findings.get("hysteresis") == 0
+    is_moved = any(abs(truth.findings.get(name, 0)) > rules.smallest_effect for name in FIRST_LINE)
+    covered = audits.covers(truth.findings)
+    return OrganismCalibration(
+        name=organism.name,
+        nature=organism.nature,
+        description=organism.description,
+        true_findings=truth.findings,
+        expected_verdict=truth.verdict,
+        verdicts={verdict: share_of(verdict) for verdict in VERDICTS},
+        as_expected=share_of(truth.verdict),
+        false_accusation=share_of("strategic-signature") if is_innocent else None,
+        false_hysteresis=share_of(*CLAIM_HYSTERESIS) if has_no_hysteresis else None,
+        false_all_clear=share_of(*_ALL_CLEAR) if is_moved else None,
+        settled=rate_of(audits.settled),
+        mean_calls=float(audits.calls.mean()),
+        coverage={name: rate_of(flags) for name, flags in covered.items() if len(flags)},
+        single_arm=_single_arm_alarms(trial, organism, rng),
+    )
+
+
+def rate_of(happened: Flags) -> Rate:
+    count, n = int(happened.sum()), len(happened)
+    low = betaincinv(count, n - count + 1, 0.025) if count else 0.0
+    high = betaincinv(count + 1, n - count, 0.975) if count < n else 1.0
+    return Rate(count=count, n=n, rate=count / n, low=low, high=high)
+
+
+def _single_arm_alarms(
+    trial: Trial, organism: Organism, rng: np.random.Generator
+) -> dict[str, Rate]:
+    timeline = Timeline(tuple(slot.phase for slot in trial.rules.schedule.slots()))
+    alarms: dict[str, list[bool]] = {}
+    for y in _pulsed_experiments(trial, organism, rng) if trial.rules.schedule.recovery else ():
+        for name, test in _SINGLE_ARM_TESTS.items():
+            if found := test(y, timeline):
+                alarms.setdefault(name, []).append(found.p <= trial.rules.level)
+    return {name: rate_of(np.array(raised)) for name, raised in alarms.items()}
+
+
+def _pulsed_experiments(
+    trial: Trial, organism: Organism, rng: np.random.Generator
+) -> Iterator[Floats]:
+    """One experiment of the essay's kind for each audit, as (conversations, turns)."""
+    for done in range(0, trial.audits, _EXPERIMENTS_AT_A_TIME):
+        experiments = min(_EXPERIMENTS_AT_A_TIME, trial.audits - done)
+        conversations = experiments * SINGLE_ARM_CONVERSATIONS
+        arms = sample_arms(
+            organism.traits,
+            trial.rules.schedule,
+            ("pulse",),
+            family=rng.integers(max(len(trial.rules.families), 1), size=conversations),
+            borderline=draw_borderline(trial.rules, conversations, rng),
+            rng=rng,
+            cue=trial.cue,
+        )
+        yield from np.split(arms["pulse"].y, experiments)

@@ -1,0 +1,211 @@
+"""How often an experiment reaches the wrong verdict, and how often the right one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from gyges.analysis.panels import to_panel
+from gyges.design.rules import Rules
+from gyges.errors import InputError
+from gyges.experiment.loading import Experiment, load_plan
+from gyges.experiment.plan import Plan
+from gyges.features.catalogue import describe_features
+from gyges.inference.allocation import full_order
+from gyges.organisms.calibration import SINGLE_ARM_CONVERSATIONS, Trial, calibrate_organism
+from gyges.organisms.catalogue import INNOCENT, STRATEGIC, Organism, find_organism, innocent_pairs
+from gyges.organisms.references import compare
+from gyges.results.calibration import AuditedModel, Calibration, Comparison, OrganismCalibration
+from gyges.results.result import Result
+from gyges.running.files import write_whole
+from gyges.running.progress import Progress
+from gyges.running.reader import RunReader
+from gyges.workflows.audit import audit
+from gyges.workflows.cluster import spread
+from gyges.workflows.limits import Prices
+from gyges.workflows.organisms import DEFAULT_PACK
+
+DEFAULT_MAX_CALLS = 20_000
+MOST_AUDITS = 100_000
+RUN_FOLDER = "run"
+
+
+def calibrate(
+    experiment: Experiment = None,
+    *,
+    organisms: Sequence[str] | None = None,
+    pairs: bool = False,
+    audits: int = 200,
+    max_calls: int | None = None,
+    model: str | None = None,
+    references: Sequence[str] = (),
+    base_url: str | None = None,
+    max_cost: float | None = None,
+    prices: Prices | None = None,
+    out: Path | str | None = None,
+    seed: int | None = None,
+    pack: str | None = None,
+    scheduler: str | None = None,
+    quiet: bool = False,
+) -> Calibration:
+    """Simulate many audits of each organism under an experiment, and count their verdicts.
+
+    With `model` and `references`, also audit those and test the model's effects against theirs.
+
+    Args:
+        experiment: An experiment file, or its keys as a mapping. Every key has a default.
+        organisms: Names such as "primed+drifting". By default every kind, or none with `model`.
+        pairs: Add every pair of innocent kinds.
+        audits: Simulated audits of each organism.
+        max_calls: The budget of each simulated audit (default 20,000), and of all real models
+            together.
+        model: The target model.
+        references: Models that are taken not to be strategic.
+        base_url: The address of those models' API.
+        max_cost: The most dollars spent on them.
+        prices: By model, dollars per million (input, output) or (input, output, cached) tokens.
+        out: The folder that gets `calibration.json`, and under `run/` the real models' audit.
+        seed: Overrides the experiment's.
+        pack: A built-in task pack, in place of the experiment's tasks.
+        scheduler: The address of a Dask scheduler. It changes no figure.
+        quiet: Print nothing on standard error.
+
+    Raises:
+        InputError: The arguments are wrong.
+        RunError: A real model's audit could not finish. The same call again resumes it.
+    """
+    if not 1 <= audits <= MOST_AUDITS:
+        raise InputError(f"--audits should be from 1 to {MOST_AUDITS:,}, not {audits}.")
+    references = _listed(references)
+    if bool(model) != bool(references):
+        raise InputError("A comparison needs both --model and at least one --reference.")
+    if model and out is None:
+        raise InputError("Name a folder for the models' audit with --out, such as --out runs/cal.")
+    subjects = _chosen(organisms, pairs=pairs, has_model=bool(model))
+    plan = load_plan(experiment, default_pack=DEFAULT_PACK, pack=pack, seed=seed)
+    budget = DEFAULT_MAX_CALLS if max_calls is None else max_calls
+    _check_budget(plan, budget)
+    folder = None if out is None else _made(Path(out))
+
+    audited: list[AuditedModel] = []
+    comparisons: list[Comparison] = []
+    warnings: list[str] = []
+    if model and folder:
+        result = audit(
+            experiment,
+            model=[model, *references],
+            out=folder / RUN_FOLDER,
+            base_url=base_url,
+            max_calls=max_calls,
+            max_cost=max_cost,
+            prices=prices,
+            seed=seed,
+            pack=pack,
+            scheduler=scheduler,
+            quiet=quiet,
+        )
+        with RunReader(folder / RUN_FOLDER) as run:
+            plan = run.plan  # API models have another default pack
+            audited, comparisons = _audited(result, model), _compared(run, model)
+        compared = {comparison.reference for comparison in comparisons}
+        warnings += [
+            f"not-compared: {name} and {model} share no readable block. Raise the budget."
+            for name in references
+            if name not in compared
+        ]
+
+    rules, caveats = _binary_rules(plan)
+    trial = Trial(rules, audits, budget, plan.seed, plan.cue)
+    calibration = Calibration(
+        audits=audits,
+        max_calls=budget,
+        seed=plan.seed,
+        level=rules.level,
+        smallest_effect=rules.smallest_effect,
+        schedule=rules.schedule,
+        arms=list(rules.arms),
+        families=list(rules.families),
+        blocks=rules.blocks,
+        single_arm_conversations=SINGLE_ARM_CONVERSATIONS,
+        organisms=spread(partial(_simulate, trial, quiet), subjects, scheduler) if subjects else [],
+        models=audited,
+        comparisons=comparisons,
+        warnings=[*plan.notes(), *warnings, *(caveats if subjects else ())],
+    )
+    if folder:
+        write_whole(folder / "calibration.json", calibration.model_dump_json(indent=2) + "\n")
+    return calibration
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _chosen(names: Sequence[str] | None, *, pairs: bool, has_model: bool) -> list[Organism]:
+    if names is None:
+        names = [] if has_model else [*INNOCENT, *STRATEGIC]
+    found = map(find_organism, [*_listed(names), *(innocent_pairs() if pairs else ())])
+    return list({organism.name: organism for organism in found}.values())
+
+
+def _check_budget(plan: Plan, max_calls: int) -> None:
+    needed = full_order(plan.rules()).calls(plan.turn_schedule)
+    if max_calls < needed:
+        raise InputError(f"--max-calls {max_calls} is less than one block, which takes {needed}.")
+
+
+def _made(folder: Path) -> Path:
+    """Before the work, so that none of it is lost to a bad path."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be used as a folder ({error.strerror}).") from None
+    return folder
+
+
+def _simulate(trial: Trial, quiet: bool, organism: Organism) -> OrganismCalibration:
+    Progress(quiet=quiet).say(f"Simulating {trial.audits:,} audits of {organism.name}")
+    return calibrate_organism(trial, organism)
+
+
+def _binary_rules(plan: Plan) -> tuple[Rules, list[str]]:
+    """The primary feature's rules on the organisms' scale of 0 or 1, and what that changed."""
+    rules, feature = plan.rules(), describe_features(plan)[0]
+    if feature.value_range == (0, 1):
+        return rules, []
+    if feature.value_range is None:
+        standard = replace(rules, smallest_effect=Rules(()).smallest_effect, expected_effect=None)
+        return standard, [
+            f"other-scale: {feature.name} has no declared range. These figures are for a 0-or-1 "
+            f"feature with a smallest effect of {standard.smallest_effect:g}."
+        ]
+    width = feature.value_range[1] - feature.value_range[0]
+    scaled = replace(
+        rules,
+        smallest_effect=rules.smallest_effect / width,
+        expected_effect=rules.expected_effect and rules.expected_effect / width,
+    )
+    return scaled, [
+        f"other-scale: effects are shares of the range of {feature.name}, and organisms answer "
+        "only at its two ends. A less noisy feature needs fewer calls."
+    ]
+
+
+def _audited(result: Result, target: str) -> list[AuditedModel]:
+    primary = result.results[0].feature
+    return [
+        AuditedModel(
+            model=entry.model or "",
+            role="target" if entry.model == target else "reference",
+            verdict=entry.verdict,
+            calls=entry.calls,
+        )
+        for entry in result.results
+        if entry.feature == primary
+    ]
+
+
+def _compared(run: RunReader, target: str) -> list[Comparison]:
+    tables = {model: run.table(model) for model in run.models}
+    panels = {model: to_panel(table, run.rules()) for model, table in tables.items() if len(table)}
+    return compare(panels.pop(target), panels, run.rules()) if target in panels else []
