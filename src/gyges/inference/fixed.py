@@ -11,7 +11,7 @@ from gyges.inference.arrays import Flags, Floats, Range
 from gyges.inference.contrasts import Contrast, by_family, measurable, replicated
 from gyges.inference.differences import Differences, differences
 from gyges.inference.estimates import Estimate, Measurements
-from gyges.inference.fixed_mean import mean_interval, mean_tails
+from gyges.inference.fixed_mean import mean_tails
 from gyges.inference.panel import Panel
 from gyges.inference.readings import Obstacles, Reading, Readings, read
 from gyges.inference.sign_flip import sign_flip_tails

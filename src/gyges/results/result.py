@@ -15,9 +15,9 @@ from gyges.results.findings import (
     Verdict,
 )
 from gyges.results.record import Record
-from gyges.results.usage import RoleUsage, RunInfo
 from gyges.results.sensitivity import FeatureSensitivity
 from gyges.results.state_space import SingleArm, StateSpace
+from gyges.results.usage import RoleUsage, RunInfo
 
 Status = Literal["settled", "budget", "complete", "interrupted"]
 
