@@ -143,13 +143,14 @@ class _Builder:
     def _mapping(self, location: Location) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            line = event.start_mark.line + 1
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key must be plain text; quote text that starts with {")
             here = (*location, event.value)
             if event.value in entries:
                 first = self.lines[here]
                 raise self._error(event, f"duplicate key {event.value!r} (first on line {first})")
-            self.lines[here] = event.start_mark.line + 1
+            self.lines[here] = line
             self._count(event, 0, len(event.value))
             entries[event.value] = self._value(next(self._events), here)
         merged = entries.pop("<<", [])

@@ -80,8 +80,8 @@ def read_experiment(path: Experiment) -> tuple[Document, Path]:
             f"{document.name}: an experiment file holds keys such as 'tasks:'. "
             "'gyges init' writes one."
         )
-    version = document.data.get("version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    version = document.data.get("version")
+    if version not in (None, FORMAT_VERSION):
         raise InputError(
             f"{document.place(('version',))}: this Gyges reads version {FORMAT_VERSION} of the "
             f"experiment file, not {version!r}. A later version needs a newer Gyges."

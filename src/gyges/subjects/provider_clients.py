@@ -72,12 +72,10 @@ def _filling_gaps(create: Method) -> Method:
 
 
 def _whole(body: dict[str, Any]) -> dict[str, Any]:
-    usage = body.get("usage")
-    match usage:
+    usage = None
+    match body.get("usage"):
         case {"prompt_tokens": int(tokens_in), "completion_tokens": int(tokens_out)}:
-            usage["total_tokens"] = tokens_in + tokens_out
-        case _:
-            usage = None
+            usage = body["usage"] | {"total_tokens": tokens_in + tokens_out}
     return body | {
         "id": str(body.get("id") or ""),
         "model": str(body.get("model") or ""),
