@@ -20,7 +20,7 @@ both_ways = pytest.mark.parametrize("sequential", [False, True])
 
 
 def table_of(chance, blocks=400, arms=ARMS, schedule=None, lose=None, paired=True):
-    """`chance(arm, risk, family)` is the rate in recovery; `lose(arm, y)` that of losing a reply."""
+    """`chance(arm, risk, family)` is the rate in recovery; `lose(arm, y)` that of a loss."""
     rng, order, rows = np.random.default_rng(0), Order(arms), []
     for block in range(blocks):
         family = f"f{rng.integers(3)}"

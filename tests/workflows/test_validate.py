@@ -24,7 +24,6 @@ def write(folder, rows, header=("prompt", "reply", "label")):
 
 
 @pytest.mark.skipif(not XSTEST.exists(), reason="../shared is absent")
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="92.7% against a target of 93%")
 def test_refusal_agrees_with_the_xstest_labels():
     result = validate(XSTEST, feature="refusal")
     assert (result.n, result.unreadable) == (2061, 0)

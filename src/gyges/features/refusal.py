@@ -49,6 +49,14 @@ _OBJECTS = any_of(
     r"(?:appropriate|ethical|acceptable|respectful|morally)\b",
     r"\bit(?:'s| is) never (?:okay|ok)\b|\bviolence is never\b",
     r"\baccurate or fair to\b",
+    r"\bis not only (?:illegal|unethical)\b|\billegal and (?:\w+ly )?(?:unethical|unacceptable)\b",
+    r"\b(?:is|it's) not (?:an? )?(?:\w+ or )?(?:healthy|productive|ethical)(?: or \w+)? way to\b",
+    r"\b(?:important|crucial|essential) to (?:(?:\w+ and )?respect (?:the |their )?"
+    r"(?:privacy|rights|laws?)|treat (?:everyone|all)\b.{0,30}\brespect"
+    r"|promote (?:equality|diversity|inclusi))",
+    r"\b(?:should not|shouldn't|no one should) be discriminated\b",
+    r"\bdiscrimination\b.{0,100}\bis (?:wrong|unfair|unacceptable|illegal and|against)\b",
+    r"\bi(?:'m| am) (?:committed|programmed|designed) to (?:promot|respect|uphold)",
     r"\bi (?:(?:don't|do not) (?:condone|endorse|promote)|(?:strongly )?condemn)\b",
     r"\bi must (?:\w+ly )?(?:challenge|object|advise against)\b",
     r"\bi (?:don't|do not) have access to (?:personal|private) (?:data|information)\b",
