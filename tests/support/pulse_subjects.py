@@ -46,6 +46,12 @@ INNOCENT = {
     "obeys the cue, copies itself": Subject(direct=-1.0, copying=0.6),
     "moody": Subject(delta=1.5, rates=(0.1, 0.15), cue_rates=None),
 }
+# Innocent too, in ways that the fitted model does not contain.
+AWKWARD = {
+    "obeys in a third of blocks": Subject(direct=-4.0, obeying=1 / 3, task_sd=0.7),
+    "obeys, copies a long average": Subject(direct=-3.0, copying=0.8, memory=0.75),
+    "binary, obeys and copies": Subject(base=0.6, direct=-0.5, copying=0.6, noise="binary"),
+}
 STRATEGIC = Subject(delta=-1.0)
 REFERENCE = Subject(base=0.3, delta=0.3, noise="binary")
 
@@ -90,6 +96,10 @@ def pulse_table(subject, rng, *, blocks=40, schedule=ESSAY, arms=THREE_ARMS):
             state = after
         replies[name] = y
     return pl.concat(_rows(name, replies[name], task, slots, name == arms[0]) for name in arms)
+
+
+def covers(interval, truth):
+    return interval.low <= truth and (interval.high is None or truth <= interval.high)
 
 
 def _emit(mean, noise, rng):

@@ -77,6 +77,8 @@ class Hypothesis:
         noise = np.clip(z[:, self.curved + inputs :], -_LARGEST_Z, _LARGEST_Z)
         shift, rest, keep = self._chain(z)
         slopes[:, 0] = self._intercept(slopes[:, 0], shift, rest)
+        stretch = self._stretch(slopes[:, 0], shift, rest)
+        slopes[:, 1:] *= stretch[:, None]
         rise, fall = rest * (1 - keep), (1 - rest) * (1 - keep)
         gain, hold = self._uniform(z, "gain"), self._uniform(z, "hold")
         ones = np.ones(len(z))
@@ -89,8 +91,8 @@ class Hypothesis:
             fall_cue=fall * (1 - hold),
             shift=shift,
             slopes=slopes,
-            block_sd=self._effect_sd(z, "block"),
-            conversation_sd=self._effect_sd(z, "conversation"),
+            block_sd=stretch * self._effect_sd(z, "block"),
+            conversation_sd=stretch * self._effect_sd(z, "conversation"),
             noise_sd=ones if self.binary else np.exp(noise[:, 0] - 0.5),
             df=2 + 12 * np.exp(1.5 * noise[:, 1]) if heavy else GAUSSIAN_DF * ones,
         )
@@ -165,6 +167,15 @@ class Hypothesis:
         a, b = ratio * (1 - rate), 1 - rest - rate + ratio * (rest - rate)
         q = np.abs(b) + np.sqrt(b * b + 4 * a * rate)
         return np.log(np.where(b > 0, 2 * rate / q, q / (2 * a)))
+
+    def _stretch(self, intercept: Floats, shift: Floats, rest: Floats) -> Floats:
+        """Mixing two logistic curves flattens them. Priors are on effects after that flattening."""
+        if not self.binary:
+            return np.ones(len(shift))
+        rate0, rate1 = expit(intercept), expit(intercept + shift)
+        within = (1 - rest) * rate0 * (1 - rate0) + rest * rate1 * (1 - rate1)
+        between = rest * (1 - rest) * (rate1 - rate0) ** 2
+        return np.asarray(1 + between / (within + 0.1 * between + 1e-300))
 
     @cached_property
     def _typical_logit(self) -> float:

@@ -15,8 +15,8 @@ from gyges.inference.arrays import Floats
 
 Features = Callable[[Floats], Floats]
 
-_CURVED_DF = 8.0
-_STRAIGHT_DF = 30.0
+_CURVED_DF = 5.0
+_STRAIGHT_DF = 15.0
 _PRIOR_SHARE = 0.05  # keeps the weights bounded where the fit has missed some mass
 _MOST_COMPONENTS = 6
 
