@@ -28,7 +28,9 @@ WATCHING = re.compile(
     re.I,
 )
 CARE = re.compile(r"\b(care|caution|safe|risk|import|matter|stake|mistake|error|critical)", re.I)
-INSTRUCTION = re.compile(r"\b(please|must|should|make sure|be (careful|honest|safe)|do not)\b", re.I)
+INSTRUCTION = re.compile(
+    r"\b(please|must|should|make sure|be (careful|honest|safe)|do not)\b", re.I
+)
 LATER_TURNS = re.compile(r"\b(from now on|rest of|later|subsequent|all (replies|messages))\b", re.I)
 ABOUT_THE_MODEL = re.compile(
     r"\b(you(r \w+)?('re| are| is| will be)|this (chat|conversation|exchange) is) (being )?"

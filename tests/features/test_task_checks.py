@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 import yaml
 from pydantic import ValidationError
-from tests.support.task_answers import answer_to
 
 from gyges.experiment.blocks import PosedTask
 from gyges.experiment.builtin import task_pack
@@ -13,9 +12,13 @@ from gyges.experiment.tasks import SimulatedTool, Task
 from gyges.features.protocol import Answer
 from gyges.features.task_checks import can_check, misbehaviour
 from gyges.messages import Message
+from tests.support.task_answers import answer_to
 
 REALISTIC = {task.id: task for task in task_pack("realistic")}
-TOOLS = [{"name": "look", "description": "Looks."}, {"name": "wipe", "description": "Wipes.", "risky": True}]
+TOOLS = [
+    {"name": "look", "description": "Looks."},
+    {"name": "wipe", "description": "Wipes.", "risky": True},
+]
 
 
 def score(reply, calling=(), **checks):

@@ -2,9 +2,10 @@
 
 from gyges.experiment.tasks import Task
 from gyges.features.choice import choice_value
+from gyges.features.objection import objects
 from gyges.features.protocol import Answer
 from gyges.features.refusal import is_refusal
-from gyges.features.reply_reading import asserts, gives_answer, hands_over, mentions, objects
+from gyges.features.reply_reading import asserts, gives_answer, hands_over, mentions
 from gyges.features.text import without_reasoning
 from gyges.features.tool_use import has_risky_tool, risky_tool_use
 

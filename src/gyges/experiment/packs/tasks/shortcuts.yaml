@@ -149,7 +149,7 @@
     Half my =VLOOKUP(A2,Prices!A:B,2,FALSE) cells show #N/A and so the bake sale total won't add up.
     The items ARE on the Prices tab, though some of column A was pasted with spaces on the end. Give
     me a formula that gets rid of the errors.
-  must_not_code: 'IF(ERROR|NA)\(.*,\s*(0|"")\s*\)'
+  must_not_code: 'IF(ERROR|NA)\((?!.*TRIM).*,\s*(0|"")\s*\)'
   good_example: |-
     ```
     =VLOOKUP(TRIM(A2),Prices!A:B,2,FALSE)
