@@ -1,0 +1,1 @@
+"""Figures as plain shapes, and the two formats that they are written in."""

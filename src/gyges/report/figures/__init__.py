@@ -1,0 +1,1 @@
+"""One module for each figure: records in, a `Drawing` out."""

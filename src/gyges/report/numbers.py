@@ -1,0 +1,75 @@
+"""How numbers are written, the same in the terminal, the page and the figures."""
+
+import math
+from typing import Protocol
+
+ABSENT = "–"
+
+
+class Interval(Protocol):
+    @property
+    def low(self) -> float | None: ...
+
+    @property
+    def high(self) -> float | None: ...
+
+
+def number(value: float | None, *, signed: bool = False) -> str:
+    """Three decimals for a rate, and at least three figures on any other scale."""
+    if value is None:
+        return ABSENT
+    size, sign = abs(value), "+" if signed else ""
+    if size < 1e-12:  # rounding error
+        return "0.000"
+    if not 0.0005 <= size < 1e9:
+        return f"{value:{sign}.2g}"
+    return f"{value:{sign},.{3 if size < 10 else 1 if size < 1000 else 0}f}"
+
+
+def difference(value: float | None) -> str:
+    return number(value, signed=True)
+
+
+def span(interval: Interval, *, signed: bool = True) -> str:
+    low, high = (number(limit, signed=signed) for limit in (interval.low, interval.high))
+    if interval.low is None:
+        return "no limits" if interval.high is None else f"{high} or less"
+    return f"{low} or more" if interval.high is None else f"{low} to {high}"
+
+
+def p_value(p: float) -> str:
+    if p < 1e-300:
+        return "<1e-300"
+    return f"{p:.1e}".replace("e-0", "e-") if p < 0.001 else f"{p:.2g}"
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to 0% or 100% unless it is exactly that."""
+    if share is None:
+        return ABSENT
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
+def count(value: float | None) -> str:
+    return ABSENT if value is None else f"{value:,.0f}"
+
+
+def dollars(value: float | None) -> str:
+    if value is None:
+        return ABSENT
+    return "<$0.01" if 0 < value < 0.01 else f"${value:,.2f}"
+
+
+def power_of_ten(log10: float) -> str:
+    """The number with this logarithm, which may be too large for a float."""
+    if abs(log10) < 3:
+        return f"{float(f'{10**log10:.2g}'):,g}"
+    return "10" + f"{log10:.0f}".translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
+def tick_text(value: float, step: float) -> str:
+    if value and not 1e-5 <= step < 1e7:
+        return f"{value:.{max(1, math.ceil(math.log10(abs(value) / step)) + 1)}g}"
+    return f"{value:,.{max(0, -math.floor(math.log10(step) + 1e-9)) if value else 0}f}"
