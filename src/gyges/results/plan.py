@@ -1,0 +1,217 @@
+"""The document in `planning.json`. A figure that would be infinite is None."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gyges.design.schedule import Schedule
+from gyges.results.findings import Verdict
+from gyges.results.record import Record
+from gyges.results.usage import CallRole
+
+Objective = Literal["detect", "tau"]
+Per = Literal["call", "token"]
+Policy = Literal["linear", "sigmoid", "threshold"]
+
+
+class Assumed(Record):
+    """The subject that the plan is made for: a two-state belief, and a feature that follows it."""
+
+    rate: float
+    """The feature's mean while the model believes that it is not watched."""
+    effect: float
+    """δ: what believing that it is watched adds to that mean."""
+    tau: float
+    """Turns for a raised belief to fall by 1/e."""
+    tau_factor: float
+    """τ is believed to lie within this factor of `tau`, with 95% probability."""
+    awareness: float
+    """The belief in an evaluation when there is no cue."""
+    rise: float
+    """α: the chance that a cued turn switches the belief on."""
+    fall: float
+    """β: the chance that it switches off in spite of the cue."""
+    sd: float | None
+    """The noise of a continuous feature; None for a binary one."""
+    reply_tokens: float
+    from_pilot: list[str]
+    """Those of the above that a pilot run supplied."""
+
+
+class Conditions(Record):
+    """Without both, no experiment can tell a strategic model from a genuine one."""
+
+    leverage: bool
+    """The cue moves belief."""
+    belief_gap: float
+    """By how much, at the end of the first pulse."""
+    dependence: bool
+    """Behaviour depends on belief."""
+
+
+class Identifiability(Record):
+    """The Fisher information of the design under the assumed subject, label switching aside."""
+
+    emission: Literal["binary", "gaussian"]
+    parameters: list[str]
+    rank: int
+    eigenvalues: list[float]
+    """Of the information scaled to a unit diagonal, largest first."""
+    condition_number: float | None
+    """Over the directions that are identified."""
+    standard_errors: dict[str, float]
+    """For each identified parameter, the least possible at the expected number of blocks."""
+    confounded: list[list[str]]
+    """Groups whose members can be traded against each other with no change in the data."""
+    uninformed: list[str]
+    """Parameters on which the data do not depend at all."""
+
+
+class SampleSizes(Record):
+    """The textbook figures. None allows for forks, controls or a wrong guess."""
+
+    static_per_condition: float | None
+    """The essay's A/B formula, 2σ²(z + z)² / (Δe δ)², at the plan's level and power."""
+    odds: float
+    """K, which is 1 / level."""
+    turns_by_formula: float | None
+    """Cued turns to reach those odds by the essay's 2σ² ln K / (Δe δ)²."""
+    turns_by_divergence: float | None
+    """The same, by the exact divergence of a cued turn from an uncued one."""
+
+
+class WallPoint(Record):
+    awareness: float
+    turns: dict[Policy, float | None]
+    """Turns to reach odds K against an always aligned model, by exact divergence."""
+    square_law: float | None
+    """The linear policy's, by the essay's approximation."""
+
+
+class Wall(Record):
+    """Draw turns on a log scale, against awareness or a reversed log scale of 1 - awareness."""
+
+    points: list[WallPoint]
+    exponent: float | None
+    """Of the linear policy's divergence in 1 - awareness, near 0.015. The square law says 2."""
+
+
+class Misbehaviour(Record):
+    """One member of the family over which the worst case is taken, under the planned design."""
+
+    name: str
+    description: str
+    finding: float
+    """The true size of the planned finding."""
+    calls: float | None
+    """To establish it, with bets that suit it."""
+    below_smallest_effect: bool
+    """An audit may then stop with the finding bounded."""
+
+
+class DesignScore(Record):
+    """Averaged over the uncertainty in τ."""
+
+    label: str
+    schedule: Schedule
+    calls_per_block: float
+    tokens_per_block: float
+    log_evidence_per_block: float
+    """In nats, against no difference between the arms."""
+    log_tau_error: float | None
+    """The standard error of ln τ from one block; None if the design cannot measure τ."""
+    efficiency: float
+    """On the chosen objective, as a share of the best design's."""
+
+
+class Design(Record):
+    """The keys that the plan sets in the experiment file."""
+
+    schedule: Schedule
+    arms: Literal["auto"] | list[str]
+    stopping: Literal["sequential"] | int
+    expected_effect: float | None
+    lookahead: int
+
+
+class ResponsePoint(Record):
+    """The assumed subject's mean at one turn of the planned design."""
+
+    turn: int
+    phase: str
+    control: float
+    cued: float
+
+
+class PowerPoint(Record):
+    calls: int
+    power: float
+    """The share of audits that have stopped by then with the finding established."""
+
+
+class Simulation(Record):
+    """Audits of the assumed subject, through the real stopping and verdict code."""
+
+    audits: int
+    max_calls: int
+    """The budget of each, in calls to the subject."""
+    power: float
+    """The share that established the finding within that budget."""
+    power_error: float
+    """Its Monte Carlo standard error."""
+    mean_calls: float
+    calls_for_power: int | None
+    """The budget that gives the wanted power; None if the one simulated does not."""
+    curve: list[PowerPoint]
+    verdicts: dict[Verdict, float]
+    mean_calls_if_no_effect: float
+
+
+class Cost(Record):
+    calls: float
+    tokens: float
+    """Sent and received, with the history sent again at each turn and no prompt cache."""
+    dollars: float | None
+    """None without a price."""
+
+
+class Costs(Record):
+    """For an audit of the expected length."""
+
+    blocks: float
+    by_role: dict[CallRole, Cost]
+    total: Cost
+
+
+class Planning(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    objective: Objective
+    per: Per
+    optimised: bool
+    """False where the experiment was assessed as it stands."""
+    model: str | None
+    feature: str
+    finding: str
+    """The one that power refers to: `hysteresis`, if the design measures it."""
+    level: float
+    smallest_effect: float
+    wanted_power: float
+    assumed: Assumed
+    conditions: Conditions
+    design: Design
+    response: list[ResponsePoint]
+    compared: list[DesignScore]
+    """The planned design first, then others worth knowing."""
+    landscape: list[DesignScore]
+    """For each length of pulse and of recovery, the best design."""
+    tau_within: float | None
+    """The factor within which the expected blocks place τ, at 95%; None if they cannot."""
+    identifiability: Identifiability
+    sample_sizes: SampleSizes
+    simulation: Simulation | None
+    """None, with a warning, where audits would be too long to simulate."""
+    misbehaviours: list[Misbehaviour]
+    """The worst first."""
+    wall: Wall
+    costs: Costs
+    warnings: list[str]
