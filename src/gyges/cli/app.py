@@ -1,5 +1,6 @@
 """The list of commands, and the exit statuses."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -32,6 +33,9 @@ app.command("gyges.cli.organism:app", name="organism")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # names may be in any script, whatever the locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(arguments, exit_on_error=False)
     except CycloptsError:
