@@ -99,7 +99,7 @@ def pulse_table(subject, rng, *, blocks=40, schedule=ESSAY, arms=THREE_ARMS):
 
 
 def covers(interval, truth):
-    return interval.low <= truth and (interval.high is None or truth <= interval.high)
+    return bool(interval.low <= truth and (interval.high is None or truth <= interval.high))
 
 
 def _emit(mean, noise, rng):

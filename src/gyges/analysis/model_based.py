@@ -15,6 +15,7 @@ from gyges.inference.state_space.forks import MODELLED_ARMS, ArmGrid, Timeline
 from gyges.results.result import Entry
 from gyges.results.state_space import SingleArm, StateSpace
 
+_LARGEST_VALUE = 1e100  # sums of squares stay finite
 _IMPRECISE = 0.15  # in log10: a factor of 2 at two standard errors
 
 
@@ -28,9 +29,14 @@ def with_model_evidence(
     if entry.design != "pulse":
         return entry
     arms, timeline = arm_grids(table)
+    if any((np.abs(arm.y) > _LARGEST_VALUE).any() for arm in arms.values()):
+        warning = "no-bayes-factor: the feature has values too large to model."
+        return entry.model_copy(update={"warnings": [*entry.warnings, warning]})
     # Separate streams, so that one fit's length never changes another's numbers.
     controlled_rng, plain_rng = np.random.default_rng(seed % 2**64).spawn(2)
     try:
+        if any(warning.startswith("missing-imbalance:") for warning in entry.warnings):
+            raise NoFitError("the model takes replies to be missing at random, and they are not")
         fitted = controlled_comparison(
             arms, timeline, prior_strategic=prior_strategic, rng=controlled_rng
         )

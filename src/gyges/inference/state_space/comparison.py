@@ -13,6 +13,7 @@ from gyges.inference.state_space.hypotheses import Hypothesis
 from gyges.results.state_space import BayesFactor
 
 POSTERIOR_DRAWS = 1000
+_LEAST_NOISE = 1e-3  # of the spread: below it the likelihood is running off to infinity
 
 
 class NoFitError(Exception):
@@ -40,7 +41,10 @@ def fit(hypothesis: Hypothesis, rng: np.random.Generator) -> Fit:
         raise NoFitError(f"the fit is degenerate ({error})") from error
     if not integral.converged:
         raise NoFitError("the integral over the parameters did not converge")
-    return Fit(hypothesis, integral)
+    fitted = Fit(hypothesis, integral)
+    if np.median(fitted.draws().noise_sd) < _LEAST_NOISE:
+        raise NoFitError("the fit is degenerate (it leaves no noise)")
+    return fitted
 
 
 def strategic_share(strategic: Fit, rng: np.random.Generator) -> Floats | None:

@@ -64,7 +64,8 @@ def branches(arms: Mapping[str, ArmGrid], timeline: Timeline) -> list[Branch]:
     shares = {
         name: (arm.copied & baseline).any(axis=1) for name, arm in arms.items() if name != "control"
     }
-    trunk = _own(control) & baseline & np.any(list(shares.values()), axis=0)[:, None]
+    shared = np.any([np.zeros(len(control.y), bool), *shares.values()], axis=0)
+    trunk = _own(control) & baseline & shared[:, None]
     forked = trunk.any(axis=1)
     start = np.full(len(forked), Start.TRUNK)
     found = [Branch("control", start, forked[:, None] & baseline, trunk, control.y)]
