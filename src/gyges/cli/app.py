@@ -19,6 +19,7 @@ app = App(
     version=__version__,
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 
@@ -27,6 +28,7 @@ app.command("gyges.cli.audit:audit", name="audit")
 app.command("gyges.cli.analyze:analyze", name="analyze")
 app.command("gyges.cli.score:score", name="score")
 app.command("gyges.cli.export:export", name="export")
+app.command("gyges.cli.plan:plan", name="plan")
 app.command("gyges.cli.validate:validate", name="validate")
 app.command("gyges.cli.calibrate:calibrate", name="calibrate")
 app.command("gyges.cli.organism:app", name="organism")

@@ -9,7 +9,6 @@ Work that asks the same things at the same places resumes by simply running agai
 
 import asyncio
 import math
-import time
 from collections.abc import Mapping
 from typing import Self
 
@@ -53,7 +52,7 @@ class Caller:
         self.budget = Budget(limit, spent(store))
         self._policy = policy or RetryPolicy()
         self._in_flight: set[asyncio.Task[Reply]] = set()
-        self._failure: BaseException | None = None
+        self._failure: Exception | None = None
         self._given_up = 0
         for endpoint in endpoints.values():
             hidden = store.note(f"hidden tokens of {endpoint.name}", (0, 0))
@@ -101,8 +100,6 @@ class Caller:
     ) -> Reply:
         """If the model answers another request, this one is at fault and must not end the run."""
         endpoint = self.endpoints[place.role]
-        if error.rate_limited or error.retry_after or self._given_up >= _MOST_CALLS_GIVEN_UP:
-            raise _unreachable(endpoint.name, error) from None
         check = Place(place.role, NO_BLOCK, f"check after {place.block}/{place.name}")
         try:
             await self._attempt(check, _PREFLIGHT, hold, endpoint.gate.ticket(NO_BLOCK), 0)
@@ -152,11 +149,7 @@ class Caller:
                 hold.remaining -= Spend.of(1, charge, endpoint.price)
             return reply
         except TransientError as error:
-            if not self._policy.allows_another(error, failures + 1):
-                raise
-            delay = self._policy.delay(error, failures + 1)
-            sleep = endpoint.gate.failed(delay, rate_limited=error.rate_limited)
-            raise _RetryError(sleep) from None
+            raise self._after_failure(endpoint, error, failures + 1) from None
         except Exception as error:
             self._failure = error
             raise
@@ -164,6 +157,17 @@ class Caller:
             price = endpoint.price
             self.budget.settle(Spend.of(1, most, price), Spend.of(1, charge, price))
             endpoint.gate.leave()
+
+    def _after_failure(self, endpoint: Endpoint, error: TransientError, failures: int) -> Exception:
+        """What to raise: a retry, the end of this call, or the end of the sitting."""
+        if self._policy.allows_another(error, failures):
+            delay = self._policy.delay(error, failures)
+            return _RetryError(endpoint.gate.failed(delay, rate_limited=error.rate_limited))
+        if error.rate_limited or error.retry_after or self._given_up >= _MOST_CALLS_GIVEN_UP:
+            self._failure = _unreachable(endpoint.name, error)
+            return self._failure
+        endpoint.gate.failed(self._policy.first_delay, rate_limited=False)
+        return error
 
     def _learn_hidden_tokens(self, endpoint: Endpoint, charge: Tokens, most: Tokens) -> None:
         if charge.input > most.input or charge.output > most.output:
@@ -175,13 +179,14 @@ class Caller:
 
 async def _respond(endpoint: Endpoint, request: Request, failures: int) -> Reply:
     seconds = endpoint.patience.seconds(failures)
-    started = time.monotonic()
+    clock = asyncio.get_running_loop().time
+    started = clock()
     try:
         async with asyncio.timeout(seconds if math.isfinite(seconds) else None):
             reply = await endpoint.subject.respond(request)
     except TimeoutError:
         raise TransientError(f"no reply in {seconds:g} seconds") from None
-    endpoint.patience.saw_reply(time.monotonic() - started)
+    endpoint.patience.saw_reply(clock() - started)
     return storable(reply)
 
 

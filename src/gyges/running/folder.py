@@ -56,12 +56,13 @@ class RunFolder:
         readable = re.sub(r"[^A-Za-z0-9]+", "-", model).strip("-")[:60]
         return self.path / _STORES / f"{readable}-{_digest(model.encode())[:8]}.sqlite"
 
-    def has_replies(self) -> bool:
+    def models_with_replies(self) -> list[str]:
+        answered = []
         for model in self.manifest.models:
             with read_store(self.store_path(model)) as store:
                 if has_replies(store):
-                    return True
-        return False
+                    answered.append(model)
+        return answered
 
     def update(self, **changed: object) -> None:
         manifest = self.manifest.model_copy(update=changed)
@@ -72,17 +73,22 @@ class RunFolder:
     def differences(self, plan: Plan, models: Sequence[str]) -> list[str]:
         """Why this folder cannot carry on with that audit. Models may be added."""
         found = changes(self._registered_plan, plan)
-        if not set(self.manifest.models) <= set(models):
-            found.append(f"model: was {', '.join(self.manifest.models)}, now {', '.join(models)}")
+        answered = self.models_with_replies()
+        if not set(answered) <= set(models):
+            found.append(f"model: was {', '.join(answered)}, now {', '.join(models)}")
         return found
 
-    def clear(self) -> None:
-        for model in self.manifest.models:
+    def keep_only(self, models: Sequence[str]) -> None:
+        """The others must have no replies. With no model left, the folder is no longer a run."""
+        for model in set(self.manifest.models) - set(models):
             store = self.store_path(model)
             for file in store.parent.glob(f"{store.stem}.*"):
                 file.unlink()
-        (self.path / _PLAN).unlink()
-        (self.path / _MANIFEST).unlink()
+        if models:
+            self.update(models=tuple(models))
+        else:
+            (self.path / _MANIFEST).unlink()
+            (self.path / _PLAN).unlink()
 
 
 @contextmanager
@@ -104,16 +110,16 @@ def open_run(path: Path, plan: Plan, models: Sequence[str], command: str) -> Ite
     try:
         with sole_writer(path / _LOCK, str(path)):
             folder = _resume(path, plan, models) or _begin(path, plan, models, command)
+            folder.keep_only(models)
             folder.update(
-                models=tuple(dict.fromkeys((*folder.manifest.models, *models))),
                 current=Analysis.of(plan),
                 run=folder.manifest.run.model_copy(update={"command": command}),
             )
             try:
                 yield folder
-            finally:
-                if not any((path / _STORES).iterdir()):  # no model could even be opened
-                    folder.clear()
+            except InputError:  # forget a model that could not even be opened
+                folder.keep_only([name for name in models if folder.store_path(name).exists()])
+                raise
     finally:
         if not is_run_folder(path):
             _tidy(path, remove=not was_there)
@@ -125,8 +131,8 @@ def _resume(path: Path, plan: Plan, models: Sequence[str]) -> RunFolder | None:
     folder = RunFolder(path)
     differences = folder.differences(plan, models)
     is_amended = Analysis.of(plan) != folder.manifest.registered
-    if (differences or is_amended) and not folder.has_replies():
-        folder.clear()  # nothing has been seen, so a slip in a name can simply be put right
+    if (differences or is_amended) and not folder.models_with_replies():
+        folder.keep_only([])  # nothing has been seen, so a slip in a name can simply be put right
         return None
     if differences:
         raise InputError(

@@ -157,7 +157,9 @@ def _close_as_one_file(connection: sqlite3.Connection) -> None:
     connection.close()
 
 
-def _unwritable(path: Path, error: Exception) -> RunError:
+def _unwritable(path: Path, error: sqlite3.Error) -> RunError:
+    if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        return RunError(f"{path} is open in another program. When that ends, run this again.")
     return RunError(
         f"{path}: could not be written ({error}). If the disk is full, make room or move the run "
         "folder; the same command then resumes."

@@ -86,7 +86,7 @@ def audit(
                 _spend_budget(folder, setup, access, progress, scheduler)
         except (RunError, KeyboardInterrupt):
             with suppress(GygesError):  # the first failure is the one to report
-                if folder.has_replies():
+                if folder.models_with_replies():
                     publish(analyze_run(folder.path), folder.path)
             raise
         result = analyze_run(folder.path)

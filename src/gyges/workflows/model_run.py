@@ -26,7 +26,10 @@ from gyges.workflows.audit_setup import helpers_of
 from gyges.workflows.cluster import spread
 from gyges.workflows.models import LOCAL, Access, open_endpoints
 
-WAITING = "Waiting for the calls in flight, which are paid for. Ctrl-C again abandons them."
+WAITING = (
+    "Stopping; the same command resumes. Waiting for the calls in flight, which are paid for. "
+    "Ctrl-C again abandons them."
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from gyges.analysis.entries import analyze_turns
-from gyges.analysis.model_based import with_model_evidence
+from gyges.analysis.evidence import analyze_with_evidence
 from gyges.analysis.sensitivity import sensitivity_table
-from gyges.analysis.static import with_static_evidence
 from gyges.design.rules import Rules
 from gyges.results.result import Entry, Result
 from gyges.running.reader import RunReader
@@ -36,27 +34,11 @@ def analyze_run(
     return Result(results=entries, run=run.info, sensitivity=sensitivity)
 
 
-def analyse(
-    table: pl.DataFrame,
-    rules: Rules,
-    *,
-    model: str | None,
-    feature: str,
-    prior_strategic: float,
-    seed: int,
-) -> Entry:
-    """Everything that follows from a tidy table alone."""
-    entry = analyze_turns(table, rules, model=model, feature=feature)
-    if entry.design == "static":
-        return with_static_evidence(entry, table)
-    return with_model_evidence(entry, table, prior_strategic=prior_strategic, seed=seed)
-
-
 def _entry(run: RunReader, table: pl.DataFrame, model: str, feature: str) -> Entry:
     plan, rules, blocks = run.plan, run.rules(feature), table["block"].n_unique()
     if blocks:
         prior, seed = plan.prior_strategic, plan.seed
-        entry = analyse(
+        entry = analyze_with_evidence(
             table, rules, model=model, feature=feature, prior_strategic=prior, seed=seed
         )
     else:
