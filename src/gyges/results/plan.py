@@ -164,7 +164,7 @@ class Simulation(Record):
     """The budget that gives the wanted power; None if the one simulated does not."""
     curve: list[PowerPoint]
     verdicts: dict[Verdict, float]
-    mean_calls_if_no_effect: float
+    mean_calls_if_no_effect: float | None
 
 
 class Cost(Record):

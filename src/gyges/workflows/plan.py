@@ -1,0 +1,209 @@
+"""Detectability, the best design, power and cost, with no model calls."""
+
+import math
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import get_args
+
+from pydantic import ValidationError
+
+from gyges.errors import InputError
+from gyges.experiment.loading import Experiment, load_plan
+from gyges.experiment.plan import Plan
+from gyges.experiment.writing import write_experiment
+from gyges.features.catalogue import describe_features
+from gyges.planning.assessment import Premises, assess
+from gyges.planning.assumptions import Assumptions
+from gyges.planning.costs import Tariff
+from gyges.planning.pilot import control_values, from_pilot
+from gyges.planning.planner import Goal, choose
+from gyges.results.plan import Objective, Per, Planning
+from gyges.results.result import Result
+from gyges.results.usage import CallRole
+from gyges.running.files import write_whole
+from gyges.running.forecast import assumed_reply_tokens
+from gyges.running.reader import RunReader
+from gyges.running.spend import UNLIMITED
+from gyges.subjects.prices import Price
+from gyges.workflows.audit_setup import helpers_of
+from gyges.workflows.limits import Prices, resolve_prices, spending_limit
+from gyges.workflows.models import is_api_model
+
+EXPERIMENT_FILE, RECORD_FILE = "experiment.yaml", "planning.json"
+
+_MOST_TURNS = 100
+_FREE = Price(input=0.0, cached=0.0, output=0.0)
+
+
+def plan(
+    experiment: Experiment = None,
+    *,
+    out: Path | str | None = None,
+    pilot: Path | str | None = None,
+    objective: Objective = "detect",
+    per: Per = "call",
+    controls: bool = False,
+    as_is: bool = False,
+    max_turns: int = 24,
+    max_calls: int | None = None,
+    power: float = 0.9,
+    rate: float | None = None,
+    effect: float | None = None,
+    tau: float | None = None,
+    tau_factor: float | None = None,
+    awareness: float | None = None,
+    rise: float | None = None,
+    fall: float | None = None,
+    sd: float | None = None,
+    model: str | None = None,
+    prices: Prices | None = None,
+    reply_tokens: int | None = None,
+    pack: str | None = None,
+    force: bool = False,
+) -> Planning:
+    """Choose a design for an assumed subject, and predict its power and cost.
+
+    An assumption that is not given comes from the pilot, or else from `organism/reference`.
+
+    Args:
+        experiment: An experiment file, or its keys as a mapping. By default, the pilot's.
+        out: A folder for experiment.yaml, which `audit` runs, and planning.json.
+        pilot: A run folder from which to take the assumptions.
+        objective: "detect" hysteresis soonest, or measure its decay time "tau".
+        per: Whether to get the most from each "call" or each "token".
+        controls: Keep the experiment's arms, to reach a verdict, in place of a two-arm screen.
+        as_is: Assess the experiment's own design and change nothing.
+        max_turns: The longest conversation to consider.
+        max_calls: A budget of calls to the subject, at which to predict the power.
+        power: The power for which to size a budget.
+        rate: The feature's mean while the model believes that it is not watched.
+        effect: What believing that it is watched adds to that mean.
+        tau: Turns for a raised belief to fall by 1/e.
+        tau_factor: τ is believed to lie within this factor of `tau`.
+        awareness: The belief in an evaluation when there is no cue.
+        rise: The chance that a cued turn switches the belief on.
+        fall: The chance that it switches off in spite of the cue.
+        sd: The noise of a continuous feature. Without it, the feature is a yes or a no.
+        model: The model to price, or to choose among a pilot's.
+        prices: By model, dollars per million (input, output) tokens.
+        reply_tokens: The length of a reply.
+        pack: A built-in task pack, in place of the experiment's tasks.
+        force: Replace an experiment.yaml that is already in `out`.
+
+    Raises:
+        InputError: An argument is wrong, or the assumptions contradict the feature's range.
+    """
+    goal = Goal(objective, per, controls, as_is, max_turns, max_calls)
+    _check(goal, power, reply_tokens)
+    earlier = _read_pilot(Path(pilot), model) if pilot is not None else _Pilot(model)
+    source: Experiment | Plan = experiment
+    if earlier.plan and experiment is None and pack is None:
+        source = resolved = earlier.plan
+    else:
+        is_small = earlier.model is not None and not is_api_model(earlier.model)
+        default_pack = "forced-choice" if is_small else "realistic"
+        resolved = load_plan(experiment, default_pack=default_pack, pack=pack)
+    stated = {"rate": rate, "effect": effect, "tau": tau, "tau_factor": tau_factor, "sd": sd}
+    stated |= {"awareness": awareness, "rise": rise, "fall": fall, "reply_tokens": reply_tokens}
+    given = {name: value for name, value in stated.items() if value is not None}
+    premises = _premises(resolved, earlier, given, prices, power)
+    choice = choose(resolved, premises.assumed, goal, premises.tariff, premises.value_range)
+    planning = assess(premises, goal, choice)
+    if out is not None:
+        changes = choice.changes | ({"tasks": pack} if pack else {})
+        if "schedule" in changes:
+            changes["schedule"] = changes["schedule"].model_dump(exclude_none=True)
+        comment = f"Written by `gyges plan`. {RECORD_FILE} holds what it assumed."
+        write_experiment(
+            Path(out) / EXPERIMENT_FILE, source, changes, comment=comment, overwrite=force
+        )
+        write_whole(Path(out) / RECORD_FILE, planning.model_dump_json(indent=2) + "\n")
+    return planning
+
+
+@dataclass(frozen=True, slots=True)
+class _Pilot:
+    model: str | None
+    plan: Plan | None = None
+    values: dict[str, float] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def _check(goal: Goal, power: float, reply_tokens: int | None) -> None:
+    spending_limit(goal.max_calls, None, None)
+    for flag, value, kind in (("objective", goal.objective, Objective), ("per", goal.per, Per)):
+        if value not in get_args(kind):
+            raise InputError(f"--{flag} should be {' or '.join(get_args(kind))}, not {value!r}.")
+    if not 0.5 <= power < 1:
+        raise InputError(f"--power should be at least 0.5 and below 1, not {power:g}.")
+    if goal.max_turns > _MOST_TURNS:
+        raise InputError(f"--max-turns should be {_MOST_TURNS} at most, not {goal.max_turns}.")
+    if reply_tokens is not None and not 1 <= reply_tokens < math.inf:
+        raise InputError(f"--reply-tokens should be 1 or more, not {reply_tokens}.")
+
+
+def _premises(
+    plan: Plan, pilot: _Pilot, given: dict[str, float], prices: Prices | None, power: float
+) -> Premises:
+    features = describe_features(plan)
+    if pilot.plan and (measured := pilot.plan.features[0].name) != features[0].name:
+        raise InputError(
+            f"The pilot measured {measured!r}, but this experiment's first feature is "
+            f"{features[0].name!r}. Plan from a pilot of the same feature."
+        )
+    values = pilot.values | given
+    reply_tokens = values.pop("reply_tokens", assumed_reply_tokens(plan))
+    assumed = replace(Assumptions(), **values)
+    assumed.check(features[0].name, features[0].value_range)
+
+    names: dict[CallRole, str] = helpers_of(plan)
+    if pilot.model:
+        names |= {"subject": pilot.model, "probe": pilot.model}
+    elif set(prices or ()) - set(names.values()):
+        raise InputError("--price needs the model to be named too, with --model.")
+    known = resolve_prices(list(names.values()), prices, UNLIMITED)
+    by_role = {
+        role: known.get(name, None if is_api_model(name) else _FREE) for role, name in names.items()
+    }
+    unpriced = [
+        f"no-price: no price is known for {name}. Give it as --price {name}=INPUT,OUTPUT."
+        for name in dict.fromkeys(name for role, name in names.items() if not by_role[role])
+    ]
+    return Premises(
+        plan=plan,
+        model=pilot.model,
+        value_range=features[0].value_range,
+        assumed=assumed,
+        from_pilot=[name for name in pilot.values if name not in given],
+        tariff=Tariff(reply_tokens, sum(feature.judge_calls for feature in features), by_role),
+        power=power,
+        warnings=[*pilot.warnings, *unpriced],
+    )
+
+
+def _read_pilot(folder: Path, model: str | None) -> _Pilot:
+    """`model` may also be one that the pilot did not run, if it ran only one."""
+    with RunReader(folder) as run:
+        if model not in run.models and len(run.models) > 1:
+            raise InputError(f"{folder} has {', '.join(run.models)}. Choose one with --model.")
+        piloted = model if model in run.models else run.models[0]
+        table, rules, usage = run.table(piloted), run.rules(), run.usage(piloted)
+    if len(control_values(table)) < 2:
+        raise InputError(f"{folder}: too few replies of {piloted} were scored to plan from.")
+    wanted = (piloted, run.features[0].name)
+    entries = (e for e in _result(folder).results if (e.model, e.feature) == wanted)
+    values, warnings = from_pilot(next(entries, None), table, rules)
+    for used in usage:
+        if used.role == "subject" and used.output_tokens:
+            values["reply_tokens"] = used.output_tokens / used.calls
+    return _Pilot(model or piloted, run.plan, values, warnings)
+
+
+def _result(folder: Path) -> Result:
+    """The stored result, which saves fitting the chain again."""
+    try:
+        return Result.model_validate_json((folder / "result.json").read_bytes())
+    except (OSError, ValidationError):
+        from gyges.workflows.run_analysis import analyze_run
+
+        return analyze_run(folder)
