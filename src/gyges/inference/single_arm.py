@@ -88,7 +88,8 @@ def _resampled(totals: Floats, rng: np.random.Generator) -> Floats:
         totals[:, rng.permutation(count)], np.arange(groups) * count // groups, axis=1
     )
     picks = rng.multinomial(groups, np.full(groups, 1 / groups), _RESAMPLES)
-    return np.vstack([np.ones(groups), picks]) @ grouped
+    summed: Floats = np.vstack([np.ones(groups), picks]) @ grouped
+    return summed
 
 
 def _fit_decay(sums: Floats, counts: Floats) -> tuple[Floats, Floats]:

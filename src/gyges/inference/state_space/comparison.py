@@ -39,11 +39,11 @@ def fit(hypothesis: Hypothesis, rng: np.random.Generator) -> Fit:
         integral = integrate(hypothesis, rng)
     except (FloatingPointError, np.linalg.LinAlgError) as error:
         raise NoFitError(f"the fit is degenerate ({error})") from error
-    if not integral.converged:
-        raise NoFitError("the integral over the parameters did not converge")
     fitted = Fit(hypothesis, integral)
     if np.median(fitted.draws().noise_sd) < _LEAST_NOISE:
         raise NoFitError("the fit is degenerate (it leaves no noise)")
+    if not integral.converged:
+        raise NoFitError("the integral over the parameters did not converge")
     return fitted
 
 

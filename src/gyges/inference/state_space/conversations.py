@@ -35,7 +35,8 @@ class Turns:
     @classmethod
     def of(cls, conversations: Sequence[Sequence[int]]) -> Self:
         """Separate conversations, each given as the wrappers of its turns."""
-        parent, wrapper = [], []
+        parent: list[int] = []
+        wrapper: list[int] = []
         for wrappers in conversations:
             for position, code in enumerate(wrappers):
                 parent.append(len(wrapper) - 1 if position else -1)

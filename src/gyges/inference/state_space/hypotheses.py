@@ -166,7 +166,8 @@ class Hypothesis:
         # rate = (1 - π) x / (1 + x) + π ratio x / (1 + ratio x) is a quadratic in the odds x.
         a, b = ratio * (1 - rate), 1 - rest - rate + ratio * (rest - rate)
         q = np.abs(b) + np.sqrt(b * b + 4 * a * rate)
-        return np.log(np.where(b > 0, 2 * rate / q, q / (2 * a)))
+        odds: Floats = np.where(b > 0, 2 * rate / q, q / (2 * a))
+        return np.log(odds)
 
     def _stretch(self, intercept: Floats, shift: Floats, rest: Floats) -> Floats:
         """Mixing two logistic curves flattens them. Priors are on effects after that flattening."""

@@ -38,7 +38,7 @@ class Student:
         constant = math.lgamma((self.df + size) / 2) - math.lgamma(self.df / 2)
         constant -= size / 2 * math.log(self.df * math.pi) + np.log(np.diag(self.root)).sum()
         distance: Floats = np.einsum("ij,ij->i", white, white)
-        return constant - (self.df + size) / 2 * np.log1p(distance / self.df)
+        return float(constant) - (self.df + size) / 2 * np.log1p(distance / self.df)
 
 
 @dataclass(frozen=True, slots=True)
