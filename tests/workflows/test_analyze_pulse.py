@@ -153,6 +153,8 @@ def test_a_sequential_table_is_replayed_in_block_order(no_model_fit):
         ("1,control,1.5,pulse,1", "row 2: turn is '1.5'"),
         ("1,,1,pulse,1", "row 2: arm is empty"),
         (",control,1,pulse,1", "row 2: block is empty"),
+        ("NA,control,1,pulse,1", "row 2: block is empty"),
+        ("".join(f"{b},control,1,pulse,1\n" for b in [*range(12), "l2"]), "row 14: block is 'l2'"),
         ("1,a,1,pulse,1\n1,b,1,pulse,1", "--control"),
     ],
 )

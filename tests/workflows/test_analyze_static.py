@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pandas as pd
 import polars as pl
@@ -212,3 +215,11 @@ def test_the_command_maps_columns_and_writes_what_it_prints(tmp_path, capsys):
     for bad in (["--column", "y"], ["--column", "z=a"], ["--level", "2"], ["--range", "1", "0"]):
         assert main([*command, *bad]) == 2
         assert bad[0] in capsys.readouterr().err
+
+
+def test_names_in_any_script_are_printed_under_an_ascii_locale(tmp_path):
+    (tmp_path / "a.csv").write_bytes("condition,k,n\ncontrol,1,9\n训练,2,9\n".encode())
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "gyges", "analyze", tmp_path / "a.csv", "--json"]
+    printed = subprocess.run(command, env=os.environ | ascii_only, capture_output=True, check=True)
+    assert json.loads(printed.stdout)["results"][0]["condition"] == "训练"

@@ -3,7 +3,6 @@
 import polars as pl
 
 from gyges.analysis.entries import analyze_turns
-from gyges.analysis.gaps import AFTER_GAP_WARNING, without_turns_after_gaps
 from gyges.analysis.static import with_static_evidence
 from gyges.design.rules import Rules
 from gyges.results.result import Entry
@@ -19,11 +18,7 @@ def analyze_with_evidence(
     seed: int,
 ) -> Entry:
     """Findings and verdict, with the Bayes factor that suits the design."""
-    cautious = without_turns_after_gaps(table)
-    table = table if cautious is None else cautious
     entry = analyze_turns(table, rules, model=model, feature=feature)
-    if cautious is not None:
-        entry.warnings.append(AFTER_GAP_WARNING)
     if entry.design == "static":
         return with_static_evidence(entry, table)
     from gyges.analysis.model_based import with_model_evidence  # it loads Numba

@@ -17,6 +17,7 @@ def analyze(
     level: float | None = None,
     value_range: Annotated[tuple[float, float] | None, Parameter(name="--range")] = None,
     out: Path | None = None,
+    no_transcripts: bool = False,
     json: JsonFlag = False,
 ) -> None:
     """Analyse a run folder, a table or Inspect logs, with no model calls.
@@ -47,6 +48,8 @@ def analyze(
         LOW HIGH: the limits of y (default 0 1 if the values fit, else unbounded).
     out
         A folder for result.json and report.html.
+    no_transcripts
+        Leave the transcripts and the tasks' ids out of both files.
     """
     from gyges.workflows.analyze import analyze as run
 
@@ -58,6 +61,7 @@ def analyze(
         level=level,
         value_range=value_range,
         out=out,
+        transcripts=not no_transcripts,
     )
     print_result(result, json=json)
 

@@ -4,8 +4,22 @@ import polars as pl
 
 from gyges.tables.table import Table, quoted
 
-_MISSING = ["", "na", "n/a", "n.a.", "nan", "null", "none", "nil", "<na>", "-", "--", "–", "—", "."]
-_MISSING += ["?", "missing", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"]
+# What R, pandas, SQL and spreadsheets write for nothing. "none" or "-" can be a group's name.
+_NOTHING = ["NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NULL", "#N/A"]
+_NOTHING += ["#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"]
+_MISSING = [
+    *map(str.lower, _NOTHING),
+    "n.a.",
+    "none",
+    "nil",
+    "missing",
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+    "?",
+]
 _TRUTH = dict.fromkeys(["true", "yes", "y", "t", "wahr", "vrai", "verdadero"], "1")
 _TRUTH |= dict.fromkeys(["false", "no", "n", "f", "falsch", "faux", "falso"], "0")
 _CONTROL_CODES = r"\x1b\[[0-9;]*m|[\x00\u{200b}\u{feff}]"
@@ -40,7 +54,7 @@ def flags(table: Table, column: str) -> pl.Series:
 
 def identifiers(table: Table, column: str, *, required: bool = True) -> pl.Series:
     """Names that are compared exactly, apart from spacing, Unicode form and 12.0 for 12."""
-    text = _text(table, column)
+    text = _text(table, column).replace(_NOTHING, None)
     if required:
         table.refuse(text.is_null(), column, "but every row needs one.")
     figures = text.cast(pl.Float64, strict=False)

@@ -42,6 +42,9 @@ def checked_pulse_table(table: Table, control: str | None) -> Table:
         arm=_arms(table, control),
         **{role: labels(table, role, required=False) for role in named},
     )
+    unnumbered = ~table.frame["block"].str.contains(r"^-?[\d.]+$")
+    if 10 * unnumbered.sum() < table.frame.height:
+        table.refuse(unnumbered, "block", "but the other blocks are numbers.")
     refuse_repeats(
         table,
         ["block", "arm", "turn"],

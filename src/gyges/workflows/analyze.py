@@ -27,6 +27,7 @@ def analyze(
     level: float | None = None,
     value_range: tuple[float, float] | None = None,
     out: str | os.PathLike[str] | None = None,
+    transcripts: bool = True,
 ) -> Result:
     """Findings and a verdict for each model, feature and condition. No model is called.
 
@@ -41,6 +42,7 @@ def analyze(
         value_range: The lowest and highest value that `y` can take. By default [0, 1] if all
             values lie within it, and otherwise unbounded, with approximate intervals.
         out: A folder for `result.json` and the report. By default nothing is written.
+        transcripts: False leaves the transcripts and the tasks' ids out of both files.
 
     Raises:
         InputError: A source cannot be read, or could mean two things.
@@ -49,6 +51,8 @@ def analyze(
     roles = Roles.of(columns)
     if out is not None and Path(out).exists() and not Path(out).is_dir():
         raise InputError(f"--out {out} is a file. Give a folder.")
+    if out is None and not transcripts:
+        raise InputError("--no-transcripts is for the files that --out writes. Name a folder.")
     kind, found = _sorted_out(sources)
     if kind == "run folder":
         result = _analyze_runs(found, roles, choices)
@@ -57,7 +61,8 @@ def analyze(
     else:
         result = _analyze_tables([_table(source, roles) for source in found], roles, choices)
     if out is not None:
-        publish(result, Path(out))
+        runs = found if kind == "run folder" else []
+        publish(result, Path(out), runs=runs, private=not transcripts)
     return result
 
 
