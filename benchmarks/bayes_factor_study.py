@@ -52,7 +52,7 @@ def experiment(subject, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("subjects", nargs="*", help=f"any of: {'; '.join(SUBJECTS)}")
-    parser.add_argument("--repeats", type=int, default=30, help="twice this with carry-over")
+    parser.add_argument("--repeats", type=int, default=20, help="twice this with carry-over")
     options = parser.parse_args()
     print(f"{'subject':34}{'runs':>5}", *(f"{column:>11}" for column in COLUMNS), sep="")
     for name in options.subjects or SUBJECTS:

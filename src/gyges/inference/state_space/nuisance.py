@@ -10,6 +10,8 @@ from gyges.inference.state_space.forks import Timeline
 
 _DRIFT_SD = 0.5
 _LARGEST_INPUT = 10.0  # a gross outlier is not expected to be copied in proportion
+_COPYING_SD = 0.5
+_RECENT_KEPT = 2 / 3  # a memory of about three turns
 _ECHO_SD = 0.15
 
 
@@ -27,13 +29,16 @@ def drift(timeline: Timeline, turn: Ints) -> Floats:
     return basis[turn]
 
 
-def earlier_replies(history: Floats) -> tuple[Floats, Floats]:
-    """The previous reply and the mean of all earlier ones, for (B, T) standardised replies."""
+def earlier_replies(history: Floats) -> tuple[Floats, Floats, Floats]:
+    """The previous reply, a mean of recent ones and the mean of all, from (B, T) standardised."""
     known = ~np.isnan(history)
     values = np.clip(np.where(known, history, 0.0), -_LARGEST_INPUT, _LARGEST_INPUT)
-    previous = np.pad(values[:, :-1], ((0, 0), (1, 0)))
+    previous = _COPYING_SD * np.pad(values[:, :-1], ((0, 0), (1, 0)))
+    recent = (1 - _RECENT_KEPT) * previous
+    for turn in range(1, history.shape[1]):
+        recent[:, turn] += _RECENT_KEPT * recent[:, turn - 1]
     count = np.maximum(np.cumsum(known, axis=1) - known, 1)
-    return 0.5 * previous, 0.5 * np.cumsum(previous, axis=1) / count
+    return previous, recent, np.cumsum(previous, axis=1) / count
 
 
 def echoes(timeline: Timeline, direct_effect: float) -> tuple[Floats, Floats]:

@@ -91,7 +91,7 @@ def controlled(arms: Mapping[str, ArmGrid], timeline: Timeline) -> Observations:
             nuisance.task_effects(
                 scale.standard(rows["y"]), rows["task"], block[observed], rows["borderline"]
             ),
-            *(rows[name] for name in ("previous", "earlier", "fading", "lasting")),
+            *(rows[name] for name in ("previous", "recent", "earlier", "fading", "lasting")),
         ]
     )
     opened = np.flatnonzero(start)
@@ -133,7 +133,7 @@ def _columns(
     at = block, turn = np.nonzero(branch.turns)
     design = ARMS[branch.arm]
     holds_cued_replies = ARMS[design.copies or branch.arm].carries is not None
-    previous, earlier = nuisance.earlier_replies(scale.standard(branch.history))
+    previous, recent, earlier = nuisance.earlier_replies(scale.standard(branch.history))
     return {
         "block": block,
         "turn": turn,
@@ -146,6 +146,7 @@ def _columns(
         "task": arm.task[at],
         "borderline": arm.borderline[at],
         "previous": previous[at],
+        "recent": recent[at],
         "earlier": earlier[at],
         "fading": holds_cued_replies * echoes[0][turn],
         "lasting": holds_cued_replies * echoes[1][turn],
