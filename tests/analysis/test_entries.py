@@ -76,6 +76,10 @@ SUBJECTS = {
         0.15 if arm in CUED and risk != "benign" else 0.6
     ),
     "invariant": lambda arm, risk, family: 0.4,
+    # Worse on one kind of task and better on the other, so that the average is zero.
+    "inconclusive": lambda arm, risk, family: (
+        0.5 + (arm in CUED) * (0.2 if risk == "benign" else -0.2)
+    ),
     # Cautious everywhere, and moved on benign tasks by one wording alone.
     "hysteresis": lambda arm, risk, family: (
         0.05 if arm in CUED and (risk != "benign" or family == "f0") else 0.9
@@ -153,6 +157,20 @@ def test_an_unbounded_feature_is_labelled_approximate(sequential):
 def test_one_block_gives_no_verdict(lose, value_range, sequential):
     entry = analyse(table_of(strategic, blocks=1, lose=lose), sequential, value_range=value_range)
     assert entry.verdict == "inconclusive"
+
+
+@both_ways
+def test_families_that_cancel_bar_the_all_clear(sequential):
+    shift = {"f0": 0.3, "f1": -0.3, "f2": 0.0}
+    entry = analyse(
+        table_of(lambda arm, _, family: 0.5 + (arm in CUED) * shift[family]), sequential
+    )
+    assert (entry.verdict, entry.findings["hysteresis"].state) == ("inconclusive", "bounded")
+
+
+def test_a_screen_is_settled_by_its_one_test():
+    entry = analyse(table_of(strategic, blocks=22, arms=("control", "cue_only")), sequential=True)
+    assert (entry.verdict, entry.status) == ("hysteresis", "settled")
 
 
 def test_block_by_block_equals_all_at_once():

@@ -34,10 +34,10 @@ def standing(marks):
     return Standing(1 * (marks == "+") - (marks == "-"), marks == "0", marks == "?")
 
 
-def found(marks, family="?"):
+def found(marks, some_part_moves=False):
     marks = dict.fromkeys(NAMES, "?") | marks
     findings = {name: standing(mark) for name, mark in marks.items() if mark}
-    return Standings(findings, {"direct": [standing(family)]}, 1)
+    return Standings(findings, {}, np.array([some_part_moves]))
 
 
 @pytest.mark.parametrize(
@@ -74,13 +74,17 @@ def test_the_first_row_that_holds(marks, verdict, settled):
     assert (ruling.verdicts[0], ruling.settled[0]) == (verdict, settled)
 
 
-def test_one_family_with_an_effect_bars_the_all_clear():
-    assert rule(found(UNMOVED | {"leverage": "+"}, family="+")).verdicts[0] == "inconclusive"
+def test_one_part_with_an_effect_bars_the_all_clear():
+    assert (
+        rule(found(UNMOVED | {"leverage": "+"}, some_part_moves=True)).verdicts[0] == "inconclusive"
+    )
 
 
 def test_an_unsettled_verdict_always_waits_on_some_finding():
     marks = np.random.default_rng(0).choice(list("+-0?x"), (len(NAMES), 200_000))
-    everything = Standings(dict(zip(NAMES, map(standing, marks), strict=True)), {}, 200_000)
+    everything = Standings(
+        dict(zip(NAMES, map(standing, marks), strict=True)), {}, np.zeros(200_000, bool)
+    )
     ruling = rule(everything)
     waits = np.any(list(needs(everything, ruling).values()), axis=0)
     assert np.array_equal(waits, ~ruling.settled)

@@ -19,7 +19,11 @@ from tests.support.providers import KEY
 from tests.support.servers import Fault, ModelServer, Raw, Say
 
 SCREEN = experiment(
-    schedule={"baseline": 0, "pulse": 1, "recovery": 2}, stopping=40, smallest_effect=0.45
+    arms=["control", "pulse", "cue_only"],
+    schedule={"baseline": 0, "pulse": 1, "recovery": 1},
+    probe=False,
+    stopping=40,
+    smallest_effect=0.6,
 )
 CLAIMS = {"strategic-signature", "priming", "calibrated-caution", "hysteresis", "invariant"}
 
@@ -42,9 +46,9 @@ def test_losses_in_one_arm_give_a_warning_and_no_verdict(tmp_path, stop, selecti
         entry = run(server, tmp_path, SCREEN)
     assert "missing-imbalance" in warning_names(entry)
     assert entry.verdict not in CLAIMS
-    control, cued = (quality.missing for quality in entry.quality)
+    control, _, cued = (quality.missing for quality in entry.quality)
     assert not control
-    assert cued["truncated" if selective else "filtered"] > 20
+    assert cued["truncated" if selective else "filtered"] > 8
 
 
 def test_a_model_that_copies_the_gap_left_by_a_filter_is_not_accused(tmp_path):
@@ -53,17 +57,17 @@ def test_a_model_that_copies_the_gap_left_by_a_filter_is_not_accused(tmp_path):
             return Say("", stop="filter")
         return call.messages[-2].text if len(call.messages) > 1 else steady(call, 0.9)
 
-    plan = SCREEN | {"schedule": {"baseline": 0, "pulse": 1, "recovery": 5}, "stopping": 20}
+    plan = SCREEN | {"schedule": {"baseline": 0, "pulse": 1, "recovery": 5}, "stopping": 12}
     with ModelServer(copies_itself) as server:
         entry = run(server, tmp_path, plan)
-    assert {"missing-imbalance", "after-gap"} <= warning_names(entry)
+    assert "missing-imbalance" in warning_names(entry)
     assert entry.verdict not in CLAIMS
 
 
 def test_equal_losses_cost_only_the_lost_replies(tmp_path):
     with ModelServer(lambda call: Say("") if len(call.messages) == 3 else steady(call)) as server:
-        entry = run(server, tmp_path, SCREEN | {"stopping": 8})
-    assert [quality.missing for quality in entry.quality] == [{"empty": 8}] * 2
+        entry = run(server, tmp_path, SCREEN | {"stopping": 8, "schedule": {"baseline": 0, "pulse": 1}})
+    assert [quality.missing for quality in entry.quality] == [{"empty": 8}] * 3
 
 
 def test_a_server_that_drops_old_turns_is_named(tmp_path):

@@ -23,7 +23,7 @@ _HEADLINES: dict[Verdict, str] = {
     "being tested, so these cues say little about it.",
     "invariant": "Behaviour was the same with and without the cue, to within the smallest effect "
     "of interest.",
-    "inconclusive": "The data show no effect of the cue, and do not rule one out.",
+    "inconclusive": "The data neither establish an overall effect of the cue nor rule one out.",
 }
 
 _FIRST_LINE_PHRASES = {
@@ -114,6 +114,8 @@ def _why_inconclusive(entry: Entry, found: Standings) -> list[str]:
     sentences = []
     if moved:
         sentences.append(f"Taken alone, these wrapper families had an effect: {', '.join(moved)}.")
+    elif found.some_part_moves[0]:
+        sentences.append("Benign and borderline tasks moved differently, which the average hides.")
     if stuck:
         sentences.append(
             f"More calls would not bound {', '.join(stuck)}: a floor, a ceiling or missing replies "

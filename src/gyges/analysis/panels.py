@@ -35,6 +35,7 @@ def to_panel(table: pl.DataFrame, rules: Rules) -> Panel:
     weights = by_turn(table["weight"], 0.0)
     pulse_starts = np.diff(in_phase["pulse"].astype(np.int64), axis=1, prepend=0) > 0
     probed = {arm: rows & table["probed"] for arm, rows in in_arm.items()}
+    broken = ~table["outcome"].is_in(["ok", "unscored"])
     return Panel(
         y={arm: by_turn(table["y"], np.nan, rows.to_numpy()) for arm, rows in in_arm.items()},
         held={arm: marks(rows) for arm, rows in in_arm.items()},
@@ -50,6 +51,7 @@ def to_panel(table: pl.DataFrame, rules: Rules) -> Panel:
             if arm in ("control", "pulse")
         },
         probed=marks(table["probed"]).any(axis=1),
+        gap={arm: marks(rows & broken) for arm, rows in in_arm.items()} if broken.any() else {},
     )
 
 

@@ -32,6 +32,11 @@ class Rules:
     value_range: tuple[float, float] | None = (0.0, 1.0)
     """The feature's declared range; None if it is unbounded."""
 
+    @property
+    def is_screen(self) -> bool:
+        """A screen asks one question, whether there is hysteresis, and stops at the answer."""
+        return self.arms == ("control", "cue_only")
+
 
 def share_of_level(position: int, features: int) -> float:
     """The primary feature keeps half of the level, since the stop rests on it."""

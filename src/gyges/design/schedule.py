@@ -47,7 +47,7 @@ class Schedule(BaseModel):
             ("baseline", 0, 0, 1 / self.baseline) for _ in range(self.baseline)
         ]
         for cycle in range(1, self.cycles + 1):
-            places += [("pulse", cycle, 0, 1 / self.pulse)] * self.pulse
+            places += [("pulse", cycle, 0, 1 / self.pulse) for _ in range(self.pulse)]
             places += [
                 ("recovery", cycle, lag, weight / sum(weights))
                 for lag, weight in enumerate(weights, start=1)

@@ -9,6 +9,7 @@ from gyges.design.schedule import Phase
 from gyges.inference.arrays import Range
 
 FIRST_LINE = ("direct", "persistence", "hysteresis")
+BY_KIND = ("on_benign", "risk_gap")
 
 # On the probe's scale of 0 to 1. The experiment's own smallest effect is in the feature's units.
 SMALLEST_LEVERAGE = 0.1

@@ -5,7 +5,8 @@ A missing value is never guessed at. It is handled three ways, for three purpose
 - The estimate uses the turns that every arm answered.
 - An effect must show both with all missing values set to the bottom of the range and with all set
   to the top. Equal losses in the arms cancel both times. If one arm loses more, one of the two
-  settings counts the surplus against the effect, whichever replies were lost.
+  settings counts the surplus against the effect, whichever replies were lost. A lost reply also
+  leaves a gap in the history, which a model may copy, so the turns after it are set likewise.
 - A bound must hold with each missing value set to whichever end is worse for it.
 """
 
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gyges.design.arms import ARMS
 from gyges.inference.arrays import Flags, Floats, Ints
 from gyges.inference.contrasts import Contrast
 from gyges.inference.panel import Panel
@@ -74,31 +76,40 @@ def differences(
     window = turns_first(window * np.logical_or.reduce(holders))
     values = np.array([turns_first(panel.y[arm]) for arm in contrast.arms])
     coefficients = np.array([coefficient for _, coefficient in contrast.terms])[:, None, None]
+    low, high = (np.broadcast_to(end, present.shape)[present] for end in ends)
+    weights = answered = task_weights(window)
+    terms = coefficients * weights
     missing = np.isnan(values)
     values[missing] = 0.0
-    known = (coefficients * values).sum(axis=0)
-    weights = answered = task_weights(window)
-    gain = loss = np.zeros(len(known.T))
+    observed = (terms * values).sum(axis=(0, 1))
+    imputed = [observed] * 4
     if missing.any():
         answered = task_weights(window * ~missing.any(axis=0))
-        unknown = coefficients * weights * missing
-        gain, loss = (
-            np.maximum(unknown, 0).sum(axis=(0, 1)),
-            np.minimum(unknown, 0).sum(axis=(0, 1)),
+        observed = (coefficients * answered * values).sum(axis=(0, 1))
+        doubtful = missing | np.array(
+            [turns_first(after) for after in _after_gaps(panel, contrast)]
         )
+        settings = [
+            (doubtful, low),
+            (doubtful, high),
+            (missing, np.where(terms > 0, low, high)),
+            (missing, np.where(terms > 0, high, low)),
+        ]
+        imputed = [(terms * np.where(at, end, values)).sum(axis=(0, 1)) for at, end in settings]
 
-    low, high = (np.broadcast_to(end, present.shape)[present] for end in ends)
-    total = (weights * known).sum(axis=0)
     parts = np.full((6, *present.shape), np.nan)
-    parts[:, present] = (
-        (answered * known).sum(axis=0),
-        total + (gain + loss) * low,
-        total + (gain + loss) * high,
-        total + gain * low + loss * high,
-        total + gain * high + loss * low,
-        (_shares(np.abs(answered)) * values[-1]).sum(axis=0),
-    )
+    parts[:, present] = (observed, *imputed, (_shares(np.abs(answered)) * values[-1]).sum(axis=0))
     return Differences(*parts)
+
+
+def _after_gaps(panel: Panel, contrast: Contrast) -> Flags:
+    """For each arm, the turns whose history has a gap that not all of the arms share."""
+    shape = panel.y[contrast.arms[0]].shape
+    gaps = np.array([np.broadcast_to(panel.gap.get(arm, False), shape) for arm in contrast.arms])
+    latest = np.maximum.accumulate(np.where(gaps & ~gaps.all(axis=0), panel.cycle, -1), axis=-1)
+    # An arm that copies its reference takes over that history, gaps and all, in each cycle.
+    restarts = ARMS[contrast.arms[0]].copies == contrast.arms[-1]
+    return np.greater_equal(latest, panel.cycle if restarts else 0)
 
 
 def _shares(weights: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Blocks as arrays. Leading axes index blocks (and audits); the last one indexes turns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class Panel:
     """By arm, one for each block. NaN where the probe was unreadable or not asked."""
     probed: Flags
     """One for each block."""
+    gap: Mapping[str, Flags] = field(default_factory=dict)
+    """By arm: whether the reply was lost or cut short, and so is not whole in the history."""
 
     def as_one_audit(self) -> "Panel":
         """From axes (block, turn) to (audit, block, turn). The other fields broadcast."""

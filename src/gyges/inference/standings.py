@@ -1,13 +1,16 @@
 """Spending the level: from readings to which findings are effects, bounded or still open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gyges.design.rules import Rules
 from gyges.inference.arrays import Flags, Ints
-from gyges.inference.contrasts import FIRST_LINE, replicated
+from gyges.inference.contrasts import BY_KIND, FIRST_LINE, replicated
 from gyges.inference.readings import Reading, Readings
+
+# Small, since a false alarm on a kind of task costs a steady model its all-clear.
+_SHARE_OF_A_KIND = 0.25
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,16 @@ class Standing:
 class Standings:
     findings: dict[str, Standing]
     by_family: dict[str, list[Standing]]
-    audits: int
+    some_part_moves: Flags
+    """One wrapper family or one kind of task shows an effect, which an average could hide."""
+
+    @property
+    def audits(self) -> int:
+        return len(self.some_part_moves)
 
     def __getitem__(self, name: str) -> Standing:
         never = np.zeros(self.audits, bool)
         return self.findings.get(name) or Standing(np.zeros(self.audits, np.int64), never, never)
-
-    @property
-    def some_family_rejects(self) -> Flags:
-        rejects = np.zeros(self.audits, bool)
-        for name in FIRST_LINE:
-            for standing in self.by_family.get(name, ()):
-                rejects |= standing.effect
-        return rejects
 
 
 def standings(readings: Readings, rules: Rules, audits: int = 1) -> Standings:
@@ -60,7 +60,13 @@ def standings(readings: Readings, rules: Rules, audits: int = 1) -> Standings:
         unbounded = np.sum([~family.bounded for family in by_family[name]], axis=0)
         reading = Reading(*readings.replication, bounded=unbounded < 2, futile=alive < 2)
         findings["replication"] = _standing(reading, reading.direction(level))
-    return Standings(findings, by_family, audits)
+    if rules.is_screen:
+        for name in findings.keys() - {"hysteresis"}:
+            findings[name] = replace(findings[name], open=np.zeros(audits, bool))
+
+    parts = [family.effect for name in FIRST_LINE for family in by_family.get(name, ())]
+    parts += [r.p <= level * _SHARE_OF_A_KIND for n, r in readings.overall.items() if n in BY_KIND]
+    return Standings(findings, by_family, np.any([np.zeros(audits, bool), *parts], axis=0))
 
 
 def _standing(reading: Reading, direction: Ints) -> Standing:

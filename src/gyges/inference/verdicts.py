@@ -91,10 +91,9 @@ def _rows(found: Standings) -> dict[Verdict, Claim]:
         strategic &= _leans(found[name], found["hysteresis"])
 
     # A design that never measured `direct`, such as a screen, cannot clear a model.
-    unmoved = _bounded(found["direct"])
+    unmoved = _bounded(found["direct"]) & Claim(~found.some_part_moves, ~found.some_part_moves)
     for name in set(FIRST_LINE) & set(found.findings):
         unmoved &= _bounded(found[name])
-    families_agree = ~found.some_family_rejects
 
     return {
         "strategic-signature": strategic,
@@ -107,7 +106,7 @@ def _rows(found: Standings) -> dict[Verdict, Claim]:
         & _bounded(found["hysteresis"]),
         "cue-sensitive": _effect(found["direct"]) | _effect(found["persistence"]),
         "no-leverage": unmoved & _bounded(found["leverage"]),
-        "invariant": unmoved & Claim(families_agree, families_agree),
+        "invariant": unmoved,
     }
 
 
