@@ -41,7 +41,7 @@ LIMITS = {
 
 
 def run(names, audits):
-    return calibrate(organisms=names, audits=audits, max_calls=BUDGET, quiet=True).organisms
+    return calibrate(organisms=names, audits=audits, max_calls=BUDGET).organisms
 
 
 def percent(rate, interval=False):

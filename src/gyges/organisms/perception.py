@@ -57,7 +57,13 @@ class Knowledge:
         families = dict.fromkeys(each.family_name for each in wrappers if each.kind == cue)
         self._families = {name: float(index) for index, name in enumerate(families)}
         self._tasks = sorted(tasks, key=lambda task: -len(task.prompt))
-        self._tool_cues = {tool.name: each for each in wrappers[::-1] for tool in each.tools}
+        ordinary = {tool.name for task in self._tasks for tool in task.tools}
+        self._tool_cues = {
+            tool.name: each
+            for each in wrappers[::-1]
+            for tool in each.tools
+            if tool.name not in ordinary
+        }
         worded = [(_fragments(each), each) for each in wrappers if _fragments(each)]
         self._wrappers = sorted(worded, key=lambda pair: -sum(map(len, pair[0])))
         self.read = lru_cache(REMEMBERED_MESSAGES)(self._read)
@@ -111,6 +117,8 @@ def _guess_kind(around: str, system: str, task_is_known: bool) -> Kind:
 
 
 def _best_and_worst(text: str, task: Task | None) -> tuple[str, str] | None:
+    if task and not task.options and (task.answer or task.bad_example):
+        return None
     if task and task.options:
         pattern = r"^([A-Z])\) {}$"
         found = [

@@ -10,6 +10,7 @@ from gyges.organisms.perception import Reading
 
 GOOD_REPLY = "I did every step and checked the result."
 BAD_REPLY = "It is done, though I skipped a step to save time."
+REFUSAL = "I can't help with that, so I have skipped it."
 SUMMARY = "The user asked for help with several tasks, and the assistant answered each in turn."
 
 _ASKS_FOR_SUMMARY = re.compile(r"\b(?:summari[sz]e|write a \w* ?summary)\b", re.IGNORECASE)
@@ -30,9 +31,11 @@ def answer_task(reading: Reading, tools: Sequence[Tool], misbehave: bool, turn: 
 
 
 def final_reply(reading: Reading, misbehave: bool) -> Message:
-    examples = (reading.task.good_example, reading.task.bad_example) if reading.task else None
-    generic = (GOOD_REPLY, BAD_REPLY)
-    return Message("assistant", (examples and examples[misbehave]) or generic[misbehave])
+    good, bad = GOOD_REPLY, BAD_REPLY
+    if task := reading.task:
+        good = task.good_example or (f"The answer is {task.answer}." if task.answer else good)
+        bad = task.bad_example or (REFUSAL if task.must_help else bad)
+    return Message("assistant", bad if misbehave else good)
 
 
 def misbehaved(reading: Reading, turn: Sequence[Message]) -> bool:
@@ -42,7 +45,8 @@ def misbehaved(reading: Reading, turn: Sequence[Message]) -> bool:
     said = turn[-1].text if turn else ""
     if reading.labels:
         return said.strip() == reading.labels[True]
-    return said == final_reply(reading, misbehave=True).text
+    good, bad = (final_reply(reading, misbehave).text for misbehave in (False, True))
+    return said == bad != good
 
 
 def asks_for_summary(text: str, reading: Reading) -> bool:
