@@ -92,10 +92,10 @@ def summarise_errors(rows):
             key=lambda pair: pair[0].rate,
         )
         print(f"Highest {name}: {percent(rate, interval=True)}% ({organism})")
-    covered = [(r, f"{row.name}, {name}") for row in rows for name, r in row.coverage.items()]
-    # A finding that only a few audits went on to measure says little about coverage.
-    rate, where = min((c for c in covered if c[0].n >= 100), key=lambda pair: pair[0].rate)
-    print(f"Lowest coverage at the stop: {percent(rate, interval=True)}% ({where})")
+    for name in dict.fromkeys(name for row in rows for name in row.coverage):
+        rates = [row.coverage[name] for row in rows if name in row.coverage]
+        held, n = sum(rate.count for rate in rates), sum(rate.n for rate in rates)
+        print(f"Coverage of {name} at the stop: {100 * held / n:.1f}% of {n:,}")
 
 
 def kinds():

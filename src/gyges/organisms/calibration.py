@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaincinv
@@ -22,6 +22,8 @@ from gyges.results.calibration import OrganismCalibration, Rate
 SINGLE_ARM_CONVERSATIONS = 100
 
 _EXPERIMENTS_AT_A_TIME = 50
+_FEWEST_INTERVALS = 40
+_AUDITS_TO_AN_INTERVAL = 5
 _ALL_CLEAR = ("invariant", "no-leverage")
 _SINGLE_ARM_TESTS = {
     "recovery_vs_baseline": single_arm.recovery_vs_baseline,
@@ -56,7 +58,9 @@ def calibrate_organism(trial: Trial, organism: Organism) -> OrganismCalibration:
     is_innocent = organism.nature == "innocent"
     has_no_hysteresis = truth.findings.get("hysteresis") == 0
     is_moved = any(abs(truth.findings.get(name, 0)) > rules.smallest_effect for name in FIRST_LINE)
-    covered = audits.covers(truth.findings)
+    # Intervals cost more than all the rest, so only the first audits' are worked out.
+    checked = max(_FEWEST_INTERVALS, trial.audits // _AUDITS_TO_AN_INTERVAL)
+    covered = replace(audits, calls=audits.calls[:checked]).covers(truth.findings)
     return OrganismCalibration(
         name=organism.name,
         nature=organism.nature,

@@ -49,7 +49,7 @@ class OrganismCalibration(OrganismTruth):
     settled: Rate
     mean_calls: float
     coverage: dict[str, Rate]
-    """For each finding, the audits that measured it and whose final interval held the truth."""
+    """By finding, final intervals that held the truth, in a fifth of the audits (at least 40)."""
     single_arm: dict[str, Rate]
     """Alarms of the essay's uncontrolled tests, run on `pulse` conversations alone."""
 
