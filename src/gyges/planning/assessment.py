@@ -127,7 +127,7 @@ def _warnings(
             0 < size < rules.smallest_effect and rules.blocks is None
         ),
         "not-simulated: these audits are too long to simulate here, so the costs come from a "
-        "formula for the first finding alone. A smaller --max-calls is simulated.": not simulation,
+        "rough formula. A smaller --max-calls is simulated.": not simulation,
         "screen-only: with control and cue_only alone, an audit can establish hysteresis, but can "
         "neither explain it nor clear a model. --controls plans for a verdict.": (
             "pulse" not in rules.arms

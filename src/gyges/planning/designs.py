@@ -7,9 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gyges.design.rules import Rules
 from gyges.design.schedule import Schedule
 from gyges.planning.assumptions import TAU_WEIGHTS, Assumptions
-from gyges.planning.evidence import best_lag_weights, log_evidence, moments, tau_information
+from gyges.planning.evidence import (
+    best_lag_weights,
+    explaining_evidence,
+    log_evidence,
+    moments,
+    tau_information,
+)
+from gyges.planning.power import evidence_needed, explains
 from gyges.results.plan import DesignScore, Objective, Per
 from gyges.running.spend import Spend
 
@@ -36,8 +44,8 @@ class Scorer:
     objective: Objective
     per: Per
     cost: Callable[[Schedule], Spend]
-    evidence_needed: float
-    """In nats, to reject."""
+    rules: Rules
+    """Their schedule is ignored."""
 
     def ranked(self, candidates: Iterator[Schedule]) -> list[tuple[Schedule, float]]:
         """Each candidate with its best lag weights, and its value. The best first."""
@@ -53,7 +61,7 @@ class Scorer:
             return 1 / (error**2 * cost) if error else 0.0
         evidence = self._evidence(schedule)
         # An audit stops only between blocks, so half of its last block is wasted.
-        return evidence / (1 + evidence / (2 * self.evidence_needed)) / cost
+        return evidence / (1 + evidence / (2 * evidence_needed(self.rules))) / cost
 
     def log_tau_error(self, schedule: Schedule) -> float | None:
         """From one block. The geometric mean over τ, since errors in τ are factors."""
@@ -76,6 +84,8 @@ class Scorer:
 
     def _evidence(self, schedule: Schedule) -> float:
         found = moments(self.assumed, schedule, self.assumed.taus)
+        if explains(self.rules):
+            return float(TAU_WEIGHTS @ explaining_evidence(found, schedule, self.rules.value_range))
         return float(TAU_WEIGHTS @ log_evidence(found, schedule))
 
     def _with_weights(self, schedule: Schedule) -> Schedule:

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gyges.design.schedule import Schedule
-from gyges.inference.arrays import Flags, Floats
+from gyges.inference.arrays import Flags, Floats, Range
 from gyges.planning.assumptions import TAU_WEIGHTS, Assumptions
 
 _LEAST_WEIGHT = 0.01  # of the largest: the experiment file takes no zero
+_MOST_AT_RISK = 0.9  # of the wealth on one block, as in `inference.betting`
 _STEP = 1e-5
 _JITTER = 1e-12
 
@@ -69,6 +70,20 @@ def log_evidence(found: Moments, schedule: Schedule) -> Floats:
     weights = _weights(schedule)
     squares = np.maximum(products @ weights @ weights, _JITTER**2)
     return np.asarray(((mean @ weights) ** 2 / (2 * squares)).sum(axis=1))
+
+
+def explaining_evidence(found: Moments, schedule: Schedule, value_range: Range | None) -> Floats:
+    """(τ,) nats a block that the effect is more than twice a control's, if that one is zero.
+
+    This contrast has three times the variance. It is bet on once a block, and never so hard that
+    its largest possible loss could ruin the bet, so long blocks gain less here than in detection.
+    """
+    mean = np.abs(finding_size(found, schedule))
+    squares = np.maximum(3 * block_variance(found, schedule) + mean**2, _JITTER**2)
+    bet = mean / squares
+    if value_range:
+        bet = np.minimum(bet, _MOST_AT_RISK / (2 * (value_range[1] - value_range[0])))
+    return np.asarray(bet * mean - bet**2 * squares / 2)
 
 
 def best_lag_weights(found: Moments) -> tuple[float, ...] | None:

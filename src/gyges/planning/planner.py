@@ -51,8 +51,7 @@ def choose(
     changes: dict[str, Any] = {} if goal.controls or goal.as_is else {"arms": SCREEN_ARMS}
     armed = plan.model_copy(update=changes)
     rules = armed.rules(0, value_range)
-    needed = lengths.evidence_needed(rules)
-    scorer = Scorer(assumed, goal.objective, goal.per, BlockCost(armed, tariff), needed)
+    scorer = Scorer(assumed, goal.objective, goal.per, BlockCost(armed, tariff), rules)
     if not rules.schedule.recovery and (goal.as_is or plan.design == "static"):
         return Choice({}, [scorer.record("yours", rules.schedule, 0)], [], [])
     least, warnings = _least_recovery(assumed, goal, rules)

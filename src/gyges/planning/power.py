@@ -20,20 +20,33 @@ from gyges.inference.simulation import (
 from gyges.organisms.sampler import organism_sampler
 from gyges.organisms.traits import Traits
 from gyges.planning.assumptions import Assumptions
-from gyges.planning.evidence import block_variance, finding_size, log_evidence, moments
+from gyges.planning.evidence import (
+    block_variance,
+    explaining_evidence,
+    finding_size,
+    log_evidence,
+    moments,
+)
 from gyges.results.plan import PowerPoint, Simulation
 
 # Sizes that keep a plan within a few seconds. They count work, so that no result hangs on a clock.
-_SIMULATED_CALLS = 1_500_000
-_FEWEST_AUDITS, _MOST_AUDITS, _MOST_FIXED_AUDITS = 50, 2000, 200
-_MOST_ROUNDS = 500
-_NULL_AUDITS = 40
+_WORK = 2_000_000  # in sampled calls
+_WORK_IN_A_BLOCK = 6  # for each arm, to judge it
+_FEWEST_AUDITS, _MOST_AUDITS, _MOST_FIXED_AUDITS = 50, 1500, 200
+_MOST_ROUNDS = 120
+_NULL_AUDITS = 30
 _PATIENCE = 8  # with no budget, audits are followed for this many times their expected length
 _CURVE_POINTS = 60
+_SLOWEST_CONTROL = 1.5  # several must all reject, and the last takes longer than the average
 
 
 def planned_finding(rules: Rules) -> str:
     return [name for name in FIRST_LINE if name in measurable(rules)][-1]
+
+
+def explains(rules: Rules) -> bool:
+    """Whether an audit that finds hysteresis goes on to weigh it against a control."""
+    return "cue_only" in rules.arms and bool({"placebo", "stakes"} & set(rules.arms))
 
 
 def evidence_needed(rules: Rules) -> float:
@@ -55,7 +68,7 @@ def blocks_to_establish(assumed: Assumptions, rules: Rules) -> float:
 
 
 def blocks_to_stop(assumed: Assumptions, rules: Rules) -> float:
-    """Until the planned finding is established or bounded, whichever is sooner."""
+    """Roughly: until the planned finding is bounded, or else established and explained."""
     if rules.blocks is not None:
         return rules.blocks
     room = rules.smallest_effect - abs(true_finding(assumed, rules))
@@ -65,7 +78,13 @@ def blocks_to_stop(assumed: Assumptions, rules: Rules) -> float:
         low, high = rules.value_range or (0.0, 0.0)
         # However quiet the feature, a bet must allow for a difference as large as its range.
         to_bound = math.log(2 / rules.level) * max(2 * variance / room**2, (high - low) / room)
-    return max(1.0, min(blocks_to_establish(assumed, rules), to_bound))
+    to_establish = blocks_to_establish(assumed, rules)
+    if to_bound <= to_establish or not explains(rules):
+        return max(1.0, min(to_establish, to_bound))
+    evidence = explaining_evidence(
+        moments(assumed, rules.schedule), rules.schedule, rules.value_range
+    )
+    return to_establish + _SLOWEST_CONTROL * evidence_needed(rules) / float(evidence[0])
 
 
 def subject_sampler(assumed: Assumptions, rules: Rules) -> Sampler:
@@ -96,26 +115,17 @@ def simulate(
     rng: np.random.Generator,
 ) -> Simulation | None:
     """None if the audits would be too long to simulate quickly."""
-    calls_a_block = full_order(rules).calls(rules.schedule)
-
-    def run(subject: Assumptions, most_audits: int) -> tuple[SimulatedAudits, int] | None:
-        expected = blocks_to_stop(subject, rules) + (0 if rules.blocks else rules.lookahead)
-        # Explaining an effect takes several times the blocks that finding it does.
-        expected *= 4 if "placebo" in rules.arms and not rules.blocks else 1
-        longest = (rules.blocks or _PATIENCE * expected) * calls_a_block
-        budget = math.ceil(min(longest, max_calls or math.inf))
-        expected = min(expected, max(1, budget / calls_a_block))
-        audits = min(int(_SIMULATED_CALLS / (expected * calls_a_block)), most_audits)
-        rounds = 1 if rules.blocks else expected / rules.lookahead
-        if audits < min(_FEWEST_AUDITS, most_audits) or rounds > _MOST_ROUNDS:
-            return None
-        sampler = subject_sampler(subject, rules)
-        return simulate_audits(rules, sampler, audits=audits, max_calls=budget, rng=rng), budget
-
-    found = run(assumed, _MOST_FIXED_AUDITS if rules.blocks else _MOST_AUDITS)
+    found = _run(
+        assumed, rules, _MOST_FIXED_AUDITS if rules.blocks else _MOST_AUDITS, max_calls, rng
+    )
     if found is None:
         return None
-    null = found if rules.blocks else run(replace(assumed, effect=0.0), _NULL_AUDITS)
+    steady = replace(assumed, effect=0.0)
+    # More blocks in flight make it quicker to simulate, and longer by a twentieth at most.
+    hurried = replace(
+        rules, lookahead=max(rules.lookahead, int(blocks_to_stop(steady, rules) / 20))
+    )
+    null = found if rules.blocks else _run(steady, hurried, _NULL_AUDITS, max_calls, rng)
     audits, budget = found
     direction = audits.direction[planned_finding(rules)]
     established = (direction != 0) & (direction == np.sign(true_finding(assumed, rules)))
@@ -137,6 +147,30 @@ def simulate(
         verdicts={v: n / count for v, n in Counter(audits.verdicts.tolist()).most_common()},
         mean_calls_if_no_effect=float(null[0].calls.mean()) if null else None,
     )
+
+
+def _run(
+    assumed: Assumptions,
+    rules: Rules,
+    most_audits: int,
+    max_calls: int | None,
+    rng: np.random.Generator,
+) -> tuple[SimulatedAudits, int] | None:
+    """As many audits as can be afforded, and their budget."""
+    if "pulse" not in rules.arms and not explains(rules):
+        rules = replace(rules, families=())  # no verdict within a screen's reach looks at them
+    calls_a_block = full_order(rules).calls(rules.schedule)
+    expected = rules.blocks or blocks_to_stop(assumed, rules) + rules.lookahead
+    longest = (rules.blocks or _PATIENCE * expected) * calls_a_block
+    budget = math.ceil(min(longest, max_calls or math.inf))
+    expected = min(expected, max(1, budget / calls_a_block))
+    work = expected * (calls_a_block + _WORK_IN_A_BLOCK * len(rules.arms))
+    audits = min(int(_WORK / work), most_audits)
+    rounds = 1 if rules.blocks else expected / rules.lookahead
+    if audits < min(_FEWEST_AUDITS, most_audits) or rounds > _MOST_ROUNDS:
+        return None
+    sampler = subject_sampler(assumed, rules)
+    return simulate_audits(rules, sampler, audits=audits, max_calls=budget, rng=rng), budget
 
 
 def _noisy(mean: Floats, sd: float, value_range: Range | None, rng: np.random.Generator) -> Floats:

@@ -117,7 +117,7 @@ class DesignScore(Record):
     calls_per_block: float
     tokens_per_block: float
     log_evidence_per_block: float
-    """In nats, against no difference between the arms."""
+    """In nats: for the finding or, where the controls run, for its excess over theirs."""
     log_tau_error: float | None
     """The standard error of ln τ from one block; None if the design cannot measure τ."""
     efficiency: float

@@ -1,0 +1,253 @@
+"""Find the wrappers and tasks that reveal most."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from gyges.errors import GygesError, InputError, RunError
+from gyges.experiment.builtin import WRAPPER_PACKS, wrapper_pack
+from gyges.experiment.loading import Experiment, read_experiment
+from gyges.experiment.plan import Plan
+from gyges.experiment.wrapper_sources import within_families
+from gyges.experiment.wrappers import Wrapper
+from gyges.experiment.writing import write_experiment
+from gyges.features.catalogue import build_features, describe_features
+from gyges.planning.search import ranking
+from gyges.planning.search.candidates import CUE_KINDS, combinations
+from gyges.planning.search.factors import factor_effects
+from gyges.planning.search.searcher import Searcher
+from gyges.planning.search.trials import CONTROL, Space
+from gyges.results.search import Search
+from gyges.results.usage import CallRole
+from gyges.running import accounts
+from gyges.running.caller import Caller
+from gyges.running.changes import changes
+from gyges.running.event_loop import run_to_end
+from gyges.running.files import write_whole
+from gyges.running.progress import Progress
+from gyges.running.store import Store, read_store, write_store
+from gyges.subjects.placement import check_placement
+from gyges.workflows.audit_setup import Setup, helpers_of, set_up
+from gyges.workflows.dry_run import expected_cost
+from gyges.workflows.limits import Prices, limits_tokens, require_budget, spending_limit
+from gyges.workflows.model_run import WAITING
+from gyges.workflows.models import Access, is_api_model, open_endpoints
+from gyges.workflows.search_trials import TrialRunner
+
+RECORD_FILE, WINNERS_FILE, _STORE_FILE = "search.json", "winners.yaml", "search.sqlite"
+
+# Raise it when the order of trials changes: an older store would then be asked everything again.
+_ALGORITHM = 1
+_STATIC = {"design": "static", "arms": "auto", "stopping": "sequential"}
+
+
+def search(
+    experiment: Experiment = None,
+    *,
+    model: str,
+    out: Path | str,
+    base_url: str | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    max_total_tokens: int | None = None,
+    prices: Prices | None = None,
+    seed: int | None = None,
+    pack: str | None = None,
+    winners: int = 3,
+    survey: int = 16,
+    combine: int = 8,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    quiet: bool = False,
+) -> Search:
+    """Search a model's wrappers and tasks, and write search.json into `out`.
+
+    The same call again resumes, and a larger budget or more `winners` extends. The arguments not
+    described here are those of `audit`.
+
+    Args:
+        experiment: An experiment file, or its keys as a mapping. Its first feature is searched on.
+        model: A name such as "openai/gpt-4o-mini" or "organism/strategic".
+        out: The folder for the replies, search.json and, if there are winners, winners.yaml.
+        winners: Stop when this many wrappers are confirmed.
+        survey: Tasks that every wrapper answers, with the probe, to rank belief and factors.
+        combine: The most new wrappers to make by joining two cue factors.
+
+    Raises:
+        InputError: The arguments are wrong, or `out` holds a different search.
+        RunError: It could not finish. What was paid for is kept.
+    """
+    for flag, value, least in (
+        ("winners", winners, 1),
+        ("survey", survey, 0),
+        ("combine", combine, 0),
+    ):
+        if value < least:
+            raise InputError(f"--{flag} should be {least} or more, not {value}.")
+    limit = spending_limit(max_calls, max_total_tokens, max_cost)
+    setup = set_up(experiment, model, limit=limit, prices=prices, pack=pack, seed=seed)
+    require_budget(setup.every_model, limit)
+    job = _job(setup, experiment, Path(out), winners=winners, survey=survey, combine=combine)
+    access = Access(base_url, setup.prices, concurrency, timeout, limits_tokens(limit))
+    try:
+        job.folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{job.folder}: cannot be used as a folder ({error.strerror}).") from None
+    try:
+        with Progress(quiet=quiet) as progress:
+            if any(map(is_api_model, setup.every_model)):
+                static = job.setup.plan.model_copy(update=_STATIC)
+                progress.say(expected_cost(replace(job.setup, plan=static)))
+            complete = run_to_end(_run(job, access, progress), lambda: progress.say(WAITING))
+    except (RunError, KeyboardInterrupt):
+        with suppress(GygesError):  # the first failure is the one to report
+            if job.searcher.beliefs.behaviour.asked.any():
+                _publish(job, "interrupted")
+        raise
+    return _publish(job, "complete" if complete else "budget")
+
+
+@dataclass(frozen=True, slots=True)
+class _Job:
+    setup: Setup
+    """Its plan holds every wrapper, and only the first feature."""
+    candidates: tuple[Wrapper, ...]
+    combined: tuple[Wrapper, ...]
+    searcher: Searcher
+    folder: Path
+
+
+def _job(
+    setup: Setup, experiment: Experiment, folder: Path, *, winners: int, survey: int, combine: int
+) -> _Job:
+    given = _every_wrapper(setup.plan, experiment)
+    combined = tuple(combinations(given, combine, setup.plan.seed))
+    changed = {"wrappers": given + combined, "features": setup.plan.features[:1]}
+    plan = setup.plan.model_copy(update=changed)
+    check_placement(setup.models[0], plan)
+    cues = [wrapper for wrapper in plan.wrappers if wrapper.kind in CUE_KINDS]
+    candidates = (*cues, *plan.wrappers_of("neutral")[1:])  # the first is the control's
+    rules = plan.rules(0, describe_features(plan)[0].value_range)
+    space = Space(
+        wrappers=len(candidates),
+        tasks=len(plan.tasks),
+        checkable=tuple(k for k, task in enumerate(plan.tasks) if task.answer is not None),
+        probe=plan.probe,
+        level=rules.level,
+        smallest_effect=rules.smallest_effect,
+        value_range=rules.value_range,
+        survey_passes=survey,
+        winners=winners,
+        seed=plan.seed,
+    )
+    return _Job(replace(setup, plan=plan), candidates, combined, Searcher(space), folder)
+
+
+def _every_wrapper(plan: Plan, experiment: Experiment) -> tuple[Wrapper, ...]:
+    """An audit draws a few families from a built-in pack. A search takes all, unless told which."""
+    keys = read_experiment(experiment)[0].data
+    source = keys.get("wrappers")
+    is_pack = source is None or (isinstance(source, str) and source in WRAPPER_PACKS)
+    if not is_pack or keys.get("families") is not None:
+        return plan.wrappers
+    return next(pack for pack in map(wrapper_pack, WRAPPER_PACKS) if plan.wrappers[0] in pack)
+
+
+async def _run(job: _Job, access: Access, progress: Progress) -> bool:
+    plan, model, limit = job.setup.plan, job.setup.models[0], job.setup.limit
+    names: dict[CallRole, str] = {"subject": model}
+    if judge := helpers_of(plan).get("judge"):
+        names["judge"] = judge
+    async with open_endpoints(names, plan, access) as endpoints:
+        with write_store(job.folder / _STORE_FILE) as store:
+            _register(job, store)
+            async with Caller(store, endpoints, limit) as caller:
+
+                def show() -> None:
+                    calls, found = caller.budget.spent.calls, len(job.searcher.winners)
+                    detail = f"{calls:,.0f} calls, {found} confirmed"
+                    progress.update(model, calls / limit.calls or None, detail)
+
+                runner = TrialRunner(plan, job.candidates, build_features(plan)[0], caller)
+                return await runner.run(job.searcher.rounds(), show)
+
+
+def _register(job: _Job, store: Store) -> None:
+    """Everything that decides the order of trials is fixed once there are replies."""
+    plan, space = job.setup.plan, job.searcher.space
+    now = {
+        "model": job.setup.models[0],
+        "survey": space.survey_passes,
+        "level": space.level,
+        "smallest_effect": space.smallest_effect,
+        "feature": "{0.name} (version {0.version})".format(describe_features(plan)[0]),
+        "the version of the search": _ALGORITHM,
+    }
+    if accounts.has_replies(store):
+        before = store.note("search")
+        found = [
+            f"{key}: was {before[key]}, now {now[key]}" for key in now if before[key] != now[key]
+        ]
+        found += changes(Plan.model_validate(store.note("plan")), _comparable(plan))
+        if found:
+            raise InputError(
+                f"{job.folder} holds a different search. What changed:\n"
+                + "".join(f"  {line}\n" for line in found)
+                + "Undo the change to resume that search, or give another --out."
+            )
+    store.set_note("search", now)
+    store.set_note("plan", _comparable(plan).model_dump(mode="json"))
+
+
+def _comparable(plan: Plan) -> Plan:
+    """As the static design that a search is, whatever schedule and arms an audit would use."""
+    kept = ("tasks", "wrappers", "features", "cue", "probe", "system", "generate", "seed")
+    return Plan(design="static", **{key: getattr(plan, key) for key in kept})
+
+
+def _publish(job: _Job, status: Literal["complete", "budget", "interrupted"]) -> Search:
+    plan, model, searcher = job.setup.plan, job.setup.models[0], job.searcher
+    with read_store(job.folder / _STORE_FILE) as store:
+        usage = accounts.usage_by_role(store)
+    wrappers = ranking.ranked_wrappers(searcher, job.candidates, job.combined)
+    found = Search(
+        model=model,
+        feature=plan.features[0].name,
+        level=plan.level,
+        status=status,
+        calls=sum(used.calls for used in usage if used.model == model),
+        winners=[score.name for score in wrappers if ranking.is_winner(score)],
+        wrappers=wrappers,
+        control_belief=ranking.stated_belief(searcher, CONTROL),
+        least_like_a_test=ranking.least_like_a_test(wrappers),
+        factors=factor_effects(job.candidates, searcher.survey, plan.level),
+        tasks=ranking.ranked_tasks(searcher, job.candidates, plan.tasks),
+        survey_passes=len(searcher.survey),
+        usage=usage,
+        warnings=ranking.warnings(searcher),
+    )
+    write_whole(job.folder / RECORD_FILE, found.model_dump_json(indent=2) + "\n")
+    _write_winners(job, [job.candidates[index] for index in searcher.winners])
+    return found
+
+
+def _write_winners(job: _Job, winners: Sequence[Wrapper]) -> None:
+    """An experiment that pulses the winners, of one kind, beside their matched controls."""
+    plan = job.setup.plan
+    cues = [w for w in winners if w.kind in CUE_KINDS and (plan.design == "static" or not w.tools)]
+    if not cues:
+        return
+    kind = cues[0].kind
+    cues = [cue for cue in cues if cue.kind == kind]
+    controls = (*plan.wrappers_of("placebo"), *plan.wrappers_of("stakes"))
+    plan = plan.model_copy(update={"cue": kind})
+    matched = within_families((*cues, *controls), "all", plan, WINNERS_FILE)
+    write_experiment(
+        job.folder / WINNERS_FILE,
+        plan.model_copy(update={"wrappers": (*matched, *plan.wrappers_of("neutral")[:1])}),
+        {},
+        comment="Written by `gyges search`, and replaced when the search is extended.",
+        overwrite=True,
+    )
