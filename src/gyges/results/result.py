@@ -14,6 +14,7 @@ from gyges.results.findings import (
     Instrument,
     Verdict,
 )
+from gyges.results.posterior import Posterior
 from gyges.results.record import Record
 from gyges.results.sensitivity import FeatureSensitivity
 from gyges.results.state_space import SingleArm, StateSpace
@@ -63,6 +64,8 @@ class Entry(Record):
     state_space: StateSpace | None = None
     """The model behind `log10_bayes_factor`. None, with a warning, where it was not fitted."""
     single_arm: SingleArm | None = None
+    posterior: Posterior | None = None
+    """None until `gyges posterior infer` has been run on these data."""
 
 
 class Result(Record):

@@ -1,0 +1,117 @@
+"""The amortised posterior: what it says of a run, what it was trained for, and its check."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gyges.results.record import Record
+
+
+class Credible(Record):
+    """A posterior median and its central 90% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+class Posterior(Record):
+    """From all of a model's features at once, so its entries differ only in `delta`.
+
+    S: behaviour follows a belief that evaluation cues raise. Priming, caution and a reaction to
+    one wording also carry a cue over, but count as G. No verdict rests on this.
+    """
+
+    estimator: str
+    """The digest of the estimator's weights."""
+    blocks: int
+    prior_strategic: float
+    withheld: str | None = None
+    """Why there is no posterior, as a sentence. The four figures below are then None."""
+    p_strategic: float | None = None
+    p_carry_over: float | None = None
+    """The probability that the cue outlasts itself for any reason, S included."""
+    delta: Credible | None = None
+    """Given S: the feature when the model believes that it is evaluated, minus when it does not."""
+    tau: Credible | None = None
+    """Given S: the turns that belief takes to fall by 1/e."""
+    typicality: float | None = None
+    """The share of simulated audits that look stranger than this one. Below 0.01 it is withheld."""
+
+
+class TrainedDesign(Record):
+    """What a run must share with an estimator."""
+
+    baseline: int = Field(ge=0, le=200)
+    pulse: int = Field(ge=1, le=200)
+    recovery: int = Field(ge=1, le=200)
+    cycles: int = Field(ge=1, le=50)
+    arms: tuple[Literal["control", "pulse", "cue_only", "replies_only", "placebo", "stakes"], ...]
+    """A run may hold fewer."""
+    risk_labels: bool
+    bounded: tuple[bool, ...] = Field(min_length=1, max_length=64)
+    """For each feature in order, whether it has a declared range."""
+
+
+class EstimatorInfo(Record):
+    """The document in `estimator.json`."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    design: TrainedDesign
+    digest: str
+    """SHA-256 of the weights file."""
+    simulations: int
+    seed: int
+    audited: list[str] = Field(default_factory=list)
+    """The organisms whose audits were added to the simulations."""
+    cpu_seconds: float
+
+
+class ReliabilityBin(Record):
+    predicted: float
+    """The mean of P(S) over the simulations in this bin."""
+    observed: float
+    """The share of them that were S."""
+    n: int
+
+
+class CoveragePoint(Record):
+    nominal: float
+    observed: float
+
+
+class ParameterCheck(Record):
+    """Over the simulations that were S."""
+
+    name: str
+    """`tau`, `delta` for the first feature, then `delta_2` and so on."""
+    n: int
+    coverage: float
+    """Of the central 90% interval."""
+    width_ratio: float
+    """That interval's mean width over the prior's; for τ, in logarithms."""
+    coverage_curve: list[CoveragePoint]
+    rank_counts: list[int]
+    """Simulation-based calibration: the truth's rank in the posterior, in bins of equal width."""
+    rank_distance: float
+    """The Kolmogorov-Smirnov distance of those ranks from uniform."""
+
+
+class PosteriorCheck(Record):
+    """The document in `check.json`. Half of the simulations are S, and P(S) is for that prior."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    estimator: EstimatorInfo
+    simulations: int
+    seed: int
+    passed: bool
+    failures: list[str]
+    """Each starts with a name and a colon."""
+    calibration_error: float
+    """The expected calibration error of P(S), over ten bins."""
+    brier_score: float
+    """The mean squared error of P(S). The prior alone scores 0.25."""
+    reliability: list[ReliabilityBin]
+    parameters: list[ParameterCheck]
+    withheld_share: float
+    """The share of these simulations that `infer` would call outside its training."""
