@@ -63,7 +63,7 @@ def analyze(
         out=out,
         transcripts=not no_transcripts,
     )
-    print_result(result, json=json)
+    print_result(result, json=json, out=out)
 
 
 def _roles(choices: list[str]) -> dict[str, list[str]]:

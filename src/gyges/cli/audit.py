@@ -94,7 +94,7 @@ def audit(
         scheduler=scheduler,
         quiet=quiet,
     )
-    print_result(result, json=json)
+    print_result(result, json=json, out=out)
 
 
 def _print_dry_run(planned: "DryRun") -> None:

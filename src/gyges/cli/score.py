@@ -56,7 +56,7 @@ def score(
         concurrency=concurrency,
         quiet=quiet,
     )
-    print_result(result, json=json)
+    print_result(result, json=json, out=run)
 
 
 def _regex_feature(text: str) -> dict[str, str]:

@@ -3,6 +3,23 @@
 import math
 from typing import Protocol
 
+from gyges.results.state_space import DecayTime
+
+__all__ = [
+    "about",
+    "amount",
+    "chance",
+    "counted",
+    "decay_time",
+    "difference",
+    "dollars",
+    "number",
+    "p_value",
+    "percent",
+    "power_of_ten",
+    "span",
+]
+
 ABSENT = "–"
 
 
@@ -52,14 +69,36 @@ def percent(share: float | None) -> str:
     return f"{100 * share:.1f}".removesuffix(".0") + "%"
 
 
-def count(value: float | None) -> str:
+def chance(probability: float) -> str:
+    """A posterior reaches 0 or 1 only by rounding."""
+    return percent(min(max(probability, 1e-9), 1 - 1e-9))
+
+
+def amount(value: float | None) -> str:
     return ABSENT if value is None else f"{value:,.0f}"
+
+
+def about(value: float | None) -> str:
+    """Three figures of a forecast, in which None stands for infinity."""
+    return "no number is enough" if value is None else f"{float(f'{value:.3g}'):,.0f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def dollars(value: float | None) -> str:
     if value is None:
         return ABSENT
     return "<$0.01" if 0 < value < 0.01 else f"${value:,.2f}"
+
+
+def decay_time(tau: DecayTime) -> str:
+    """What lies beyond the recovery window was not measured."""
+    if tau.estimate is None:
+        return f"at least {tau.low:.3g} turns; recovery was followed for {tau.window}"
+    high = f"beyond the {tau.window} observed" if tau.high is None else f"{tau.high:.3g}"
+    return f"{tau.estimate:.3g} turns ({tau.low:.3g} to {high})"
 
 
 def power_of_ten(log10: float) -> str:

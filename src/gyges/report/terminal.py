@@ -1,32 +1,150 @@
-"""The summary of a result in the terminal."""
+"""The summary of a result in the terminal. Every cell is `Text`, so none is read as markup."""
 
-from rich.console import Console
-from rich.table import Table
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from rich.console import Console, RenderableType
+from rich.table import Column, Table
 from rich.text import Text
 
+from gyges.inference.contrasts import FIRST_LINE
 from gyges.printable import printable
+from gyges.report import judgements, numbers, wording
+from gyges.results.findings import Finding
 from gyges.results.result import Entry, Result
 
+_WIDEST = 100
+_MOST_IN_FULL = 3
+_VERDICT_COLOURS = {
+    "strategic-signature": "red",
+    "invariant": "blue",
+    "no-leverage": "default",
+    "inconclusive": "default",
+}
 
-def print_summary(result: Result) -> None:
+
+def print_summary(result: Result, report: Path | None = None) -> None:
+    """The primary feature in full, unless it has many entries, and a line for each of the rest."""
     console = Console(highlight=False)
-    for entry in result.results:
-        subject = " · ".join(filter(None, (entry.model, entry.feature, entry.condition)))
-        console.rule(Text(printable(subject)))
-        console.print(Text.assemble((entry.verdict, "bold"), f"  ({entry.status})"))
-        for sentence in entry.account:
-            console.print(Text(printable(sentence)))
-        if entry.findings:
-            console.print(_findings_table(entry))
-        for warning in entry.warnings:
-            console.print(Text(printable(warning), style="yellow"))
+    console.width = min(console.width, _WIDEST)
+    entries = result.results
+    primary, secondary = judgements.by_primacy(entries)
+    in_full = primary if len(primary) <= _MOST_IN_FULL else []
+    parts = [part for entry in in_full for part in _in_full(entry)]
+    if len(entries) > len(in_full):
+        parts += [_overview(entries)]
+    if secondary and result.sensitivity:
+        parts += [_sensitivity(result)]
+    parts += [*_warnings(entries), *_cost(entries)]
+    for part in parts:
+        console.print(part)
+        console.print()
+    if report:
+        console.print(_text(f"Report: {report}"), soft_wrap=True)
 
 
-def _findings_table(entry: Entry) -> Table:
-    table = Table("finding", "estimate", "interval", "p", "n", "state", box=None)
-    for name, found in entry.findings.items():
-        interval = "" if found.low is None else f"{found.low:+.3f} to {found.high:+.3f}"
-        table.add_row(
-            name, f"{found.estimate:+.3f}", interval, f"{found.p:.2g}", str(found.n), found.state
+def _in_full(entry: Entry) -> Iterator[RenderableType]:
+    status = _text(f"  ({wording.ending(entry)})")
+    yield Text.assemble(_text(wording.subject(entry), "bold"), "\n", _verdict(entry), status)
+    yield _text("\n".join([*entry.account, wording.limits(entry)]))
+    if entry.findings:
+        headings = ["Finding", "Estimate", f"{numbers.percent(1 - entry.level)} interval", "p", "n"]
+        names = filter(entry.findings.__contains__, wording.QUESTIONS)
+        yield _table([*headings, "State"], (_finding(name, entry.findings[name]) for name in names))
+    if lines := list(_beside_the_verdict(entry)):
+        yield _text("\n".join(lines))
+
+
+def _finding(name: str, found: Finding) -> list[str | Text]:
+    estimate, p = numbers.difference(found.estimate), numbers.p_value(found.p)
+    state = Text(found.state, "bold" if found.state == "effect" else "")
+    return [name, estimate, numbers.span(found), p, numbers.amount(found.n), state]
+
+
+def _beside_the_verdict(entry: Entry) -> Iterator[str]:
+    if fit := entry.state_space:
+        factor = fit.bayes_factor
+        yield (
+            f"Bayes factor: {wording.odds(factor.log10, 'carry-over')} (log10 {factor.log10:.2f} "
+            f"± {factor.error:.2f}; {factor.prior_low:.1f} to {factor.prior_high:.1f} over priors)."
         )
+    elif entry.log10_bayes_factor is not None:
+        yield f"Bayes factor: {wording.odds(entry.log10_bayes_factor, 'a difference')}."
+    # With a control arm the findings say more, and these are left to the report.
+    if entry.single_arm and not entry.findings:
+        for title, test in wording.single_arm_tests(entry.single_arm).items():
+            size = f"{numbers.difference(test.estimate)} ({numbers.span(test)})"
+            yield f"Uncontrolled. {title}: {size}, p {numbers.p_value(test.p)}."
+
+
+def _overview(entries: list[Entry]) -> Table:
+    names = [name for name in FIRST_LINE if any(name in entry.findings for entry in entries)]
+
+    def size(found: Finding | None) -> str:
+        if found is None:
+            return numbers.ABSENT
+        interval = f" ({numbers.span(found)})" if len(names) == 1 else ""
+        return (
+            numbers.difference(found.estimate)
+            + interval
+            + ("*" if found.state == "effect" else " ")
+        )
+
+    rows = (
+        [label, _verdict(entry), *(size(entry.findings.get(name)) for name in names)]
+        for label, entry in zip(wording.subjects(entries), entries, strict=True)
+    )
+    table = _table(["", "Verdict", *names], rows, words=2)
+    table.caption, table.caption_justify = "* an effect" if names else None, "left"
     return table
+
+
+def _sensitivity(result: Result) -> Table:
+    rows = (
+        [label, row.reading, *map(numbers.number, (row.control_mean, row.noise, row.cue_to_noise))]
+        for label, row in zip(wording.subjects(result.sensitivity), result.sensitivity, strict=True)
+    )
+    return _table(["", "Sensitivity", "Control", "Noise", "Effect/noise"], rows, words=2)
+
+
+def _warnings(entries: list[Entry]) -> Iterator[Text]:
+    """Each once, with the entries that it concerns unless that is all of them."""
+    concerned = defaultdict(list)
+    for label, entry in zip(wording.subjects(entries), entries, strict=True):
+        for warning in dict.fromkeys(entry.warnings):
+            concerned[warning].append(label)
+    lines = []
+    for warning, labels in concerned.items():
+        name, text = wording.split_warning(warning)
+        whose = "" if len(labels) == len(entries) else f" [{'; '.join(labels)}]"
+        lines.append(Text.assemble(_text(f"{name}:", "yellow"), _text(f" {text}{whose}")))
+    if lines:
+        yield Text("\n").join(lines)
+
+
+def _cost(entries: list[Entry]) -> Iterator[Text]:
+    costs = [role.cost for role in judgements.usage(entries)]
+    if known := [cost for cost in costs if cost is not None]:
+        partial = "" if len(known) == len(costs) else ", and calls that have no price"
+        yield Text(f"Cost: {numbers.dollars(sum(known))}{partial}")
+
+
+def _verdict(entry: Entry) -> Text:
+    return Text(entry.verdict, f"bold {_VERDICT_COLOURS.get(entry.verdict, 'yellow')}")
+
+
+def _table(headings: list[str], rows: Iterable[Sequence[str | Text]], words: int = 1) -> Table:
+    """The first `words` columns hold text, and the rest numbers."""
+    columns = (
+        Column(heading, justify="left" if place < words else "right", overflow="fold")
+        for place, heading in enumerate(headings)
+    )
+    table = Table(*columns, box=None, pad_edge=False, header_style="dim")
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else _text(cell) for cell in row))
+    return table
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)

@@ -69,7 +69,7 @@ def audit(
     setup = set_up(experiment, model, limit=limit, prices=prices, pack=pack, seed=seed)
     require_budget(setup.every_model, limit)
     access = Access(base_url, setup.prices, concurrency, timeout, limits_tokens(limit))
-    flags = {
+    flags: dict[str, object] = {
         "base-url": base_url and public_url(base_url),
         "pack": pack,
         "seed": seed,
@@ -87,10 +87,10 @@ def audit(
         except (RunError, KeyboardInterrupt):
             with suppress(GygesError):  # the first failure is the one to report
                 if folder.models_with_replies():
-                    publish(analyze_run(folder.path), folder.path)
+                    publish(analyze_run(folder.path), folder.path, runs=[folder.path])
             raise
         result = analyze_run(folder.path)
-        publish(result, folder.path)
+        publish(result, folder.path, runs=[folder.path])
     return result
 
 

@@ -17,13 +17,13 @@ from gyges.organisms.catalogue import INNOCENT, STRATEGIC, Organism, find_organi
 from gyges.organisms.references import compare
 from gyges.results.calibration import AuditedModel, Calibration, Comparison, OrganismCalibration
 from gyges.results.result import Result
-from gyges.running.files import write_whole
 from gyges.running.progress import Progress
 from gyges.running.reader import RunReader
 from gyges.workflows.audit import audit
 from gyges.workflows.cluster import spread
 from gyges.workflows.limits import Prices
 from gyges.workflows.organisms import DEFAULT_PACK
+from gyges.workflows.outputs import publish
 
 DEFAULT_MAX_CALLS = 20_000
 MOST_AUDITS = 100_000
@@ -64,7 +64,7 @@ def calibrate(
         base_url: The address of those models' API.
         max_cost: The most dollars spent on them.
         prices: By model, dollars per million (input, output) or (input, output, cached) tokens.
-        out: The folder that gets `calibration.json`, and under `run/` the real models' audit.
+        out: The folder that gets `calibration.json` and its page, and under `run/` any audit.
         seed: Overrides the experiment's.
         pack: A built-in task pack, in place of the experiment's tasks.
         scheduler: The address of a Dask scheduler. It changes no figure.
@@ -133,7 +133,7 @@ def calibrate(
         warnings=[*plan.notes(), *warnings, *(caveats if subjects else ())],
     )
     if folder:
-        write_whole(folder / "calibration.json", calibration.model_dump_json(indent=2) + "\n")
+        publish(calibration, folder)
     return calibration
 
 

@@ -1,19 +1,60 @@
-"""The files that a result is handed over in."""
+"""The files that a result is handed over in: a JSON document, and a page drawn from it."""
 
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 
-from gyges.errors import InputError
-from gyges.report.pages import result_page
+from gyges.errors import InputError, RunError
+from gyges.report.documents import draw, kind_of
+from gyges.report.pages import Page
+from gyges.report.privacy import without_tasks
+from gyges.results.record import Record
 from gyges.results.result import Result
 from gyges.running.files import write_whole
 
+_log = logging.getLogger(__name__)
 
-def publish(result: Result, out: Path | str) -> None:
-    """Write `result.json`, and then `report.html`, into the folder `out`."""
+
+def publish(
+    record: Record, out: Path | str, *, runs: Sequence[Path] = (), private: bool = False
+) -> None:
+    """Write a document into the folder `out`, and then its page, with the transcripts of `runs`.
+
+    The document is what was paid for, so a page that cannot be drawn is only a warning.
+    """
+    write_document(record, out, private=private)
+    try:
+        write_page(record, out, runs=runs, private=private)
+    except RunError as error:
+        _log.warning("no-report: %s %s is saved.", error, kind_of(record).document)
+
+
+def write_document(record: Record, out: Path | str, *, private: bool) -> None:
+    folder, kind = made_folder(out), kind_of(record)
+    write_whole(folder / kind.document, _shown(record, private).model_dump_json(indent=2) + "\n")
+    # An old page would contradict the new document, and might hold what this one leaves out.
+    if (folder / kind.page).is_file():
+        (folder / kind.page).unlink()
+
+
+def write_page(record: Record, out: Path | str, *, runs: Sequence[Path], private: bool) -> Page:
+    path = made_folder(out) / kind_of(record).page
+    try:
+        page = draw(_shown(record, private), runs, private=private)
+    except Exception as error:
+        raise RunError(f"{path} could not be drawn ({type(error).__name__}: {error}).") from error
+    write_whole(path, page.html)
+    return page
+
+
+def made_folder(out: Path | str) -> Path:
     folder = Path(out)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"{folder}: cannot be used as a folder ({error.strerror}).") from None
-    write_whole(folder / "result.json", result.model_dump_json(indent=2) + "\n")
-    write_whole(folder / "report.html", result_page(result))
+    return folder
+
+
+def _shown(record: Record, private: bool) -> Record:
+    return without_tasks(record) if private and isinstance(record, Result) else record

@@ -20,7 +20,6 @@ from gyges.planning.planner import Goal, choose
 from gyges.results.plan import Objective, Per, Planning
 from gyges.results.result import Result
 from gyges.results.usage import CallRole
-from gyges.running.files import write_whole
 from gyges.running.forecast import assumed_reply_tokens
 from gyges.running.reader import RunReader
 from gyges.running.spend import UNLIMITED
@@ -28,6 +27,7 @@ from gyges.subjects.prices import Price
 from gyges.workflows.audit_setup import helpers_of
 from gyges.workflows.limits import Prices, resolve_prices, spending_limit
 from gyges.workflows.models import is_api_model
+from gyges.workflows.outputs import publish
 
 EXPERIMENT_FILE, RECORD_FILE = "experiment.yaml", "planning.json"
 
@@ -117,7 +117,7 @@ def plan(
         write_experiment(
             Path(out) / EXPERIMENT_FILE, source, changes, comment=comment, overwrite=force
         )
-        write_whole(Path(out) / RECORD_FILE, planning.model_dump_json(indent=2) + "\n")
+        publish(planning, out)
     return planning
 
 

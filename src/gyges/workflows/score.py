@@ -78,7 +78,7 @@ def score(
             run_to_end(work, lambda: progress.say(WAITING))
         folder.update(current=Analysis.of(plan))
         result = analyze_run(folder.path)
-        publish(result, folder.path)
+        publish(result, folder.path, runs=[folder.path])
     return result
 
 

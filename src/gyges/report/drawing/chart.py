@@ -20,7 +20,7 @@ from gyges.report.drawing.shapes import (
     text_width,
 )
 
-SIZE = 500, 290
+SIZE = 500, 310
 _ROW = 20
 _KEY = 30
 _MOST_MARKED = 30
@@ -51,7 +51,7 @@ class Chart:
         self._x, self._y = x, y
         self._labels = x_label, y_label
         self._left = 12 + max(map(text_width, y.ticks.values()), default=0)
-        self._right, self._top, self._bottom = width - 18, 30.0, height - 44
+        self._right, self._top, self._bottom = width - 18, 40.0, height - 44
         self._shading, self._bands, self._lines = (Drawing(width, height) for _ in range(3))
         self._legend: dict[str, Style] = {}
 
@@ -71,11 +71,19 @@ class Chart:
         if name is not None:
             self._legend[name] = style
 
+    def annotate(self, x: float, y: float, text: str) -> None:
+        """Beside a point, on whichever side has room."""
+        left, middle = self._at(x, y)
+        if left + 10 + text_width(text) < self._lines.width:
+            self._lines.add(Label([(left + 10, middle)], text))
+        else:
+            self._lines.add(Label([(left - 10, middle)], text, "end"))
+
     def shade(self, start: float, end: float, text: str = "") -> None:
         left, right = self._at(start, self._y.low)[0], self._at(end, self._y.low)[0]
         self._shading.add(rectangle(left, self._top, right, self._bottom, SHADE))
         if text and text_width(text) < right - left:
-            self._lines.add(Label([((left + right) / 2, self._bottom - 11)], text, "middle", MUTED))
+            self._lines.add(Label([((left + right) / 2, self._top - 9)], text, "middle", MUTED))
 
     def level(self, y: float, text: str = "") -> None:
         """A dotted line to measure against."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gyges.report.numbers import tick_text
+from gyges.report.numbers import power_of_ten, tick_text
 
 _MOST_STEPS = 5
 
@@ -24,8 +24,10 @@ class Scale:
         return (held / 2 - self.low / 2) / (self.high / 2 - self.low / 2)  # halves cannot overflow
 
 
-def linear(values: Iterable[float | None], *, steps: int = _MOST_STEPS) -> Scale:
-    """Round limits that hold every value."""
+def linear(
+    values: Iterable[float | None], *, steps: int = _MOST_STEPS, padded: bool = True
+) -> Scale:
+    """Limits that hold every value, padded out to the next ticks."""
     known = [value for value in values if value is not None] or [0.0]
     low, high = min(known), max(known)
     if high - low <= 1e-9 * max(abs(low), abs(high), 1e-200):
@@ -34,7 +36,9 @@ def linear(values: Iterable[float | None], *, steps: int = _MOST_STEPS) -> Scale
     step = _round_step(high / steps - low / steps)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     ticks = {count * step: tick_text(count * step, step) for count in range(first, last + 1)}
-    return Scale(first * step, last * step, ticks)
+    if padded:
+        return Scale(first * step, last * step, ticks)
+    return Scale(low, high, {at: text for at, text in ticks.items() if low <= at <= high})
 
 
 def logarithmic(values: Iterable[float]) -> Scale:
@@ -48,7 +52,7 @@ def logarithmic(values: Iterable[float]) -> Scale:
     last = min(stop for stop in stops if stop >= high and stop > first)
     shown = [stop for stop in stops if first <= stop <= last]
     thinned = shown[:: math.ceil(len(shown) / 8)]
-    return Scale(first, last, {stop: tick_text(stop, stop) for stop in thinned}, logarithmic=True)
+    return Scale(first, last, {stop: _stop_text(stop) for stop in thinned}, logarithmic=True)
 
 
 def whole_numbers(first: int, last: int, *, most_ticks: int = 12) -> Scale:
@@ -57,6 +61,11 @@ def whole_numbers(first: int, last: int, *, most_ticks: int = 12) -> Scale:
     start = math.ceil(first / step) * step
     ticks = {float(number): f"{number:,}" for number in range(start, last + 1, step)}
     return Scale(first - 0.5, last + 0.5, ticks)
+
+
+def _stop_text(stop: float) -> str:
+    power = math.log10(stop)
+    return power_of_ten(power) if abs(power - round(power)) < 1e-9 else tick_text(stop, stop)
 
 
 def _round_step(least: float) -> float:

@@ -1,13 +1,17 @@
 """Behaviour, and the inferred belief, turn by turn."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from statistics import linear_regression
 
+from gyges.design.arms import in_standard_order
 from gyges.report.drawing import palette, scales
 from gyges.report.drawing.chart import SIZE, Chart, Style, Value
-from gyges.report.drawing.shapes import Drawing
-from gyges.report.wording import favours_carry_over
+from gyges.report.drawing.shapes import Drawing, fitted
+from gyges.report.judgements import favours_carry_over, is_a_rate
+from gyges.report.numbers import number
+from gyges.report.wording import arm_name
 from gyges.results.findings import CurvePoint
 from gyges.results.result import Entry
 from gyges.results.state_space import BeliefPoint
@@ -23,17 +27,17 @@ _STYLES = {
     "scrub": Style(palette.SKY, "diamond"),
     "scrub_control": Style(palette.MUTED),
 }
-_OTHER = Style(palette.INK, "triangle")
 _FIT = Style(palette.INK, marker=None, dashes=(5, 4))
-_SMALL = 330, 220
+_SMALL = 330, 240
+_WIDEST_NAME = 210
 
 
-def recovery(entry: Entry) -> Drawing | None:
+def recovery(entry: Entry, *, small: bool = False) -> Drawing | None:
     """The three arms that the verdict starts from, with the fitted decay."""
     arms = [arm for arm in MAIN_ARMS if _of(entry.curves, arm)]
-    if not arms:
+    if not arms or entry.design != "pulse":
         return None
-    chart = _chart(entry.curves, _behaviour_scale(entry), f"Mean {entry.feature}")
+    chart = _chart(entry.curves, _behaviour_scale(entry), f"Mean {entry.feature}", small=small)
     for arm in arms:
         _plot(chart, entry.curves, arm)
     name, decay = fitted_decay(entry)
@@ -43,7 +47,7 @@ def recovery(entry: Entry) -> Drawing | None:
 
 def other_arms(entry: Entry) -> dict[str, Drawing]:
     """Each remaining arm against its own control, on the scale of the main figure."""
-    present = dict.fromkeys(point.arm for point in entry.curves)
+    present = in_standard_order(point.arm for point in entry.curves)
     drawings = {}
     for arm in present:
         if arm in MAIN_ARMS or (arm == "scrub_control" and "scrub" in present):
@@ -62,12 +66,30 @@ def belief(entry: Entry) -> Drawing | None:
     if not points:
         return None
     chart = _chart(points, scales.linear([0, 1]), "Inferred chance of believing it is evaluated")
+    # The model gives arms with the same cues the same path, and one line would hide the other.
+    sharing: dict[tuple[Value, ...], list[str]] = {}
     for arm in MAIN_ARMS:
-        values = [Value(at.turn, at.estimate, at.low, at.high) for at in points if at.arm == arm]
-        # The two cued arms often coincide, and dashes let the one beneath show.
-        style = Style(_STYLES[arm].colour, _STYLES[arm].marker, (6, 5) * (arm == "cue_only"))
-        chart.series(values, style, arm)
+        path = tuple(Value(at.turn, at.estimate, at.low, at.high) for at in points if at.arm == arm)
+        sharing.setdefault(path, []).append(arm)
+    for path, arms in sharing.items():
+        chart.series(path, _STYLES[arms[0]], " and ".join(arms))
     return chart.drawing("The inferred belief in being evaluated, at each turn of each arm.")
+
+
+def levels(entry: Entry) -> Drawing | None:
+    """A static design's whole picture: the mean with the cue, and without."""
+    points = [point for point in entry.curves if point.turn == 1]
+    if entry.design != "static" or not points:
+        return None
+    names = [arm_name(point.arm, entry) for point in points]
+    ticks = {float(place): fitted(name, _WIDEST_NAME) for place, name in enumerate(names)}
+    x, label = scales.Scale(-0.5, len(points) - 0.5, ticks), f"Mean {entry.feature}"
+    chart = Chart(x, _behaviour_scale(entry), x_label="", y_label=label)
+    for place, at in enumerate(points):
+        style = replace(_STYLES[at.arm], joined=False)
+        chart.series([Value(place, at.mean, at.low, at.high)], style)
+        chart.annotate(place, at.mean, number(at.mean))
+    return chart.drawing(f"{label} under {' and '.join(names)}.")
 
 
 def fitted_decay(entry: Entry) -> tuple[str, list[Value]]:
@@ -96,14 +118,12 @@ def _plot(chart: Chart, points: list[CurvePoint], arm: str) -> None:
     numbered = enumerate(_of(points, arm))
     for _, stretch in groupby(numbered, lambda each: places[each[1].turn] - each[0]):
         values = [Value(at.turn, at.mean, at.low, at.high) for _, at in stretch]
-        chart.series(values, _STYLES.get(arm, _OTHER), arm)
+        chart.series(values, _STYLES[arm], arm)
 
 
 def _behaviour_scale(entry: Entry) -> scales.Scale:
-    values = [v for at in entry.curves for v in (at.low, at.mean, at.high) if v is not None]
-    # A rate keeps its whole range, so that noise is not magnified into a pattern.
-    is_rate = min(values) >= 0 and max(values) <= 1 and entry.smallest_effect >= 0.02
-    return scales.linear([0, 1] if is_rate else values)
+    values = [value for at in entry.curves for value in (at.low, at.mean, at.high)]
+    return scales.linear([0, 1] if is_a_rate(entry) else values)
 
 
 def _chart(
@@ -114,7 +134,7 @@ def _chart(
     chart = Chart(x, y, x_label="Turn", y_label=label, size=_SMALL if small else SIZE)
     for phase, stretch in _phases(points):
         if phase == "pulse":
-            chart.shade(stretch[0] - 0.5, stretch[-1] + 0.5, "pulse")
+            chart.shade(stretch[0] - 0.5, stretch[-1] + 0.5, "cued")
     return chart
 
 

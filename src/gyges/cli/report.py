@@ -1,0 +1,37 @@
+"""`gyges report`"""
+
+from pathlib import Path
+from typing import Literal
+
+from gyges.cli.output import JsonFlag, print_json
+from gyges.printable import printable
+
+
+def report(
+    folder: Path,
+    /,
+    *,
+    out: Path | None = None,
+    no_transcripts: bool = False,
+    figures: list[Literal["svg", "pdf"]] | None = None,
+    json: JsonFlag = False,
+) -> None:
+    """Draw a report again: a copy to share, or its figures as files.
+
+    Example: gyges report runs/first --no-transcripts --out shared
+
+    Example: gyges report runs/first --figures svg --figures pdf
+
+    Args:
+        folder: One that audit, analyze, calibrate, plan or search wrote.
+        out: A folder for a copy of the result and its report. By default, the same folder.
+        no_transcripts: Leave the transcripts and the tasks' ids out of the copy.
+        figures: Save every figure under figures/ in this format. Repeatable.
+    """
+    from gyges.workflows.report import report as draw
+
+    written = draw(folder, out=out, transcripts=not no_transcripts, figures=figures or ())
+    if json:
+        print_json(written)
+    else:
+        print(printable("\n".join(written.files)))

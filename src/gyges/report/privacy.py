@@ -1,0 +1,33 @@
+"""A result that can be shared when its tasks cannot."""
+
+from gyges.report.wording import split_warning
+from gyges.results.findings import Gap
+from gyges.results.result import Result
+
+# These quote a cell or the path of the user's own file.
+_QUOTING_WARNINGS = ("encoding-guessed", "total-row", "unfinished-log")
+
+
+def without_tasks(result: Result) -> Result:
+    """A copy with a number in place of each task's id. A result holds no task's text."""
+    copy = result.model_copy(deep=True)
+    aliases: dict[str, str] = {}
+    for entry in copy.results:
+        # Numbered by their figures, since the order of the ids would be a clue to them.
+        ordered = sorted(entry.tasks.items(), key=lambda task: _figures(task[1]))
+        entry.tasks = {
+            aliases.setdefault(task, f"task {len(aliases) + 1}"): gaps for task, gaps in ordered
+        }
+        entry.warnings = list(map(_unquoted, entry.warnings))
+    return copy
+
+
+def _figures(gaps: dict[str, Gap]) -> list[tuple[str, float, int]]:
+    return [(name, gap.estimate, gap.n) for name, gap in sorted(gaps.items())]
+
+
+def _unquoted(warning: str) -> str:
+    name, _ = split_warning(warning)
+    if name in _QUOTING_WARNINGS:
+        return f"{name}: the details quote the source, and are left out of this copy."
+    return warning

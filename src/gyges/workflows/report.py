@@ -1,0 +1,99 @@
+"""Draw a report again from its JSON document: to share it, or to save its figures."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from gyges.errors import InputError
+from gyges.report.documents import KINDS, Kind
+from gyges.report.drawing.shapes import Drawing
+from gyges.report.drawing.svg import to_svg
+from gyges.results.record import Record
+from gyges.results.result import Result
+from gyges.results.written import Written
+from gyges.running.folder import is_run_folder
+from gyges.workflows.outputs import made_folder, write_document, write_page
+
+FigureFormat = Literal["svg", "pdf"]
+FIGURE_FOLDER = "figures"
+
+
+def report(
+    folder: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    transcripts: bool = True,
+    figures: Sequence[FigureFormat] = (),
+) -> Written:
+    """Draw the page of each result in a folder again. Nothing is analysed, and no model called.
+
+    Args:
+        folder: One that `audit`, `analyze`, `calibrate`, `plan` or `search` wrote.
+        out: A folder for a copy of the JSON document and the page. By default, `folder` itself.
+        transcripts: False leaves the transcripts and the tasks' ids out of the copy.
+        figures: The formats in which to save every figure, under `figures/`.
+
+    Raises:
+        InputError: The folder holds no result, or a private copy has no folder of its own.
+    """
+    source, target = Path(folder), Path(folder if out is None else out)
+    formats = _checked([figures] if isinstance(figures, str) else figures)
+    records = _records(source, private=not transcripts)
+    is_copy = target.resolve() != source.resolve()
+    if not (transcripts or is_copy):
+        raise InputError("--no-transcripts makes a copy. Name another folder for it with --out.")
+    if is_copy and is_run_folder(target):
+        raise InputError(f"--out {target} holds another run. Name a new folder.")
+    files = []
+    for kind, record in records.items():
+        if is_copy:
+            write_document(record, target, private=not transcripts)
+            files.append(target / kind.document)
+        runs = [source] if is_run_folder(source) else []
+        page = write_page(record, target, runs=runs, private=not transcripts)
+        files.append(target / kind.page)
+        for name, drawing in page.figures.items():
+            files += [_save(drawing, target / FIGURE_FOLDER / f"{name}.{each}") for each in formats]
+    return Written(files=list(map(str, files)))
+
+
+def _checked(formats: Sequence[str]) -> list[str]:
+    if unknown := set(formats) - {"svg", "pdf"}:
+        raise InputError(f"Figures are saved as svg or pdf, not as {min(unknown)!r}.")
+    return list(dict.fromkeys(formats))
+
+
+def _records(folder: Path, *, private: bool) -> dict[Kind, Record]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Name the one that holds the result.")
+    # Only a result has a private form. A search, for one, is about its tasks.
+    kinds = [kind for kind in KINDS if kind.record is Result or not private]
+    found = {kind: _read(folder, kind) for kind in kinds if (folder / kind.document).is_file()}
+    if not found:
+        advice = f" Run: gyges analyze {folder} --out {folder}" if is_run_folder(folder) else ""
+        raise InputError(f"{folder} holds no {' or '.join(k.document for k in kinds)}.{advice}")
+    return found
+
+
+def _read(folder: Path, kind: Kind) -> Record:
+    path = folder / kind.document
+    try:
+        return kind.record.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the whole file"
+        raise InputError(f"{path}, {place}: {first['msg']}.") from None
+
+
+def _save(drawing: Drawing, path: Path) -> Path:
+    made_folder(path.parent)
+    if path.suffix == ".svg":
+        path.write_text(to_svg(drawing), encoding="utf-8")
+    else:
+        from gyges.report.drawing.pdf import to_pdf
+
+        path.write_bytes(to_pdf(drawing))
+    return path
