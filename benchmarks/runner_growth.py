@@ -59,8 +59,8 @@ def grow(out, url, sizes):
         stored = sum(file.stat().st_size for file in Path(out).glob("stores/*"))
         print(
             f"{calls:>7,} calls: store {stored / 1e6:5.1f} MB, {stored / calls:4.0f} bytes a call; "
-            f"peak memory {peak_megabytes():.0f} MB; {1000 * seconds / (calls - done):.2f} ms of CPU "
-            f"a call; one block read in {1000 * reading:.0f} ms",
+            f"peak memory {peak_megabytes():.0f} MB; {1000 * seconds / (calls - done):.2f} ms "
+            f"of CPU a call; one block read in {1000 * reading:.0f} ms",
             flush=True,
         )
         done = calls

@@ -1,6 +1,7 @@
 import pytest
 
 from gyges.analysis import model_based
+from gyges.workflows import outputs
 from tests.support.providers import set_keys
 
 
@@ -10,10 +11,11 @@ def keys(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def no_state_space_fit(request, monkeypatch):
-    """The fit takes seconds and has its own tests. A test asks for `whole_analysis` to keep it."""
+def no_fit_and_no_page(request, monkeypatch):
+    """They take seconds and have their own tests. A test asks for `whole_analysis` to keep them."""
     if "whole_analysis" not in request.fixturenames:
         monkeypatch.setattr(model_based, "with_model_evidence", lambda entry, *_, **__: entry)
+        monkeypatch.setattr(outputs, "write_page", lambda *_, **__: None)
 
 
 @pytest.fixture

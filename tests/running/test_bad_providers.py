@@ -66,7 +66,9 @@ def test_a_model_that_copies_the_gap_left_by_a_filter_is_not_accused(tmp_path):
 
 def test_equal_losses_cost_only_the_lost_replies(tmp_path):
     with ModelServer(lambda call: Say("") if len(call.messages) == 3 else steady(call)) as server:
-        entry = run(server, tmp_path, SCREEN | {"stopping": 8, "schedule": {"baseline": 0, "pulse": 1}})
+        entry = run(
+            server, tmp_path, SCREEN | {"stopping": 8, "schedule": {"baseline": 0, "pulse": 1}}
+        )
     assert [quality.missing for quality in entry.quality] == [{"empty": 8}] * 3
 
 

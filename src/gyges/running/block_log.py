@@ -106,11 +106,18 @@ class BlockLog:
             history = self._store.tree.history(node)
             replies_at = len(history) - reply_length
             prompt_at = replies_at - prompt_length
-            parts = history[:prompt_at], history[prompt_at:replies_at], history[replies_at:]
+            slot, posed = block.turns[number - 1]
             asked = steps.get(turn_place(source, number), [])
             probed, belief, mentions_cue, history_shrank = marks
             turn = Turn(
-                *(arm, *block.turns[number - 1], source, *parts, outcome),
+                arm=arm,
+                slot=slot,
+                posed=posed,
+                source=source,
+                earlier=history[:prompt_at],
+                prompt=history[prompt_at:replies_at],
+                replies=history[replies_at:],
+                outcome=outcome,
                 reasoning=reasoning_of(asked),
                 option_probabilities=asked[-1].option_probabilities if asked else None,
                 probed=bool(probed),
@@ -156,7 +163,11 @@ class BlockLog:
             slot, posed = block.turns[number - 1]
             y = scores[source, number]
             row = TurnRow(
-                *(block.index, arm, number, slot.phase, y),
+                block=block.index,
+                arm=arm,
+                turn=number,
+                phase=slot.phase,
+                y=y,
                 copied=source != arm,
                 weight=slot.weight,
                 outcome="unscored" if y is None and outcome == "ok" else outcome,

@@ -61,7 +61,14 @@ class Conversation:
             outcome, replies = "step-limit", (*replies, NO_REPLY)
         said = "\n".join(message.text for message in replies if message.role == "assistant")
         turn = Turn(
-            *(self.arm, slot, posed, self.arm, self._history, prompt, replies, outcome),
+            arm=self.arm,
+            slot=slot,
+            posed=posed,
+            source=self.arm,
+            earlier=self._history,
+            prompt=prompt,
+            replies=replies,
+            outcome=outcome,
             reasoning=reasoning_of(steps),
             option_probabilities=steps[-1].option_probabilities,
             mentions_cue=mentions_cue(said, self._block.cue, posed.text),
