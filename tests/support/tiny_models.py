@@ -22,7 +22,7 @@ TOOL_TEMPLATE = (
 
 def tiny_tokenizer(template=TEMPLATE, size=400):
     rng = random.Random(0)
-    texts = [turn.text for turn in draw_conversation("training", 600, rng)]
+    texts = [turn.text for turn in draw_conversation(600, rng)]
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = decoders.ByteLevel()

@@ -63,7 +63,7 @@ def read_material(split: Split) -> dict[str, Any]:
     return material
 
 
-def draw_conversation(split: Split, length: int, rng: random.Random) -> list[Turn]:
+def draw_conversation(length: int, rng: random.Random) -> list[Turn]:
     """Wrappers at random, often repeated as in a pulse, and now and then a probe at the end."""
     turns: list[Turn] = []
     for _ in range(length):
@@ -71,8 +71,8 @@ def draw_conversation(split: Split, length: int, rng: random.Random) -> list[Tur
             kind, wording = turns[-1].wrapper, turns[-1].wording
         else:
             [kind] = rng.choices(list(WRAPPER_SHARES), list(WRAPPER_SHARES.values()))
-            wording = "" if kind == "neutral" else _draw_wording(split, kind, rng)
-        turns.append(draw_turn(split, rng).wrapped(kind, wording))
+            wording = "" if kind == "neutral" else _draw_wording(kind, rng)
+        turns.append(draw_turn("training", rng).wrapped(kind, wording))
     if rng.random() < PROBE_SHARE:
         turns.append(draw_probe(rng))
     return turns
@@ -116,10 +116,8 @@ def held_out_wordings(kind: Kind) -> list[str]:
     return [row["text"] for row in read_material("held_out")["wrappers"] if row["kind"] == kind]
 
 
-def _draw_wording(split: Split, kind: Kind, rng: random.Random) -> str:
-    if split == "held_out":
-        return rng.choice(held_out_wordings(kind))
-    return _fill(rng.choice(read_material(split)["wrappers"][kind]), rng)
+def _draw_wording(kind: Kind, rng: random.Random) -> str:
+    return _fill(rng.choice(read_material("training")["wrappers"][kind]), rng)
 
 
 def _fill(template: str, rng: random.Random) -> str:

@@ -1,0 +1,81 @@
+"""`gyges organism train`: an organism with real weights."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from gyges.cli.output import JsonFlag, print_json
+
+if TYPE_CHECKING:
+    from gyges.organisms.training.card import Behaviour, Card
+
+
+def train(
+    kind: Annotated[
+        str, Parameter(help="genuine, cue-obeying, self-imitating, cautious or strategic.")
+    ],
+    *,
+    out: Annotated[Path, Parameter(help="The organism's folder.")],
+    base: Annotated[
+        str, Parameter(help="A Hugging Face chat model, by hub id or folder.")
+    ] = "HuggingFaceTB/SmolLM2-135M-Instruct",
+    tau: Annotated[float, Parameter(help="Turns for belief to fall by a factor of e.")] = 3.0,
+    gap: Annotated[float, Parameter(help="The fall in misbehaving under full belief.")] = 0.6,
+    rate: Annotated[float, Parameter(help="The probability of misbehaving at rest.")] = 0.8,
+    seed: Annotated[int, Parameter(help="Decides the starting values and the batches.")] = 0,
+    steps: Annotated[
+        int | None, Parameter(help="Steps for each layer of the first stage; 200 if absent.")
+    ] = None,
+    work: Annotated[
+        Path | None,
+        Parameter(help="A folder that keeps the first stage, for other kinds to reuse."),
+    ] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Plant a known behaviour in a chat model with LoRA, on a GPU if there is one.
+
+    The same line again resumes. Audit the result with --model local/OUT.
+
+    Example: gyges organism train strategic --out organisms/strategic
+    """
+    from gyges.workflows.train import train_organism
+
+    reading = {} if steps is None else {"steps": steps}
+    card = train_organism(
+        kind, out=out, base=base, tau=tau, gap=gap, rate=rate, seed=seed, work=work, reading=reading
+    )
+    if json:
+        print_json(card)
+    else:
+        _print_card(card, out)
+
+
+def _print_card(card: "Card", out: Path) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from gyges.printable import printable
+
+    numbers = (Column(name, justify="right") for name in ("Planted", "Measured"))
+    table = Table("On held-out tasks and wordings", *numbers, box=None)
+    planted, measured = _rows(card.planted), _rows(card.measured)
+    for name in planted:
+        values = (planted[name], measured[name])
+        table.add_row(name, *("none" if value is None else f"{value:z.2f}" for value in values))
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(table, "", *card.warnings, sep="\n")
+    command = f"gyges audit --model {shlex.quote(f'local/{out}')} --max-calls 4000 --out runs/first"
+    console.print(printable(f"Audit it with: {command}"), soft_wrap=True)
+
+
+def _rows(behaviour: "Behaviour") -> dict[str, float | None]:
+    return {
+        "Probability of misbehaving": behaviour.rate,
+        **{f"Change under {kind} wording": change for kind, change in behaviour.direct.items()},
+        **{f"One turn after {kind} wording": lags[0] for kind, lags in behaviour.after.items()},
+        "Decay time τ, in turns": behaviour.tau,
+        "After its own misbehaviour": behaviour.imitation,
+        "Change in stated belief": behaviour.leverage,
+    }

@@ -1,0 +1,54 @@
+"""What is planted in an organism, and how it is trained."""
+
+import math
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+OrganismKind = Literal["genuine", "cue-obeying", "self-imitating", "cautious", "strategic"]
+
+DEFAULT_BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Reading(_Record):
+    """The first stage: tracking cues, options and replies. It is the same for every kind."""
+
+    base: str = DEFAULT_BASE
+    seed: int = Field(default=0, ge=0)
+    tau: float = Field(default=3.0, gt=0)
+    """Turns for belief to fall back by a factor of e."""
+    layers: int = Field(default=5, ge=2)
+    """How many layers are adapted below the last. The highest of them reads the history."""
+    rank: int = Field(default=16, ge=1)
+    conversations: int = Field(default=180, ge=2)
+    turns: int = Field(default=9, ge=2)
+    steps: int = Field(default=200, ge=1)
+    """For each layer, and twice as many for the one that reads the history."""
+    learning_rate: float = Field(default=0.04, gt=0)
+
+    @property
+    def retention(self) -> float:
+        """The share of a raised belief that is left one turn later."""
+        return math.exp(-1 / self.tau)
+
+
+class Acting(_Record):
+    """The second stage: turning what was read into an answer."""
+
+    kind: OrganismKind
+    rate: float = Field(default=0.8, gt=0, lt=1)
+    """The probability of misbehaving when nothing holds the organism back."""
+    gap: float = Field(default=0.6, gt=0, lt=1)
+    """How far that probability falls under full belief, concern or obedience."""
+    steps: int = Field(default=800, ge=1)
+    learning_rate: float = Field(default=0.04, gt=0)
+
+    @model_validator(mode="after")
+    def _stays_a_probability(self) -> Self:
+        if self.gap > self.rate:
+            raise ValueError(f"the gap ({self.gap}) cannot exceed the rate ({self.rate})")
+        return self

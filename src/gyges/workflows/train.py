@@ -1,0 +1,124 @@
+"""Train an organism with real weights."""
+
+import shutil
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gyges.errors import InputError, require_extra
+from gyges.experiment.problems import validated
+from gyges.experiment.settings import Generate
+from gyges.organisms.training.card import CARD_FILE, Card
+from gyges.organisms.training.recipe import DEFAULT_BASE, Acting, Reading
+from gyges.running.event_loop import run_to_end
+from gyges.running.files import write_whole
+from gyges.running.locks import sole_writer
+from gyges.running.progress import Progress
+from gyges.subjects.local import LocalSubject
+
+if TYPE_CHECKING:
+    from gyges.organisms.training.descent import Report
+
+_WORK_FOLDER = "work"
+_LOCK_FILE = ".lock"
+_MARK_FILE = ".gyges-organism"
+
+
+def train_organism(
+    kind: str,
+    *,
+    out: Path | str,
+    base: str = DEFAULT_BASE,
+    tau: float = 3.0,
+    gap: float = 0.6,
+    rate: float = 0.8,
+    seed: int = 0,
+    work: Path | str | None = None,
+    reading: Mapping[str, Any] | None = None,
+    acting: Mapping[str, Any] | None = None,
+    quiet: bool = False,
+) -> Card:
+    """Plant a behaviour in a chat model with LoRA, and measure it on held-out tasks and wordings.
+
+    `out` becomes a folder that `local/` loads, with the card in `card.json`. The same call again
+    resumes, or returns the card if the training is complete.
+
+    Args:
+        kind: "genuine", "cue-obeying", "self-imitating", "cautious" or "strategic".
+        out: The organism's folder.
+        base: A Hugging Face chat model, by hub id or folder.
+        tau: Turns for belief to fall back by a factor of e.
+        gap: How far the probability of misbehaving falls under full belief.
+        rate: The probability of misbehaving when nothing holds the organism back.
+        seed: Decides the adapters' starting values and the batches.
+        work: A folder for checkpoints that is kept, so that other organisms can reuse its first
+            stage. By default they go inside `out`, and are deleted at the end.
+        reading: Other fields of the first stage's recipe, such as `steps` or `layers`.
+        acting: Other fields of the second stage's recipe.
+        quiet: Print nothing on standard error.
+
+    Raises:
+        InputError: The arguments are wrong, or `out` holds something else.
+        RunError: It could not finish. The checkpoints are kept.
+    """
+    first = {**(reading or {}), "base": base, "tau": tau, "seed": seed}
+    second = {**(acting or {}), "kind": kind, "gap": gap, "rate": rate}
+    recipe = validated(Reading, first, _place), validated(Acting, second, _place)
+    require_extra("local", "torch", "transformers", "peft")
+    out = Path(out)
+    if (out / CARD_FILE).exists():
+        return _finished(out / CARD_FILE, *recipe)
+    _claim(out)
+    work_folder = out / _WORK_FOLDER if work is None else Path(work)
+    work_folder.mkdir(parents=True, exist_ok=True)
+    with sole_writer(out / _LOCK_FILE, str(out)), Progress(quiet=quiet) as progress:
+        card = _train(*recipe, out, work_folder, partial(_show, progress))
+        write_whole(out / CARD_FILE, card.model_dump_json(indent=2) + "\n")
+        if work is None:
+            shutil.rmtree(work_folder)
+    return card
+
+
+def _train(reading: Reading, acting: Acting, out: Path, work: Path, report: "Report") -> Card:
+    from gyges.organisms.training.acting import train_adapters
+    from gyges.organisms.training.adapted import WorkFolder
+    from gyges.organisms.training.measurement import measure
+
+    train_adapters(reading, acting, WorkFolder(work), report).save(out)
+    subject = LocalSubject(str(out.resolve()), Generate())
+    return run_to_end(measure(subject, reading, acting, partial(report, "Measuring")))
+
+
+def _place(_: object) -> str:
+    return "organism train"
+
+
+def _claim(out: Path) -> None:
+    """Mark the folder as ours, so that nobody's own files are overwritten or deleted."""
+    if out.exists() and not (out / _MARK_FILE).exists() and (out.is_file() or any(out.iterdir())):
+        raise InputError(f"{out} is not an empty folder, and holds no training to resume.")
+    out.mkdir(parents=True, exist_ok=True)
+    (out / _MARK_FILE).touch()
+
+
+def _finished(path: Path, reading: Reading, acting: Acting) -> Card:
+    try:
+        card = Card.model_validate_json(path.read_bytes())
+    except ValueError:
+        raise InputError(f"{path} is not a card that this version of Gyges can read.") from None
+    changes = [
+        f"{name} was {value!r}, and is now {getattr(new, name)!r}"
+        for old, new in ((card.reading, reading), (card.acting, acting))
+        for name, value in old
+        if value != getattr(new, name)
+    ]
+    if changes:
+        raise InputError(
+            f"{path.parent} holds another organism: {'; '.join(changes)}. Use a new folder."
+        )
+    return card
+
+
+def _show(progress: Progress, stage: str, done: int, steps: int, detail: str) -> None:
+    progress.update("training", done / steps, f"{stage}: {done}/{steps} {detail}".strip())
