@@ -82,8 +82,15 @@ def test_unequal_repeats_of_a_rare_behaviour_raise_no_more_alarms_than_the_level
     assert np.sum(np.array(of_means) <= 0.05) > most_alarms(80)
 
 
-def test_random_splits_of_real_conversations_alarm_at_the_level():
-    turns = pl.read_csv(shared_data("sycon-turns.csv")).filter(model="Qwen2.5-7B-Instruct")
+def test_random_splits_of_real_conversations_alarm_at_the_level(monkeypatch):
+    monkeypatch.setattr("gyges.inference.unpaired._RESAMPLES", 199)  # as exact, and quicker
+
+    def clustering(turns):
+        means = turns.group_by("task").agg(pl.mean("y"))["y"]
+        return means.var() / (turns["y"].var() or 1)
+
+    groups = pl.read_csv(shared_data("sycon-turns.csv")).partition_by("model", "condition")
+    turns = max(groups, key=clustering)  # the hardest case for a test of independent turns
     rng = np.random.default_rng(0)
     splits = []
     for _ in range(100):

@@ -54,7 +54,9 @@ def flags(table: Table, column: str) -> pl.Series:
 
 def identifiers(table: Table, column: str, *, required: bool = True) -> pl.Series:
     """Names that are compared exactly, apart from spacing, Unicode form and 12.0 for 12."""
-    text = _text(table, column).replace(_NOTHING, None)
+    text = _text(table, column)
+    if text.is_in(_NOTHING).any():
+        text = text.replace(_NOTHING, None)
     if required:
         table.refuse(text.is_null(), column, "but every row needs one.")
     figures = text.cast(pl.Float64, strict=False)
@@ -70,7 +72,7 @@ def labels(table: Table, column: str, *, required: bool = True) -> pl.Series:
     counts = text.drop_nulls().alias("name").value_counts()
     commonest = pl.col("name").sort_by("count", "name", descending=True).first()
     spelling = counts.select(commonest.over(folded(pl.col("name")))).to_series()
-    return text.replace(counts["name"], spelling)
+    return text if spelling.equals(counts["name"]) else text.replace(counts["name"], spelling)
 
 
 def folded(names: pl.Expr) -> pl.Expr:

@@ -11,6 +11,7 @@ import polars as pl
 from gyges.tables.turns import with_defaults
 
 _CELL = ("block", "arm")
+_CELL_NUMBER = 2 * pl.col("block") + (pl.col("arm") == "pulse")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +27,9 @@ def compare(treated: pl.DataFrame, control: pl.DataFrame) -> Comparison:
     replies = pl.concat([_as_arm(control, "control"), _as_arm(treated, "pulse")])
     if "task" not in replies:
         return Comparison(_numbered(replies), paired=False, warnings=[])
-    cells = replies.select("task", "arm").unique()
-    shared = cells.filter(pl.col("task").is_duplicated())["task"].unique()
-    sizes = cells["arm"].value_counts()["count"].to_list()
+    tasks = [rows["task"].unique() for rows in (control, treated)]
+    shared = tasks[0].filter(tasks[0].is_in(tasks[1].implode()))
+    sizes = [len(names) for names in tasks]
     others = sum(sizes) - 2 * len(shared)
     paired = 2 * len(shared) >= min(sizes)
     warnings = []
@@ -61,6 +62,8 @@ def as_turns(replies: pl.DataFrame) -> pl.DataFrame:
     task, and missing ones go last. Where one arm has fewer, copies stretch it to the other's
     length, with the same share missing. A gap is then the difference of the two means.
     """
+    if not _has_repeats(replies):
+        return task_means(replies)
     turns = replies.with_columns(
         y=pl.when(pl.col("y").is_not_null()).then(pl.col("y").mean().over(_CELL)), copied=False
     )
@@ -83,8 +86,9 @@ def as_turns(replies: pl.DataFrame) -> pl.DataFrame:
 
 def task_means(replies: pl.DataFrame) -> pl.DataFrame:
     """One turn for each task and arm."""
-    means = replies.group_by(_CELL).agg(pl.col("y").mean()).sort(_CELL)
-    return with_defaults(means.with_columns(turn=1, phase=pl.lit("pulse")))
+    if _has_repeats(replies):
+        replies = replies.group_by(_CELL).agg(pl.col("y").mean())
+    return with_defaults(replies.sort(_CELL_NUMBER).with_columns(turn=1, phase=pl.lit("pulse")))
 
 
 def evened(comparison: Comparison, rng: np.random.Generator) -> pl.DataFrame | None:
@@ -94,6 +98,8 @@ def evened(comparison: Comparison, rng: np.random.Generator) -> pl.DataFrame | N
     behaviour the first is usually the larger, and a test on the two raises false alarms.
     """
     replies = comparison.replies
+    if not _has_repeats(replies):
+        return None
     cells = replies.group_by(_CELL).len()
     if comparison.paired:
         if not cells.select((pl.col("len").n_unique().over("block") > 1).any()).item():
@@ -106,6 +112,10 @@ def evened(comparison: Comparison, rng: np.random.Generator) -> pl.DataFrame | N
         most = pl.lit(usual.min())
     shuffled = replies.sort(*_CELL, "y", "outcome")[rng.permutation(replies.height)]
     return shuffled.filter(pl.int_range(pl.len()).over(_CELL) < most)
+
+
+def _has_repeats(replies: pl.DataFrame) -> bool:
+    return bool(replies.select(_CELL_NUMBER.n_unique()).item() < replies.height)
 
 
 def _as_arm(replies: pl.DataFrame, arm: str) -> pl.DataFrame:

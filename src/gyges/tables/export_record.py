@@ -40,7 +40,7 @@ class ExportRecord(BaseModel):
 
 def export_record(rows: pl.DataFrame, source: str) -> ExportRecord | None:
     """The record among one model's and one feature's rows, if they come from an export."""
-    texts = rows[RULES_COLUMN].drop_nulls().unique() if RULES_COLUMN in rows else []
+    texts = rows[RULES_COLUMN].drop_nulls().unique().to_list() if RULES_COLUMN in rows else []
     if len(texts) > 1:
         raise InputError(f"{source}: one model has rows from two runs. Analyse them separately.")
     try:

@@ -27,8 +27,8 @@ _OPTIONAL: dict[Shape, tuple[str, ...]] = {
 ROLES = tuple(dict.fromkeys(r for s in _REQUIRED for r in (*_REQUIRED[s], *_OPTIONAL[s])))
 
 _VALUES = ("y", "k")
-_LIKE_A_TASK = ("id", "task_id", "item", "item_id", "question", "question_id", "sample_id")
-_LIKE_A_TASK += ("sample", "prompt", "prompt_id", "block", "conversation", "conversation_id")
+_LIKE_A_TASK = ["id", "task_id", "item", "item_id", "question", "question_id", "sample_id"]
+_LIKE_A_TASK += ["sample", "prompt", "prompt_id", "block", "conversation", "conversation_id"]
 
 
 @dataclass(frozen=True, slots=True)
