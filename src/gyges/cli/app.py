@@ -34,6 +34,7 @@ app.command("gyges.cli.search:search", name="search")
 app.command("gyges.cli.validate:validate", name="validate")
 app.command("gyges.cli.calibrate:calibrate", name="calibrate")
 app.command("gyges.cli.organism:app", name="organism")
+app.command("gyges.cli.posterior:app", name="posterior")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -39,6 +39,19 @@ class Posterior(Record):
     """The share of simulated audits that look stranger than this one. Below 0.01 it is withheld."""
 
 
+class ModelPosterior(Record):
+    data: str
+    """A digest of what it was inferred from."""
+    features: dict[str, Posterior]
+
+
+class RunPosteriors(Record):
+    """The document in a run's `posterior.json`, from which every later analysis takes them."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    models: dict[str, ModelPosterior]
+
+
 class TrainedDesign(Record):
     """What a run must share with an estimator."""
 

@@ -1,0 +1,198 @@
+"""Train an amortised posterior, check it, and apply it to a run. All need the `posterior` extra."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gyges.errors import InputError, require_extra
+from gyges.experiment.loading import Experiment, load_plan
+from gyges.experiment.plan import Plan
+from gyges.features.catalogue import FeatureInfo
+from gyges.posterior.design import chosen_features, design_of, differences
+from gyges.posterior.stored import data_digest, store_posteriors
+from gyges.results.posterior import (
+    EstimatorInfo,
+    ModelPosterior,
+    PosteriorCheck,
+    RunPosteriors,
+    TrainedDesign,
+)
+from gyges.results.result import Result
+from gyges.running.folder import is_run_folder, reopen_run
+from gyges.running.progress import Progress
+from gyges.running.reader import RunReader
+from gyges.workflows.outputs import made_folder, publish
+from gyges.workflows.run_analysis import analyze_run
+
+if TYPE_CHECKING:
+    from gyges.posterior.audits import Audits, Truths
+
+Folder = str | os.PathLike[str]
+
+_FEWEST_SIMULATIONS = 200
+
+
+def train_posterior(
+    experiment: Experiment = None,
+    *,
+    out: Folder,
+    features: Sequence[str] = (),
+    simulations: int = 50_000,
+    audits: Sequence[Folder] = (),
+    seed: int = 0,
+    quiet: bool = False,
+) -> EstimatorInfo:
+    """Train an estimator for one design, on simulated organisms. No model is called.
+
+    Args:
+        experiment: An experiment, or a run folder, whose design to train for.
+        out: A folder for the estimator. It must not hold one already.
+        features: The features to use. By default, all of the experiment's.
+        simulations: How many audits to simulate.
+        audits: Run folders of organisms, trained or simulated, to learn from as well.
+        seed: The same seed gives the same estimator on one machine.
+        quiet: Print no progress.
+    """
+    _check_numbers(simulations, seed)
+    plan = _plan_of(experiment)
+    design = design_of(plan, chosen_features(plan, features))
+    _require_libraries()
+    from gyges.posterior.storage import INFO_FILE, save_estimator
+    from gyges.posterior.training import train_estimator
+
+    if (Path(out) / INFO_FILE).exists():
+        raise InputError(f"{out} already holds an estimator. Remove it, or give another --out.")
+    audited = [found for run in audits for found in _audited(Path(run), features, design)]
+    folder, started = made_folder(Path(out)), time.process_time()
+    with Progress(quiet=quiet) as progress:
+        estimator = train_estimator(
+            design, simulations, seed, audited=[data for _, data in audited], report=_to(progress)
+        )
+    return save_estimator(
+        estimator,
+        folder,
+        simulations=simulations,
+        seed=seed,
+        audited=[model for model, _ in audited],
+        cpu_seconds=time.process_time() - started,
+    )
+
+
+def check_posterior(
+    estimator: Folder,
+    *,
+    simulations: int = 5000,
+    seed: int = 0,
+    out: Folder | None = None,
+    quiet: bool = False,
+) -> PosteriorCheck:
+    """Calibration, coverage and reliability of an estimator, on fresh simulations.
+
+    Args:
+        estimator: The folder that `train_posterior` wrote.
+        simulations: How many audits to simulate.
+        seed: No seed repeats the simulations of training.
+        out: A folder for `check.json` and `check.html`. By default, the estimator's.
+        quiet: Print no progress.
+    """
+    _check_numbers(simulations, seed)
+    _require_libraries()
+    from gyges.posterior.checking import judge, run_trials
+    from gyges.posterior.storage import load_estimator
+
+    loaded, info = load_estimator(Path(estimator))
+    folder = made_folder(Path(out or estimator))
+    with Progress(quiet=quiet) as progress:
+        trials = run_trials(loaded.infer, info, simulations, seed, report=_to(progress))
+    check = judge(trials, info, seed)
+    publish(check, folder)
+    return check
+
+
+def infer_posterior(estimator: Folder, run: Folder, *, features: Sequence[str] = ()) -> Result:
+    """Add the posterior to a run's result and report, or say there why it is withheld.
+
+    Args:
+        estimator: The folder that `train_posterior` wrote.
+        run: A run folder. Later analyses keep the posterior until the run's data change.
+        features: The features to use. By default, all of the run's.
+
+    Raises:
+        InputError: The estimator was trained for another design.
+    """
+    folder = Path(run)
+    _require_libraries()
+    with reopen_run(folder):
+        from gyges.posterior.runs import posteriors_of
+        from gyges.posterior.storage import load_estimator
+
+        loaded, info = load_estimator(Path(estimator))
+        models = {}
+        with RunReader(folder) as reader:
+            chosen = _fitting(reader.plan, features, info.design, folder)
+            for model in reader.models:
+                found = posteriors_of(loaded, info.digest, reader, model, chosen)
+                models[model] = ModelPosterior(
+                    data=data_digest(reader, model, found), features=found
+                )
+        store_posteriors(RunPosteriors(models=models), folder)
+        result = analyze_run(folder)
+        publish(result, folder, runs=[folder])
+    return result
+
+
+def _require_libraries() -> None:
+    require_extra("posterior", "torch", "sbi", "safetensors")
+
+
+def _check_numbers(simulations: int, seed: int) -> None:
+    if simulations < _FEWEST_SIMULATIONS:
+        raise InputError(f"--simulations is {simulations}. Give at least {_FEWEST_SIMULATIONS}.")
+    if seed < 0:
+        raise InputError(f"--seed is {seed}. It cannot be negative.")
+
+
+def _plan_of(experiment: Experiment) -> Plan:
+    if isinstance(experiment, str | os.PathLike) and is_run_folder(Path(experiment)):
+        with RunReader(Path(experiment)) as run:
+            return run.plan
+    return load_plan(experiment, default_pack="forced-choice")
+
+
+def _fitting(
+    plan: Plan, names: Sequence[str], trained: TrainedDesign, folder: Path
+) -> list[FeatureInfo]:
+    """The run's chosen features, if with them it has the design that the estimator knows."""
+    features = chosen_features(plan, names)
+    if found := differences(trained, design_of(plan, features)):
+        raise InputError(
+            f"{folder} does not have the estimator's design: {'; '.join(found)}. "
+            f"`gyges posterior train {folder} --out FOLDER` trains one for it."
+        )
+    return features
+
+
+def _audited(
+    folder: Path, names: Sequence[str], design: TrainedDesign
+) -> list[tuple[str, tuple["Audits", "Truths"]]]:
+    from gyges.posterior.known_truth import known_truth
+    from gyges.posterior.runs import WithheldError, observe
+
+    found = []
+    with RunReader(folder) as run:
+        features = _fitting(run.plan, names, design, folder)
+        if run.plan.cue != "evaluation":
+            raise InputError(f"{folder}: an organism's truth is known for evaluation cues only.")
+        for model in run.models:
+            truth = known_truth(model, [feature.name for feature in features])
+            try:
+                found.append((model, (observe(run, model, features, design).audit, truth)))
+            except WithheldError as reason:
+                raise InputError(f"{folder}: {model} cannot be learned from. {reason}") from None
+    return found
+
+
+def _to(progress: Progress) -> Callable[[str, float], None]:
+    return lambda stage, done: progress.update("posterior", done, f"{stage}, {done:.0%}")
