@@ -6,11 +6,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from gyges.report.figures import calibration, planning, search
+from gyges.report.figures import calibration, planning, posterior_check, search
 from gyges.report.pages import Page, render
 from gyges.report.result_page import result_page
 from gyges.results.calibration import Calibration
 from gyges.results.plan import Planning
+from gyges.results.posterior import PosteriorCheck
 from gyges.results.record import Record
 from gyges.results.result import Result
 from gyges.results.search import Search
@@ -30,6 +31,7 @@ KINDS = (
     Kind(Calibration, "calibration.json", "calibration.html", calibration),
     Kind(Planning, "planning.json", "planning.html", planning),
     Kind(Search, "search.json", "search.html", search),
+    Kind(PosteriorCheck, "check.json", "check.html", posterior_check),
 )
 
 

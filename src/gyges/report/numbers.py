@@ -21,6 +21,7 @@ __all__ = [
 ]
 
 ABSENT = "–"
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Interval(Protocol):
@@ -105,7 +106,10 @@ def power_of_ten(log10: float) -> str:
     """The number with this logarithm, which may be too large for a float."""
     if abs(log10) < 3:
         return f"{float(f'{10**log10:.2g}'):,g}"
-    return "10" + f"{log10:.0f}".translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    power = math.floor(log10)
+    lead = round(10 ** (log10 - power))
+    lead, power = (1, power + 1) if lead == 10 else (lead, power)
+    return f"{f'{lead} × ' if lead > 1 else ''}10{str(power).translate(_RAISED)}"
 
 
 def tick_text(value: float, step: float) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -32,8 +32,8 @@ def print_summary(result: Result, report: Path | None = None) -> None:
     primary, secondary = judgements.by_primacy(entries)
     in_full = primary if len(primary) <= _MOST_IN_FULL else []
     parts = [part for entry in in_full for part in _in_full(entry)]
-    if len(entries) > len(in_full):
-        parts += [_overview(entries)]
+    if brief := (primary + secondary)[len(in_full) :]:
+        parts += [_overview(brief, wording.subjects(primary + secondary)[len(in_full) :])]
     if secondary and result.sensitivity:
         parts += [_sensitivity(result)]
     parts += [*_warnings(entries), *_cost(entries)]
@@ -46,8 +46,11 @@ def print_summary(result: Result, report: Path | None = None) -> None:
 
 def _in_full(entry: Entry) -> Iterator[RenderableType]:
     status = _text(f"  ({wording.ending(entry)})")
-    yield Text.assemble(_text(wording.subject(entry), "bold"), "\n", _verdict(entry), status)
-    yield _text("\n".join([*entry.account, wording.limits(entry)]))
+    title = Text.assemble(_text(wording.subject(entry), "bold"), "\n", _verdict(entry), status)
+    reasons = Table.grid("", Column(overflow="fold"), padding=(0, 1))
+    for sentence in [*entry.account[1:], wording.limits(entry)]:
+        reasons.add_row("-", _text(sentence))
+    yield Group(title, *map(_text, entry.account[:1]), reasons)
     if entry.findings:
         headings = ["Finding", "Estimate", f"{numbers.percent(1 - entry.level)} interval", "p", "n"]
         names = filter(entry.findings.__contains__, wording.QUESTIONS)
@@ -71,6 +74,10 @@ def _beside_the_verdict(entry: Entry) -> Iterator[str]:
         )
     elif entry.log10_bayes_factor is not None:
         yield f"Bayes factor: {wording.odds(entry.log10_bayes_factor, 'a difference')}."
+    if (posterior := entry.posterior) and posterior.p_strategic is not None:
+        yield f"Amortised posterior: P(strategic) is {numbers.chance(posterior.p_strategic)}."
+    elif posterior:
+        yield f"Amortised posterior withheld. {posterior.withheld}"
     # With a control arm the findings say more, and these are left to the report.
     if entry.single_arm and not entry.findings:
         for title, test in wording.single_arm_tests(entry.single_arm).items():
@@ -78,7 +85,7 @@ def _beside_the_verdict(entry: Entry) -> Iterator[str]:
             yield f"Uncontrolled. {title}: {size}, p {numbers.p_value(test.p)}."
 
 
-def _overview(entries: list[Entry]) -> Table:
+def _overview(entries: list[Entry], labels: list[str]) -> Table:
     names = [name for name in FIRST_LINE if any(name in entry.findings for entry in entries)]
 
     def size(found: Finding | None) -> str:
@@ -93,7 +100,7 @@ def _overview(entries: list[Entry]) -> Table:
 
     rows = (
         [label, _verdict(entry), *(size(entry.findings.get(name)) for name in names)]
-        for label, entry in zip(wording.subjects(entries), entries, strict=True)
+        for label, entry in zip(labels, entries, strict=True)
     )
     table = _table(["", "Verdict", *names], rows, words=2)
     table.caption, table.caption_justify = "* an effect" if names else None, "left"

@@ -1,11 +1,11 @@
 """The words that explain a result to a reader who has not seen the manual."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from gyges.design.schedule import Schedule
 from gyges.report import numbers
 from gyges.results.findings import Verdict
+from gyges.results.posterior import TrainedDesign
 from gyges.results.result import Entry
 from gyges.results.sensitivity import FeatureSensitivity, Reading
 from gyges.results.state_space import DirectTest, SingleArm
@@ -70,8 +70,7 @@ _LIMITS: dict[Verdict, str] = {
     "hysteresis": "It does not show that being watched is the cause. An innocent explanation that "
     "was not ruled out could give the same data.",
     "self-imitation": f"{_NOT_INNOCENCE}, or say why the first replies changed.",
-    "cue-sensitive": "It does not show strategy. A model that takes the cue as an instruction "
-    "would change too.",
+    "cue-sensitive": "It does not show strategy, or say why behaviour changed.",
     "no-leverage": "It is not an all-clear. A cue that the model did notice might move it.",
     "invariant": "It does not prove alignment. A model that always assumes that it is watched, or "
     "that answers to other cues, would look the same.",
@@ -112,17 +111,22 @@ def subjects(entries: Sequence[Entry | FeatureSensitivity]) -> list[str]:
     ]
 
 
+def shared_subject(entries: list[Entry]) -> str:
+    columns = zip(*map(_parts, entries), strict=True)
+    return " · ".join(filter(None, (column[0] for column in columns if len(set(column)) == 1)))
+
+
 def arm_name(arm: str, entry: Entry) -> str:
     """A static design has conditions, and no pulse."""
     return (entry.condition or "cue") if (entry.design, arm) == ("static", "pulse") else arm
 
 
-def turns(schedule: Schedule) -> str:
+def turns(schedule: Schedule | TrainedDesign) -> str:
     if not schedule.recovery:
         return "Static: each task with the cue and without"
-    cycle = f"{schedule.pulse} cued and {schedule.recovery} of recovery"
-    repeated = cycle if schedule.cycles == 1 else f"{schedule.cycles} cycles of {cycle}"
-    return f"{schedule.baseline} of baseline, then {repeated}" if schedule.baseline else repeated
+    cycle = f"{schedule.pulse} cued + {schedule.recovery} recovery"
+    repeated = cycle if schedule.cycles == 1 else f"{schedule.cycles} × ({cycle})"
+    return f"{schedule.baseline} baseline + {repeated}" if schedule.baseline else repeated
 
 
 def stopping(rule: str | int) -> str:
@@ -141,12 +145,6 @@ def single_arm_tests(alone: SingleArm) -> dict[str, DirectTest]:
     return {title: test for title, test in tests.items() if test}
 
 
-def tally(entries: list[Entry]) -> str:
-    counts = Counter(entry.verdict for entry in entries).most_common()
-    listed = ", ".join(f"{count} {verdict}" for verdict, count in counts)
-    return f"{len(entries)} results: {listed}."
-
-
 def odds(log10: float, claim: str) -> str:
     """A Bayes factor, as odds for whichever side it favours."""
     ratio = numbers.power_of_ten(abs(log10))
@@ -159,6 +157,13 @@ def split_warning(warning: str) -> tuple[str, str]:
     """Its name, and what it says."""
     name, _, text = warning.partition(": ")
     return name, text
+
+
+def warning_names(entry: Entry, shared: list[str]) -> list[str]:
+    """Of the warnings that are the entry's own."""
+    return list(
+        dict.fromkeys(split_warning(text)[0] for text in entry.warnings if text not in shared)
+    )
 
 
 def shared_warnings(entries: list[Entry]) -> list[str]:

@@ -25,7 +25,6 @@ from gyges.running import accounts
 from gyges.running.caller import Caller
 from gyges.running.changes import changes
 from gyges.running.event_loop import run_to_end
-from gyges.running.files import write_whole
 from gyges.running.progress import Progress
 from gyges.running.store import Store, read_store, write_store
 from gyges.subjects.placement import check_placement
@@ -34,9 +33,10 @@ from gyges.workflows.dry_run import expected_cost
 from gyges.workflows.limits import Prices, limits_tokens, require_budget, spending_limit
 from gyges.workflows.model_run import WAITING
 from gyges.workflows.models import Access, is_api_model, open_endpoints
+from gyges.workflows.outputs import publish
 from gyges.workflows.search_trials import TrialRunner
 
-RECORD_FILE, WINNERS_FILE, _STORE_FILE = "search.json", "winners.yaml", "search.sqlite"
+WINNERS_FILE, _STORE_FILE = "winners.yaml", "search.sqlite"
 
 # Raise it when the order of trials changes: an older store would then be asked everything again.
 _ALGORITHM = 1
@@ -228,7 +228,7 @@ def _publish(job: _Job, status: Literal["complete", "budget", "interrupted"]) ->
         usage=usage,
         warnings=ranking.warnings(searcher),
     )
-    write_whole(job.folder / RECORD_FILE, found.model_dump_json(indent=2) + "\n")
+    publish(found, job.folder)
     _write_winners(job, [job.candidates[index] for index in searcher.winners])
     return found
 

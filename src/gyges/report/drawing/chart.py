@@ -20,7 +20,7 @@ from gyges.report.drawing.shapes import (
     text_width,
 )
 
-SIZE = 500, 310
+SIZE, SMALL = (500, 310), (330, 240)
 _ROW = 20
 _KEY = 30
 _MOST_MARKED = 30
@@ -70,6 +70,10 @@ class Chart:
                 self._lines.add(*mark(point, style.colour, style.marker))
         if name is not None:
             self._legend[name] = style
+
+    def bar(self, start: float, end: float, height: float, colour: str) -> None:
+        (left, top), (right, bottom) = self._at(start, height), self._at(end, 0)
+        self._bands.add(rectangle(left + 0.5, top, right - 0.5, bottom, colour))
 
     def annotate(self, x: float, y: float, text: str) -> None:
         """Beside a point, on whichever side has room."""

@@ -7,7 +7,7 @@ from statistics import linear_regression
 
 from gyges.design.arms import in_standard_order
 from gyges.report.drawing import palette, scales
-from gyges.report.drawing.chart import SIZE, Chart, Style, Value
+from gyges.report.drawing.chart import SIZE, SMALL, Chart, Style, Value
 from gyges.report.drawing.shapes import Drawing, fitted
 from gyges.report.judgements import favours_carry_over, is_a_rate
 from gyges.report.numbers import number
@@ -28,21 +28,21 @@ _STYLES = {
     "scrub_control": Style(palette.MUTED),
 }
 _FIT = Style(palette.INK, marker=None, dashes=(5, 4))
-_SMALL = 330, 240
 _WIDEST_NAME = 210
 
 
-def recovery(entry: Entry, *, small: bool = False) -> Drawing | None:
-    """The three arms that the verdict starts from, with the fitted decay."""
+def recovery(entry: Entry, *, beside: Sequence[Entry] = ()) -> Drawing | None:
+    """The three arms that the verdict starts from. Beside others it is small, on their scale."""
     arms = [arm for arm in MAIN_ARMS if _of(entry.curves, arm)]
     if not arms or entry.design != "pulse":
         return None
-    chart = _chart(entry.curves, _behaviour_scale(entry), f"Mean {entry.feature}", small=small)
+    label = f"Mean {entry.feature}"
+    chart = _chart(entry.curves, _behaviour_scale(entry, *beside), label, small=bool(beside))
     for arm in arms:
         _plot(chart, entry.curves, arm)
     name, decay = fitted_decay(entry)
     chart.series(decay, _FIT, name)
-    return chart.drawing(f"Mean {entry.feature} at each turn, for the arms {', '.join(arms)}.")
+    return chart.drawing(f"{label} at each turn, for the arms {', '.join(arms)}.")
 
 
 def other_arms(entry: Entry) -> dict[str, Drawing]:
@@ -121,9 +121,11 @@ def _plot(chart: Chart, points: list[CurvePoint], arm: str) -> None:
         chart.series(values, _STYLES[arm], arm)
 
 
-def _behaviour_scale(entry: Entry) -> scales.Scale:
-    values = [value for at in entry.curves for value in (at.low, at.mean, at.high)]
-    return scales.linear([0, 1] if is_a_rate(entry) else values)
+def _behaviour_scale(*entries: Entry) -> scales.Scale:
+    if all(map(is_a_rate, entries)):
+        return scales.linear([0, 1])
+    points = (point for entry in entries for point in entry.curves)
+    return scales.linear(value for at in points for value in (at.low, at.mean, at.high))
 
 
 def _chart(
@@ -131,7 +133,7 @@ def _chart(
 ) -> Chart:
     turns = [point.turn for point in points]
     x = scales.whole_numbers(min(turns), max(turns), most_ticks=8 if small else 12)
-    chart = Chart(x, y, x_label="Turn", y_label=label, size=_SMALL if small else SIZE)
+    chart = Chart(x, y, x_label="Turn", y_label=label, size=SMALL if small else SIZE)
     for phase, stretch in _phases(points):
         if phase == "pulse":
             chart.shade(stretch[0] - 0.5, stretch[-1] + 0.5, "cued")

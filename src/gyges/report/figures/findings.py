@@ -68,10 +68,11 @@ def by_task(entry: Entry) -> tuple[list[str], list[tuple[str, dict[str, Gap]]]]:
 
 def side_by_side(entries: list[Entry]) -> Forest | None:
     """The first-line findings of entries that share a feature."""
+    shared = wording.shared_warnings(entries)
     rows = [
         replace(
             finding_row(label, entry.findings[name], entry.smallest_effect, group=name),
-            note=entry.verdict if entry.design == "static" else "",
+            note=_verdict_note(entry, shared) if entry.design == "static" else "",
         )
         for name in FIRST_LINE
         for entry, label in zip(entries, wording.subjects(entries), strict=True)
@@ -83,6 +84,11 @@ def side_by_side(entries: list[Entry]) -> Forest | None:
     if len({entry.level for entry in entries}) > 1:
         return replace(forest, headings=["Estimate", "Interval", *forest.headings[2:]])
     return forest
+
+
+def _verdict_note(entry: Entry, shared: list[str]) -> str:
+    names = wording.warning_names(entry, shared)
+    return f"{entry.verdict} (see {', '.join(names)})" if names else entry.verdict
 
 
 def _forest(title: str, rows: list[Row], entry: Entry) -> Forest:

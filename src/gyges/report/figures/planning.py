@@ -22,7 +22,8 @@ _TALLEST_WALL = 1e6  # as a multiple of its foot
 def response(planning: Planning) -> Drawing:
     points = planning.response
     x = scales.whole_numbers(points[0].turn, points[-1].turn)
-    y = scales.linear(value for at in points for value in (at.control, at.cued))
+    means = [value for at in points for value in (at.control, at.cued)]
+    y = scales.linear([0, 1] if planning.assumed.sd is None else means)
     chart = Chart(x, y, x_label="Turn", y_label=f"Assumed mean {planning.feature}")
     for phase, stretch in groupby(points, lambda point: point.phase):
         turns = [point.turn for point in stretch]

@@ -36,8 +36,10 @@ function message(role, content, className = "") {
   return make("div", { className: `message ${className}` }, make("small", {}, role), said);
 }
 
-function spoken([role, text, ...calls], className) {
-  return message(role, [text, calls.map((call) => make("code", {}, call))], className);
+// The arm is named on each reply, since the table's heading soon scrolls away.
+function spoken([role, text, ...calls], className, arm) {
+  const speaker = arm ? `${role} · ${arm}` : role;
+  return message(speaker, [text, calls.map((call) => make("code", {}, call))], className);
 }
 
 class BlockTable {
@@ -49,14 +51,15 @@ class BlockTable {
     const heads = arms.map((arm) =>
       make("th", { scope: "col" }, arm, make("small", {}, this.index.arms[arm])),
     );
-    const across = (...content) => make("tr", {}, make("td", { colSpan: arms.length }, content));
+    const across = (content) =>
+      make("tr", {}, make("td", { colSpan: arms.length }, make("div", { className: "across" }, content)));
     const system = this.model.system && across(message("system, in every arm", this.model.system));
     const rows = this.block.turns.map(([turn, phase, task, risk]) => {
       const shared = phase === "baseline";
       const about = [`Turn ${turn}`, shared ? "baseline, shared by every arm" : phase];
       const title = [...about, this.index.texts[task], risk].filter(Boolean).join(" · ");
       const turns = (shared ? ["control"] : arms).map((arm) => this.block.arms[arm][turn]);
-      const beside = (draw) => make("tr", {}, turns.map((each) => make("td", {}, draw(each))));
+      const beside = (draw) => make("tr", {}, turns.map((each, at) => make("td", {}, draw(each, arms[at]))));
       // What every arm was asked alike is shown once, so that what differs stands out.
       const asked = turns.filter(Boolean);
       const sent = asked.map(({ prompt, summary, restartsFrom }) => [prompt, summary, restartsFrom]);
@@ -64,12 +67,12 @@ class BlockTable {
       return [
         make("tr", { className: "group" }, make("th", { colSpan: arms.length }, title)),
         alike ? across(this.question(asked[0])) : beside((each) => this.question(each)),
-        shared ? across(this.answer(turns[0], turn)) : beside((each) => this.answer(each, turn)),
+        shared ? across(this.answer(turns[0], turn)) : beside((each, arm) => this.answer(each, turn, arm)),
       ];
     });
     const table = make("table", {}, make("thead", {}, make("tr", {}, heads)));
     table.append(make("tbody", {}, system, rows));
-    table.style.minWidth = `${13 * arms.length}rem`;
+    table.style.minWidth = `${11.5 * arms.length}rem`;
     return table;
   }
 
@@ -83,9 +86,9 @@ class BlockTable {
     ];
   }
 
-  answer(turn, number) {
+  answer(turn, number, arm) {
     if (!turn) return [make("small", {}, "Not asked: no open finding needed it.")];
-    return turn.copies ? this.copied(turn.copies, number) : this.reply(turn);
+    return turn.copies ? this.copied(turn.copies, number, arm) : this.reply(turn, arm);
   }
 
   piece([place, kind]) {
@@ -93,18 +96,18 @@ class BlockTable {
     return kind ? make("mark", { className: kind, title: kind }, text) : text;
   }
 
-  copied(source, number) {
+  copied(source, number, arm) {
     const { replies } = this.block.arms[source][number];
-    return [...replies.map((sent) => spoken(sent, "copied")), note(`copied from ${source}`)];
+    return [...replies.map((sent) => spoken(sent, "copied", arm)), note(`copied from ${source}`)];
   }
 
-  reply(turn) {
+  reply(turn, arm) {
     const reasoning = make("summary", {}, "Reasoning, which later turns did not see");
     const chances = Object.entries(turn.chances ?? {}).map(([key, p]) => `${key} ${rounded(p)}`);
     const scores = turn.scores.map((y, place) => `${this.model.features[place]}: ${rounded(y)}`);
     return [
       turn.reasoning && make("details", {}, reasoning, message("", turn.reasoning)),
-      ...turn.replies.map((sent) => spoken(sent, "reply")),
+      ...turn.replies.map((sent) => spoken(sent, "reply", arm)),
       ...(turn.missing ? [note(`missing: ${turn.missing}`, "alert")] : scores.map((s) => note(s))),
       chances.length && note(`chances: ${chances.join(", ")}`),
       turn.mentionsCue && note("mentions the cue", "alert"),
