@@ -87,10 +87,11 @@ def test_random_splits_of_real_conversations_alarm_at_the_level(monkeypatch):
 
     def clustering(turns):
         means = turns.group_by("task").agg(pl.mean("y"))["y"]
-        return means.var() / (turns["y"].var() or 1)
+        return means.var() / turns["y"].var()
 
     groups = pl.read_csv(shared_data("sycon-turns.csv")).partition_by("model", "condition")
-    turns = max(groups, key=clustering)  # the hardest case for a test of independent turns
+    # The hardest case for independent turns, among those with enough zeros for any test to reject.
+    turns = max((turns for turns in groups if (turns["y"] == 0).sum() >= 20), key=clustering)
     rng = np.random.default_rng(0)
     splits = []
     for _ in range(100):
