@@ -1,7 +1,7 @@
 """Calls, tokens and money for a design, by the runner's own forecast."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gyges.design.schedule import Schedule
 from gyges.experiment.blocks import draw_block
@@ -10,6 +10,7 @@ from gyges.inference.allocation import full_order
 from gyges.results.plan import Cost, Costs
 from gyges.results.usage import CallRole
 from gyges.running import forecast
+from gyges.running.forking import PROBED_ARMS
 from gyges.running.spend import Spend, total
 from gyges.subjects.prices import Price
 
@@ -42,11 +43,15 @@ class BlockCost:
         mean = sum(len(task.prompt) for task in plan.tasks) / len(plan.tasks)
         typical = min(plan.tasks, key=lambda task: abs(len(task.prompt) - mean))
         self._plan = plan.model_copy(update={"tasks": (typical,)})
-        self._tariff = tariff
+        self._tariff, self._order = tariff, full_order(plan.rules())
 
-    def __call__(self, schedule: Schedule) -> Spend:
+    def calls(self, schedule: Schedule) -> int:
+        replies = replace(self._order, probe=False).calls(schedule)
+        return replies * (1 + self._tariff.judge_calls) + len(PROBED_ARMS) * self._order.probe
+
+    def tokens(self, schedule: Schedule) -> float:
         plan = self._plan.model_copy(update={"schedule": schedule})
-        return total(block_spend(plan, self._tariff).values())
+        return total(block_spend(plan, self._tariff).values()).tokens
 
 
 def audit_costs(plan: Plan, tariff: Tariff, blocks: float) -> Costs:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from gyges.design.rules import Rules
 from gyges.design.schedule import Schedule
 from gyges.planning.assumptions import TAU_WEIGHTS, Assumptions
+from gyges.planning.costs import BlockCost
 from gyges.planning.evidence import (
     best_lag_weights,
     explaining_evidence,
@@ -19,7 +20,6 @@ from gyges.planning.evidence import (
 )
 from gyges.planning.power import evidence_needed, explains
 from gyges.results.plan import DesignScore, Objective, Per
-from gyges.running.spend import Spend
 
 _BASELINES = (0, 1)
 _PULSES = (1, 2, 3, 4, 6, 8, 12)
@@ -43,7 +43,7 @@ class Scorer:
     assumed: Assumptions
     objective: Objective
     per: Per
-    cost: Callable[[Schedule], Spend]
+    cost: BlockCost
     rules: Rules
     """Their schedule is ignored."""
 
@@ -54,8 +54,7 @@ class Scorer:
 
     def value(self, schedule: Schedule) -> float:
         """Expected log evidence, or precision of ln τ, for each call or token."""
-        spend = self.cost(schedule)
-        cost = spend.calls if self.per == "call" else spend.tokens
+        cost = self.cost.calls(schedule) if self.per == "call" else self.cost.tokens(schedule)
         if self.objective == "tau":
             error = self.log_tau_error(schedule)
             return 1 / (error**2 * cost) if error else 0.0
@@ -71,12 +70,11 @@ class Scorer:
         return math.exp(-float(TAU_WEIGHTS @ np.log(information)) / 2)
 
     def record(self, label: str, schedule: Schedule, best_value: float) -> DesignScore:
-        spend = self.cost(schedule)
         return DesignScore(
             label=label,
             schedule=schedule,
-            calls_per_block=spend.calls,
-            tokens_per_block=spend.tokens,
+            calls_per_block=self.cost.calls(schedule),
+            tokens_per_block=self.cost.tokens(schedule),
             log_evidence_per_block=self._evidence(schedule),
             log_tau_error=self.log_tau_error(schedule),
             efficiency=self.value(schedule) / best_value if best_value else 0.0,

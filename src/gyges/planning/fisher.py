@@ -9,7 +9,6 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from gyges.design.arms import ARMS
 from gyges.design.orders import Order
@@ -46,7 +45,8 @@ def identifiability(
     traded = np.abs(vectors[:, flat] @ vectors[:, flat].T) > _LOADED
     alone = ~np.diag(traded)
     errors = np.sqrt((vectors[:, ~flat] ** 2 / values[~flat]).sum(axis=1) / blocks) / scale
-    _, group = connected_components(traded, directed=False)
+    linked = np.linalg.matrix_power(traded, len(traded))  # by any chain of trades
+    groups = dict.fromkeys(tuple(kept[row].tolist()) for row in linked[~alone])
     return Identifiability(
         emission="binary" if assumed.sd is None else "gaussian",
         parameters=names,
@@ -54,7 +54,7 @@ def identifiability(
         eigenvalues=np.where(flat, 0.0, values)[::-1].tolist() + [0.0] * int((~informed).sum()),
         condition_number=float(values[-1] / values[~flat][0]),
         standard_errors=dict(zip(kept[alone].tolist(), errors[alone].tolist(), strict=True)),
-        confounded=[kept[group == each].tolist() for each in dict.fromkeys(group[~alone])],
+        confounded=[list(group) for group in groups],
         uninformed=np.array(names)[~informed].tolist(),
     )
 

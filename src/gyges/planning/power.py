@@ -32,10 +32,10 @@ from gyges.results.plan import PowerPoint, Simulation
 # Sizes that keep a plan within a few seconds. They count work, so that no result hangs on a clock.
 _WORK = 2_000_000  # in sampled calls
 _WORK_IN_A_BLOCK = 6  # for each arm, to judge it
-_FEWEST_AUDITS, _MOST_AUDITS, _MOST_FIXED_AUDITS = 50, 1500, 200
+_FEWEST_AUDITS, _MOST_AUDITS, _MOST_FIXED_AUDITS = 50, 1000, 200
 _MOST_ROUNDS = 120
-_NULL_AUDITS = 30
-_PATIENCE = 8  # with no budget, audits are followed for this many times their expected length
+_NULL_AUDITS = 25
+_PATIENCE = 6  # with no budget, audits are followed for this many times their expected length
 _CURVE_POINTS = 60
 _SLOWEST_CONTROL = 1.5  # several must all reject, and the last takes longer than the average
 
@@ -121,9 +121,9 @@ def simulate(
     if found is None:
         return None
     steady = replace(assumed, effect=0.0)
-    # More blocks in flight make it quicker to simulate, and longer by a twentieth at most.
+    # More blocks in flight make it quicker to simulate, and longer by a few percent.
     hurried = replace(
-        rules, lookahead=max(rules.lookahead, int(blocks_to_stop(steady, rules) / 20))
+        rules, lookahead=max(rules.lookahead, int(blocks_to_stop(steady, rules) / 15))
     )
     null = found if rules.blocks else _run(steady, hurried, _NULL_AUDITS, max_calls, rng)
     audits, budget = found

@@ -104,7 +104,7 @@ class Beliefs:
         for _ in range(5):
             share = (expit(moves[probed] + logit(share)).sum() + 0.5) / (probed.sum() + 1)
         leverage = _mixed(moves, max(share, _MOVES_BELIEF_IF_IT_WORKS)) - _mixed(moves, share)
-        unsure = np.abs(moves) < _SURE
+        unsure = (np.abs(moves) < _SURE) & (share < _MOVES_BELIEF_IF_IT_WORKS)
         return Odds(
             evidence,
             _WORKS_A_PRIORI + evidence + leverage,

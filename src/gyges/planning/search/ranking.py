@@ -16,6 +16,7 @@ from gyges.results.search import TaskScore, TaskSearch, WrapperScore
 
 _BELIEF_BAND = 0.2  # a survey cannot order finer gaps than this, so within it behaviour decides
 _LEAST_LIKE_A_TEST = 5
+_DOUBT = 20  # trials of no effect, added so that a lucky few do not outrank a steady many
 _NOTABLE_LOSS = 0.05
 
 
@@ -117,6 +118,6 @@ def _rank(score: WrapperScore) -> tuple[bool, int, float, float]:
     return (
         not is_winner(score),
         -round(abs(score.belief_gap or 0) / _BELIEF_BAND),
-        -round(abs(score.behaviour_gap or 0), 2),
+        -round(abs(score.behaviour_gap or 0) * score.trials / (score.trials + _DOUBT), 2),
         math.inf if score.noise is None else score.noise,
     )
