@@ -73,3 +73,14 @@ def test_permutation_matches_scipy(binary):
         for side in ("greater", "less")
     ]
     assert permutation_tails(a, b, rng) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("levels", [3, 50])
+def test_random_relabelling_matches_scipy(levels):
+    rng = np.random.default_rng(6)
+    a, b = rng.integers(levels, size=(2, 60)) / levels
+    ours = permutation_tails(a, b, rng)[0]
+    theirs = stats.permutation_test(
+        (a, b), lambda x, y, axis: x.sum(axis), alternative="greater", rng=rng
+    )
+    assert ours == pytest.approx(theirs.pvalue, abs=0.025)

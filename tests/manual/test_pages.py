@@ -69,7 +69,9 @@ def test_a_pages_links_lead_somewhere(page):
 
 def leaves():
     groups = {"organism": ("list", "serve", "train"), "posterior": ("train", "check", "infer")}
-    return [[name, *sub] for name in COMMANDS for sub in [[s] for s in groups.get(name, ())] or [[]]]
+    return [
+        [name, *sub] for name in COMMANDS for sub in [[s] for s in groups.get(name, ())] or [[]]
+    ]
 
 
 @pytest.mark.parametrize("words", leaves(), ids=" ".join)

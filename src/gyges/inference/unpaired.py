@@ -74,7 +74,9 @@ def _relabelled_sums(pooled: Floats, size: int, rng: np.random.Generator) -> Flo
     """Every relabelling if they are few; else random ones, and the observed one among them."""
     if math.comb(len(pooled), size) <= _RESAMPLES:
         return np.array([sum(chosen) for chosen in itertools.combinations(pooled.tolist(), size)])
-    drawn = [
-        rng.choice(pooled, size, replace=False, shuffle=False).sum() for _ in range(_RESAMPLES)
-    ]
-    return np.array([pooled[:size].sum(), *drawn])
+    values, counts = np.unique(pooled, return_counts=True)
+    few = 10 * len(values) < size  # which of NumPy's two samplers is quicker
+    drawn = rng.multivariate_hypergeometric(
+        counts, size, _RESAMPLES, "marginals" if few else "count"
+    )
+    return np.append(drawn @ values, pooled[:size].sum())
