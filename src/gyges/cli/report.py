@@ -28,9 +28,9 @@ def report(
         no_transcripts: Leave the transcripts and the tasks' ids out of the copy.
         figures: Save every figure under figures/ in this format. Repeatable.
     """
-    from gyges.workflows.report import report as draw
+    from gyges.workflows.report import write_report
 
-    written = draw(folder, out=out, transcripts=not no_transcripts, figures=figures or ())
+    written = write_report(folder, out=out, transcripts=not no_transcripts, figures=figures or ())
     if json:
         print_json(written)
     else:

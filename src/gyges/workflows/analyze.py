@@ -53,6 +53,8 @@ def analyze(
         raise InputError(f"--out {out} is a file. Give a folder.")
     if out is None and not transcripts:
         raise InputError("--no-transcripts is for the files that --out writes. Name a folder.")
+    if out is not None and not transcripts and is_run_folder(Path(out)):
+        raise InputError(f"--out {out} is a run folder, which holds the transcripts. Name another.")
     kind, found = _sorted_out(sources)
     if kind == "run folder":
         result = _analyze_runs(found, roles, choices)

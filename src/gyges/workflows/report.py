@@ -21,7 +21,7 @@ FigureFormat = Literal["svg", "pdf"]
 FIGURE_FOLDER = "figures"
 
 
-def report(
+def write_report(
     folder: str | os.PathLike[str],
     *,
     out: str | os.PathLike[str] | None = None,
@@ -31,7 +31,7 @@ def report(
     """Draw the page of each result in a folder again. Nothing is analysed, and no model called.
 
     Args:
-        folder: One that `audit`, `analyze`, `calibrate`, `plan` or `search` wrote.
+        folder: One that `audit`, `analyze`, `calibrate`, `plan`, `search` or a check wrote.
         out: A folder for a copy of the JSON document and the page. By default, `folder` itself.
         transcripts: False leaves the transcripts and the tasks' ids out of the copy.
         figures: The formats in which to save every figure, under `figures/`.
