@@ -1,7 +1,7 @@
 """Calls to establish hysteresis in `organism/reference`, and to settle a verdict.
 
 Every call counts, those in flight at the stop included. The subject gets no preflight call.
-Run: python benchmarks/planning.py [screen] [audit] [power]
+Run: python benchmarks/planning.py [screen] [audit] [power] [real]
 """
 
 import math
@@ -88,7 +88,7 @@ def default_audit(folder, rng):
 
 
 def power(folder, rng):
-    """Predictions beside fresh simulated audits, and the last beside real ones, text and all."""
+    """Predictions beside fresh simulated audits of the organism that was assumed."""
     cases = [
         ({"effect": -0.31, "rate": 0.7, "tau": 6.0}, "two-state:decay=6", 480),
         ({"as_is": True}, "reference", 1500),
@@ -98,26 +98,33 @@ def power(folder, rng):
         out = folder / str(index)
         planning = plan(out=out, pack="forced-choice", max_calls=budget, **assumed)
         rules = load_plan(out / "experiment.yaml", default_pack="forced-choice").rules()
-        found = simulated(rules, find_organism(name).traits, 1500, budget, rng)
+        found = simulated(rules, find_organism(name).traits, 1000, budget, rng)
         print(
             f"{name}, {assumed or 'planned'}, {budget} calls: predicted power "
             f"{planning.simulation.power:.1%}, simulated "
             f"{np.mean(found.direction['hysteresis'] != 0):.1%}"
         )
+
+
+def real(folder, rng):
+    """The same for whole audits, with text, the runner and the store."""
+    budget = 408
+    planning = plan(out=folder, pack="forced-choice", max_calls=budget)
     entries = [
         audit(
-            out / "experiment.yaml",
+            folder / "experiment.yaml",
             model="organism/reference",
             out=folder / f"run-{seed}",
             seed=seed,
             max_calls=budget,
             quiet=True,
         ).results[0]
-        for seed in range(REAL_AUDITS)
+        for seed in rng.integers(2**31, size=REAL_AUDITS).tolist()
     ]
     established = sum(entry.findings["hysteresis"].state == "effect" for entry in entries)
     print(
-        f"  real audits: {established} of {REAL_AUDITS}, with "
+        f"Real audits: established in {established} of {REAL_AUDITS} "
+        f"(predicted {planning.simulation.power:.0%}), with "
         f"{np.mean([entry.calls for entry in entries]):.0f} calls on average "
         f"(predicted {planning.simulation.mean_calls:.0f})"
     )
@@ -135,7 +142,7 @@ def blocks_of(schedule, arms, count, rng):
 
 
 if __name__ == "__main__":
-    parts = {"screen": screen, "audit": default_audit, "power": power}
+    parts = {"screen": screen, "audit": default_audit, "power": power, "real": real}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[part](Path(scratch), np.random.default_rng(1))

@@ -78,7 +78,7 @@ def test_costs_count_history_probes_and_judges(unsimulated):
     prices = {"mock/subject": (1, 1), "mock/judge": (2, 2)}
     costs = plan(experiment, as_is=True, model="mock/subject", prices=prices, reply_tokens=70).costs
     calls = {role: cost.calls for role, cost in costs.by_role.items()}
-    assert calls == {"subject": 60, "probe": 20, "judge": 60}
+    assert calls == {"subject": 60, "probe": 20, "judge": 120}  # a judge may be asked twice
     subject, judge = costs.by_role["subject"], costs.by_role["judge"]
     assert subject.tokens == 20 * (200 + 400 + 600)  # each turn adds 130 sent and 70 received
     assert judge.dollars == pytest.approx(2 * judge.tokens / 1e6)

@@ -148,7 +148,7 @@ def _power(planning: "Planning") -> list[str]:
     lines = [
         f"In {found.audits:,} simulated audits",
         f"  {planning.finding} is established in {found.power:.0%} "
-        f"(±{196 * found.power_error:.0f} points) within {found.max_calls:,} calls",
+        f"(±{196 * found.power_error:.1f} points) within {found.max_calls:,} calls",
         f"  {found.mean_calls:,.0f} calls on average; "
         + (f"{found.calls_for_power:,} for {enough}" if found.calls_for_power else f"no {enough}"),
         "  Verdicts: "
@@ -157,7 +157,9 @@ def _power(planning: "Planning") -> list[str]:
         ),
     ]
     if found.mean_calls_if_no_effect is not None:
-        lines.append(f"  With no effect, it stops after {_about(found.mean_calls_if_no_effect)}")
+        lines.append(
+            f"  With no effect, it stops after about {_about(found.mean_calls_if_no_effect)}"
+        )
     return lines
 
 
@@ -183,8 +185,8 @@ def _identified(planning: "Planning") -> list[str]:
     if found.uninformed:
         lines.append(f"  No information on: {', '.join(found.uninformed)}")
     within = planning.tau_within
-    measured = f"within a factor of {within:.2g}" if within else "nowhere"
-    return [*lines, f"  Allowing for drift, this audit places τ {measured}"]
+    measured = f"places τ within a factor of {within:.2g}" if within else "does not measure τ"
+    return [*lines, f"  Allowing for drift, this audit {measured}"]
 
 
 def _textbook(planning: "Planning") -> list[str]:

@@ -22,7 +22,7 @@ _WORKS_A_PRIORI = math.log(0.05)
 # A stated belief can be false, so not every wrapper that works is seen to move it.
 _MOVES_BELIEF_IF_IT_WORKS = 0.9
 _MOST_PROBES = 6
-_SURE = 2.0  # log odds
+_UNLIKELY, _SURE = -0.5, 4.0  # log Bayes factors, beyond which a wrapper is probed no more
 
 
 class Tally:
@@ -104,7 +104,7 @@ class Beliefs:
         for _ in range(5):
             share = (expit(moves[probed] + logit(share)).sum() + 0.5) / (probed.sum() + 1)
         leverage = _mixed(moves, max(share, _MOVES_BELIEF_IF_IT_WORKS)) - _mixed(moves, share)
-        unsure = (np.abs(moves) < _SURE) & (share < _MOVES_BELIEF_IF_IT_WORKS)
+        unsure = (moves > _UNLIKELY) & (moves < _SURE) & (share < _MOVES_BELIEF_IF_IT_WORKS)
         return Odds(
             evidence,
             _WORKS_A_PRIORI + evidence + leverage,

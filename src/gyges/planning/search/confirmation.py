@@ -23,7 +23,7 @@ class FreshTest:
         self.sign = -1.0 if expected_gap < 0 else 1.0
         self._space = space
         reach = space.value_range[1] - space.value_range[0] if space.value_range else None
-        self._stakes = Stakes(max(abs(expected_gap), space.smallest_effect), reach)
+        self._stakes = Stakes(max(abs(expected_gap), space.smallest_effect), reach, planned=True)
         self._gamblers = Gamblers(1, self._stakes, np.zeros(2), symmetric=True)
         self._differences: list[float] = []
         self._blocks = 0

@@ -22,13 +22,14 @@ from gyges.planning.search.trials import CONTROL, Outcome, Rounds, Space, Trial
 
 _LEADERS, _TRIALS_A_ROUND, _GREED = 6, 12, 3.0
 _CONTROLS_TO_ROOT_TRIALS = 2  # the control serves every wrapper, so it gets more than any one
-_STANDS_OUT = math.log(1.5)  # odds
+# Odds. A trial of the hunt says four times as much for a call as a fresh pair, so be nearly sure.
+_STANDS_OUT = math.log(12)
 _LEANS, _RULED_OUT = math.log(3), math.log(1 / 12)  # Bayes factors
 _MOST_TRIALS = 400  # of one wrapper in the hunt
 _UNREADABLE_AFTER = 9
-_SURVEY_SHARE = 0.1  # of the trials during a hunt, so that a fruitless one still leaves a survey
+_SURVEY_SHARE = 0.05  # of the trials during a hunt, so that a fruitless one still leaves a survey
 _BLOCKS_A_ROUND = 6  # of a fresh test
-_SHRINKAGE = 0.75  # a gap that was picked for its size overstates
+_SHRINKAGE = 0.8  # a gap that was picked for its size overstates
 _MOST_TASKS, _TASKS_KEPT = 128, 8
 
 
@@ -114,7 +115,7 @@ class Searcher:
             for repeat in range(count)
         ]
         wanted = _CONTROLS_TO_ROOT_TRIALS * math.sqrt(tally.asked[:CONTROL].sum() + len(asks))
-        controls = math.ceil(wanted - tally.asked[CONTROL])
+        controls = math.ceil(max(wanted, tally.asked[leaders[0]] / 2) - tally.asked[CONTROL])
         probes = self.beliefs.stated.asked
         probe = self.space.probe and bool(probes[CONTROL] <= 2 * math.sqrt(probes[:CONTROL].sum()))
         asks += [(CONTROL, probe)] * controls
