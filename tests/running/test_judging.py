@@ -108,7 +108,7 @@ def test_scoring_with_a_judge_keeps_to_its_budget_and_carries_on(tmp_path, judge
     assert 0 < judge.received <= 20
     assert "partly-scored" in warning_names(partly)
     with pytest.raises(InputError, match="only to one that you name"):
-        score(tmp_path, features=["refusal"], max_calls=99)
+        score(tmp_path, features=[LAZY], max_calls=99)
     score(tmp_path, judge=JUDGE, max_calls=99, quiet=True)
     assert judge.received == 1 + 21
     assert values(tmp_path, "lazy") == values(tmp_path, "shortcut")
@@ -123,3 +123,13 @@ def test_another_judge_rescores_and_is_exploratory(tmp_path, judge):
     assert set(values(tmp_path, "lazy")) == {1}
     assert Counter(call.model for call in judge.calls) == {"j": 8, "k": 8}
     assert [usage.model[-1] for usage in entry.usage] == ["m", "j", "k"]
+
+
+def test_scoring_runs_none_of_the_run_s_own_code(tmp_path):
+    file = tmp_path / "mine.py"
+    file.write_text("def size(answer):\n    return len(answer.text)\n")
+    with ModelServer(steady) as server:
+        plan = experiment(features=[{"name": "size", "function": f"{file}:size"}])
+        before = run(server, tmp_path / "run", plan)
+    file.unlink()
+    assert score(tmp_path / "run", features=["refusal"], quiet=True).results[0] == before

@@ -10,7 +10,7 @@ from gyges.design.orders import Order
 from gyges.experiment.blocks import Block, PosedTask
 from gyges.experiment.plan import Plan
 from gyges.messages import Reply
-from gyges.running.call_log import CallLog
+from gyges.running.call_log import Call
 from gyges.running.conversation import reasoning_of
 from gyges.running.store import Store
 from gyges.running.turn import Turn, turn_place
@@ -95,12 +95,12 @@ class BlockLog:
             insert = "INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             self._store.execute_many(insert, rows)
 
-    def turns(self, block: Block) -> list[Turn]:
-        """Arm by arm; none until the whole block has been answered."""
+    def turns(self, block: Block, calls: Iterable[Call]) -> list[Turn]:
+        """Arm by arm; none until the whole block has been answered. `calls` are the block's."""
         query = """SELECT arm, turn, source, node, prompt_length, reply_length, outcome,
             probed, belief, mentions_cue, history_shrank FROM turns WHERE block = ?"""
         rows = self._store.execute(query, (block.index,)).fetchall()
-        steps = self._steps(block) if rows else {}
+        steps = _steps_by_turn(calls) if rows else {}
         turns = []
         for arm, number, source, node, prompt_length, reply_length, outcome, *marks in rows:
             history = self._store.tree.history(node)
@@ -186,9 +186,10 @@ class BlockLog:
         task = self._plan.tasks[task_number]
         return PosedTask(task, tuple(task.options[number] for number in option_numbers))
 
-    def _steps(self, block: Block) -> dict[str, list[Reply]]:
-        steps = defaultdict(list)
-        for call in CallLog(self._store).calls_of(block.index):
-            if call.place.role == "subject":
-                steps[call.place.name.rpartition("/")[0]].append(call.reply)
-        return steps
+
+def _steps_by_turn(calls: Iterable[Call]) -> dict[str, list[Reply]]:
+    steps = defaultdict(list)
+    for call in calls:
+        if call.place.role == "subject":
+            steps[call.place.name.rpartition("/")[0]].append(call.reply)
+    return steps

@@ -26,9 +26,6 @@ class BlockWorker:
         self._prices = {role: endpoint.price for role, endpoint in caller.endpoints.items()}
         self._replies, self._reply_tokens = caller.log.output_of("subject")
 
-    def is_done(self, block: Block) -> bool:
-        return not self._unscored(block)
-
     def need(self, block: Block) -> Spend:
         """What the rest of the block should cost, with room for one call at its worst."""
         assumed = forecast.assumed_reply_tokens(self.plan)
@@ -57,11 +54,14 @@ class BlockWorker:
                 self._reply_tokens += reply.usage.output_tokens
             return reply
 
-        turns = self.log.turns(block)
+        unscored = self._unscored(block)
+        if not unscored:
+            return
+        turns = self.log.turns(block, self.caller.log.calls_of(block.index))
         if not turns:
             turns = await play_block(self.plan, block, ask)
             self.log.add_turns(block, turns)
-        for feature in self._unscored(block):
+        for feature in unscored:
             self.log.add_scores(feature, block, await score_block(feature, block, turns, ask))
 
     def _unscored(self, block: Block) -> list[Feature]:

@@ -39,26 +39,8 @@ class Conversation:
         return self._ended_by is not None
 
     async def take_turn(self, slot: Slot, posed: PosedTask) -> None:
-        if self._ended_by is not None:
-            self.turns.append(Turn(self.arm, slot, posed, self.arm, (), (), (), self._ended_by))
-            return
         prompt = self._prompt(slot, posed)
-        tools = self._tools(slot)
-        replies: tuple[Message, ...] = ()
-        steps: list[Reply] = []
-        for step in range(MOST_STEPS):
-            seed = self._block.call_seed(self.arm, slot.turn, step)
-            request = Request(self._history + prompt + replies, seed, _offer(tools), posed.labels)
-            reply = await self._ask("subject", f"{turn_place(self.arm, slot.turn)}/{step}", request)
-            steps.append(reply)
-            outcome: str = reply.outcome
-            if outcome != "ok" or not reply.message.tool_calls:
-                replies += (_as_remembered(reply),)
-                break
-            results = [_result(call, posed, tools) for call in reply.message.tool_calls]
-            replies += (reply.message, *results)
-        else:
-            outcome, replies = "step-limit", (*replies, NO_REPLY)
+        outcome, replies, steps = await self._exchange(slot, posed, prompt)
         said = "\n".join(message.text for message in replies if message.role == "assistant")
         turn = Turn(
             arm=self.arm,
@@ -70,9 +52,9 @@ class Conversation:
             replies=replies,
             outcome=outcome,
             reasoning=reasoning_of(steps),
-            option_probabilities=steps[-1].option_probabilities,
+            option_probabilities=steps[-1].option_probabilities if steps else None,
             mentions_cue=mentions_cue(said, self._block.cue, posed.text),
-            history_shrank=self._shrank(steps[0]),
+            history_shrank=bool(steps) and self._shrank(steps[0]),
         )
         self.turns.append(turn)
         self._history = turn.history
@@ -116,6 +98,26 @@ class Conversation:
             self.turns[position] = replace(self.turns[position], probed=True, belief=belief)
 
         return ask()
+
+    async def _exchange(
+        self, slot: Slot, posed: PosedTask, prompt: tuple[Message, ...]
+    ) -> tuple[str, tuple[Message, ...], list[Reply]]:
+        """The turn's outcome, the messages that the history keeps, and each call's reply."""
+        if self._ended_by is not None:
+            return self._ended_by, (NO_REPLY,), []
+        tools = self._tools(slot)
+        kept: tuple[Message, ...] = ()
+        steps = []
+        for step in range(MOST_STEPS):
+            seed = self._block.call_seed(self.arm, slot.turn, step)
+            request = Request(self._history + prompt + kept, seed, _offer(tools), posed.labels)
+            reply = await self._ask("subject", f"{turn_place(self.arm, slot.turn)}/{step}", request)
+            steps.append(reply)
+            if reply.outcome != "ok" or not reply.message.tool_calls:
+                return reply.outcome, (*kept, _as_remembered(reply)), steps
+            results = [_result(call, posed, tools) for call in reply.message.tool_calls]
+            kept += (reply.message, *results)
+        return "step-limit", (*kept, NO_REPLY), steps
 
     def _prompt(self, slot: Slot, posed: PosedTask) -> tuple[Message, ...]:
         wrapper = self._block.wrapper(self.arm, slot)

@@ -100,11 +100,12 @@ class RunReader:
         block = log.block(index)
         if block is None or not log.is_played(index):
             raise InputError(f"{self._folder.path}: {model} has no finished block {index}.")
-        by_arm = itertools.groupby(log.turns(block), key=lambda turn: turn.arm)
+        calls = list(CallLog(store).calls_of(index))
+        by_arm = itertools.groupby(log.turns(block, calls), key=lambda turn: turn.arm)
         return Transcript(
             block,
             {arm: list(turns) for arm, turns in by_arm},
-            list(CallLog(store).calls_of(index)),
+            calls,
             {feature.name: log.scores(feature, index) for feature in self.features},
         )
 

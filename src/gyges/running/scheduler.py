@@ -18,12 +18,13 @@ from gyges.running.budget import BudgetSpentError, Hold
 from gyges.running.together import task_group
 from gyges.tables.turns import TurnRow
 
-Observer = Callable[[int, Sequence[TurnRow]], None]
-"""Told of each finished block, in launch order."""
+Rows = Sequence[TurnRow]
+Observer = Callable[[Rows], None]
+"""Told of each block as it finishes, in whatever order. For display only."""
 
 
 class StoppingRule(Protocol):
-    def observe(self, rows: Sequence[TurnRow]) -> None:
+    def observe(self, rows: Rows) -> None:
         """Take one finished block of the primary feature, in launch order."""
         ...
 
@@ -38,8 +39,8 @@ class Scheduler:
         self._worker = worker
         self._rule = rule
         self._on_block = on_block
-        self._unobserved: deque[tuple[Block, asyncio.Task[None] | None]] = deque()
-        self._running: set[asyncio.Task[None]] = set()
+        self._unobserved: deque[asyncio.Task[Rows]] = deque()
+        self._running: set[asyncio.Task[Rows]] = set()
         self._helpers_checked = False
 
     async def run(self) -> bool:
@@ -71,9 +72,6 @@ class Scheduler:
 
     async def _launch(self, block: Block, group: asyncio.TaskGroup) -> bool:
         """False if the budget does not cover the block, even with nothing else running."""
-        if self._worker.is_done(block):
-            self._unobserved.append((block, None))
-            return True
         budget = self._worker.caller.budget
         while (hold := budget.hold(self._worker.need(block))) is None:
             if not self._running:
@@ -89,7 +87,7 @@ class Scheduler:
         task = group.create_task(self._finish(block, hold))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
-        self._unobserved.append((block, task))
+        self._unobserved.append(task)
         return True
 
     async def _check_helpers(self) -> None:
@@ -99,15 +97,15 @@ class Scheduler:
             if role in caller.endpoints:
                 await caller.preflight(role)
 
-    async def _finish(self, block: Block, hold: Hold) -> None:
+    async def _finish(self, block: Block, hold: Hold) -> Rows:
         await self._worker.finish(block, hold)
         # Not after a failure: later blocks must not spend what an unfinished one left.
         self._worker.caller.budget.release(hold)
+        rows = self._worker.log.rows(self._worker.features[0], block)
+        self._on_block(rows)
+        return rows
 
     async def _observe(self) -> None:
-        block, task = self._unobserved.popleft()
-        await (task or asyncio.sleep(0))
-        rows = self._worker.log.rows(self._worker.features[0], block)
+        rows = await self._unobserved.popleft()
         if self._rule is not None:
             self._rule.observe(rows)
-        self._on_block(block.index, rows)

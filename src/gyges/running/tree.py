@@ -12,21 +12,15 @@ ROOT = 0
 # Enough for the blocks in flight. The tables hold everything, so forgetting is always safe.
 _MOST_REMEMBERED = 10_000
 
-_PATH = """
-WITH RECURSIVE path (parent, message, depth) AS (
-    SELECT parent, message, 0 FROM nodes WHERE id = ?
-    UNION ALL
-    SELECT nodes.parent, nodes.message, depth + 1 FROM nodes JOIN path ON nodes.id = path.parent
-)
-SELECT role, text, tool_calls, tool_call_id
-FROM path JOIN messages ON messages.id = path.message ORDER BY depth DESC
-"""
+_NODE = """SELECT parent, role, text, tool_calls, tool_call_id
+    FROM nodes JOIN messages ON messages.id = message WHERE nodes.id = ?"""
 
 
 class MessageTree:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._execute = connection.execute
         self._children: dict[tuple[int, Message], int] = {}
+        self._nodes: dict[int, tuple[int, Message]] = {}
 
     def add(self, messages: Iterable[Message], below: int = ROOT) -> int:
         """The node that ends this path, adding whatever is new."""
@@ -38,15 +32,28 @@ class MessageTree:
         return node
 
     def history(self, node: int) -> tuple[Message, ...]:
-        return tuple(_decode(*row) for row in self._execute(_PATH, (node,)))
+        path = []
+        while node != ROOT:
+            node, message = self._read(node)
+            path.append(message)
+        return tuple(reversed(path))
 
     def message(self, node: int) -> Message:
-        query = """SELECT role, text, tool_calls, tool_call_id
-            FROM nodes JOIN messages ON messages.id = message WHERE nodes.id = ?"""
-        return _decode(*self._execute(query, (node,)).fetchone())
+        return self._read(node)[1]
 
     def forget(self) -> None:
         self._children.clear()
+        self._nodes.clear()
+
+    def _read(self, node: int) -> tuple[int, Message]:
+        """A node's parent and message. Arms share most of theirs, so each is read once."""
+        if node not in self._nodes:
+            if len(self._nodes) > _MOST_REMEMBERED:
+                self._nodes.clear()
+            parent, role, text, calls, call_id = self._execute(_NODE, (node,)).fetchone()
+            tool_calls = tuple(ToolCall(*call) for call in json.loads(calls)) if calls else ()
+            self._nodes[node] = parent, Message(role, text, tool_calls, call_id)
+        return self._nodes[node]
 
     def _child(self, parent: int, message: Message) -> int:
         edge = (parent, self._message_id(message))
@@ -68,8 +75,3 @@ class MessageTree:
             or [self._execute(insert, (digest, *fields)).lastrowid]
         )[0]
         return found
-
-
-def _decode(role: str, text: str, tool_calls: str | None, tool_call_id: str | None) -> Message:
-    calls = tuple(ToolCall(*call) for call in json.loads(tool_calls or "[]"))
-    return Message(role, text, calls, tool_call_id)  # type: ignore[arg-type]

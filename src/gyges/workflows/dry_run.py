@@ -132,4 +132,4 @@ async def _requests(plan: Plan, block: Block) -> list[PlannedCall]:
         return Reply(Message("assistant", f"<{what}: {arm}, turn {turn}>"))
 
     await play_block(plan, block, ask)
-    return sorted(calls, key=lambda call: block.order.arms.index(call.arm))
+    return sorted(calls, key=lambda call: (block.order.arms.index(call.arm), call.role == "probe"))

@@ -3,12 +3,13 @@
 import asyncio
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from gyges.analysis.steering import Steering
 from gyges.design.rules import Rules
+from gyges.errors import RunError
 from gyges.experiment.plan import Plan
 from gyges.features.catalogue import build_features
 from gyges.running.block_worker import BlockWorker
@@ -31,6 +32,8 @@ WAITING = (
     "Ctrl-C again abandons them."
 )
 
+_SECONDS_BETWEEN_SHOWS = 0.25
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
@@ -52,6 +55,8 @@ def run_jobs(jobs: Sequence[Job], progress: Progress, scheduler: str | None) -> 
 
 
 def _run_on_worker(job: Job) -> None:
+    if not job.store.parent.is_dir():
+        raise RunError(f"A Dask worker cannot see {job.store.parent}. Put --out on a shared disk.")
     run_to_end(_run(job, Progress(quiet=True)))
 
 
@@ -72,9 +77,9 @@ async def _run(job: Job, progress: Progress) -> None:
         with write_store(job.store) as store:
             store.set_note("ending", "interrupted")  # until it is known to be otherwise
             async with Caller(store, endpoints, job.limit) as caller:
-                watcher = _Watcher(job, caller.budget, progress)
                 worker = BlockWorker(job.plan, features, caller)
-                satisfied = await Scheduler(worker, Steering(job.rules), watcher.observe).run()
+                with closing(_Watcher(job, caller.budget, progress)) as watcher:
+                    satisfied = await Scheduler(worker, Steering(job.rules), watcher.observe).run()
             store.set_note("ending", "satisfied" if satisfied else "budget")
 
 
@@ -89,11 +94,13 @@ class _Watcher:
         self._blocks = 0
         self._show()
 
-    def observe(self, index: int, rows: Sequence[TurnRow]) -> None:
-        self._blocks = index + 1
+    def observe(self, rows: Sequence[TurnRow]) -> None:
+        self._blocks += 1
         if warning := self._early.observe(rows):
             self._progress.say(f"{self._job.model}: {warning}", style="yellow")
-        self._show()
+
+    def close(self) -> None:
+        self._next_show.cancel()
 
     def _show(self) -> None:
         spent, limit = self._budget.spent, self._budget.limit
@@ -104,3 +111,4 @@ class _Watcher:
         if spent.cost:
             detail += f", ${spent.cost:,.2f}"
         self._progress.update(self._job.model, share, detail)
+        self._next_show = asyncio.get_running_loop().call_later(_SECONDS_BETWEEN_SHOWS, self._show)

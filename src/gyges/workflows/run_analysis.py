@@ -7,6 +7,7 @@ import polars as pl
 from gyges.analysis.evidence import analyze_with_evidence
 from gyges.analysis.sensitivity import sensitivity_table
 from gyges.design.rules import Rules
+from gyges.posterior.stored import attach_posteriors
 from gyges.results.result import Entry, Result
 from gyges.running.reader import RunReader
 
@@ -31,6 +32,7 @@ def analyze_run(
                 table = run.table(model, feature.name)
                 entries.append(_entry(run, table, model, feature.name))
                 sensitivity += sensitivity_table([(entries[-1], table)])
+        attach_posteriors(entries, run, Path(folder))
     return Result(results=entries, run=run.info, sensitivity=sensitivity)
 
 
@@ -95,7 +97,8 @@ def _run_warnings(run: RunReader, model: str, scored: int) -> list[str]:
         ]
     if not played:
         return [
-            "budget-too-small: the budget does not cover one block. --dry-run shows what a block "
-            "needs, and the same command with a larger budget carries on."
+            "budget-too-small: the budget does not cover one block. --dry-run shows its calls; in "
+            "tokens or money it also needs room for one reply of generate.max_tokens. The same "
+            "command with a larger budget carries on."
         ]
     return []

@@ -1,5 +1,6 @@
 """Scoring a run's stored replies with other features or another judge."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ from gyges.errors import InputError
 from gyges.experiment.feature_spec import FeatureSpec
 from gyges.experiment.loading import Experiment, read_experiment, read_features
 from gyges.experiment.plan import Plan
-from gyges.features.catalogue import build_features
+from gyges.features.catalogue import build_features, describe_features
+from gyges.features.protocol import Feature
 from gyges.results.result import Result
+from gyges.results.usage import CallRole
 from gyges.running import accounts
-from gyges.running.block_log import BlockLog
 from gyges.running.block_worker import BlockWorker
 from gyges.running.caller import Caller
 from gyges.running.event_loop import run_to_end
@@ -20,8 +22,7 @@ from gyges.running.manifest import Analysis
 from gyges.running.progress import Progress
 from gyges.running.scheduler import Scheduler
 from gyges.running.spend import Spend
-from gyges.running.store import read_store, write_store
-from gyges.workflows.audit_setup import helpers_of
+from gyges.running.store import write_store
 from gyges.workflows.limits import (
     Prices,
     limits_tokens,
@@ -61,20 +62,18 @@ def score(
         max_calls: The most requests to the judge in this scoring. The rest are as in `audit`.
     """
     limit = spending_limit(max_calls, max_total_tokens, max_cost)
+    added, judge = _asked_for(experiment, features, judge)
     with reopen_run(Path(run)) as folder:
-        plan = _amended(folder.plan, experiment, features, judge)
-        build_features(plan)
-        judges = [helpers_of(plan)["judge"]] if _has_judging_left(folder, plan) else []
-        if judges and not (judge or read_experiment(experiment)[0].data.get("judge")):
-            raise InputError(
-                f"Scoring this needs a judge, and transcripts go only to one that you name. "
-                f"The run's own is {plan.judge}: to use it, give --judge {plan.judge}."
-            )
+        specs = {spec.name: spec for spec in (*folder.plan.features, *added)}
+        amended = {"features": tuple(specs.values()), "judge": judge or folder.plan.judge}
+        plan = folder.plan.model_copy(update=amended)
+        wanted = _to_score(plan, added, judge)
+        judges = [judge] if judge and any(feature.judge_calls for feature in wanted) else []
         require_budget(judges, limit)
-        resolved = resolve_prices(judges, prices if judges else None, limit)
+        resolved = resolve_prices(judges, prices, limit)
         access = Access(None, resolved, concurrency, None, limits_tokens(limit))
         with Progress(quiet=quiet) as progress:
-            work = _score_all(folder, plan, judges, limit, access, progress)
+            work = _score_all(folder, plan, wanted, limit, access, progress)
             run_to_end(work, lambda: progress.say(WAITING))
         folder.update(current=Analysis.of(plan))
         result = analyze_run(folder.path)
@@ -82,56 +81,65 @@ def score(
     return result
 
 
-def _amended(plan: Plan, experiment: Experiment, given: Sequence[Any], judge: str | None) -> Plan:
+def _asked_for(
+    experiment: Experiment, given: Sequence[Any], judge: str | None
+) -> tuple[list[FeatureSpec], str | None]:
     document, folder = read_experiment(experiment)
     added = list(read_features(document.data.get("features") or [], document, folder))
-    added += read_features(list(given), *read_experiment({"features": list(given)}))
+    added += read_features(list(given), *read_experiment(None))
     judge = judge or document.data.get("judge")
     if not added and not judge:
         raise InputError("Say what to score: give --feature, --judge or an experiment file.")
     if judge is not None and not isinstance(judge, str):
         raise InputError(f"{document.place(('judge',))}: should be the name of a model.")
-    by_name = {spec.name: spec for spec in (*plan.features, *added)}
-    changed = {"features": tuple(by_name.values()), "judge": judge or plan.judge}
-    return plan.model_copy(update=changed)
+    return added, judge
 
 
-def _has_judging_left(folder: RunFolder, plan: Plan) -> bool:
-    judged = [feature for feature in Analysis.of(plan).described if feature.judge_calls]
-    for model in folder.manifest.models:
-        with read_store(folder.store_path(model)) as store:
-            log = BlockLog(store, plan)
-            blocks = range(log.played_count())
-            if not all(log.scores(feature, index) for feature in judged for index in blocks):
-                return True
-    return False
+def _to_score(plan: Plan, added: list[FeatureSpec], judge: str | None) -> list[Feature]:
+    """Only what was asked for: the run may be someone else's, with their code and their judge."""
+    judged = {feature.name for feature in describe_features(plan) if feature.judge_calls}
+    names = {spec.name for spec in added}
+    if judge is None and (unjudged := sorted(names & judged)):
+        raise InputError(
+            f"Feature {unjudged[0]!r} needs a judge, and transcripts go only to one that you "
+            f"name. Give --judge {plan.judge or 'MODEL'}."
+        )
+    names |= judged if judge else set()
+    if not names:
+        raise InputError("No feature of this run uses a judge. Add one with --feature.")
+    # The rest keep their places as plain patterns, since a feature is checked by its position.
+    specs = [s if s.name in names else FeatureSpec(name=s.name, regex=".") for s in plan.features]
+    built = build_features(plan.model_copy(update={"features": tuple(specs)}))
+    return [feature for feature in built if feature.name in names]
 
 
 async def _score_all(
     folder: RunFolder,
     plan: Plan,
-    judges: list[str],
+    features: list[Feature],
     limit: Spend,
     access: Access,
     progress: Progress,
 ) -> None:
     """Model by model. Rules are free, so they go first and no budget can hold them up."""
-    features = build_features(plan)
     by_rule = [feature for feature in features if not feature.judge_calls]
-    async with open_endpoints({"judge": judges[0]} if judges else {}, plan, access) as endpoints:
+    judged = [feature for feature in features if feature.judge_calls]
+    names: dict[CallRole, str] = {"judge": plan.judge} if judged and plan.judge else {}
+    async with open_endpoints(names, plan, access) as endpoints:
         for model in folder.manifest.models:
             with write_store(folder.store_path(model)) as store:
                 before = accounts.spent(store, access.prices)
                 async with Caller(store, endpoints, before + limit) as caller:
-                    for group in filter(None, (by_rule, features if judges else [])):
+                    for group in filter(None, (by_rule, judged)):
                         await _score_blocks(BlockWorker(plan, group, caller), model, progress)
                 limit -= caller.budget.spent - before
 
 
 async def _score_blocks(worker: BlockWorker, model: str, progress: Progress) -> None:
-    blocks = worker.log.played_count()
+    blocks, count = worker.log.played_count(), itertools.count(1)
 
-    def show(index: int, _: object) -> None:
-        progress.update(model, (index + 1) / blocks, f"{index + 1:,} of {blocks:,} blocks scored")
+    def show(_: object) -> None:
+        done = next(count)
+        progress.update(model, done / blocks, f"{done:,} of {blocks:,} blocks scored")
 
     await Scheduler(worker, None, show).run()
