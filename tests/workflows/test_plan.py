@@ -97,6 +97,15 @@ def test_an_undetectable_subject_is_said_to_be(flags, capsys):
     assert planning["simulation"]["power"] == 0
 
 
+def test_a_continuous_feature_is_planned_in_its_own_units():
+    """Bounding 200 words within the default 0.1 would take for ever, so the budget ends that."""
+    planning = plan({"features": ["length"]}, rate=200, effect=-80, sd=50, max_calls=200, **SHORT)
+    assert planning.identifiability.emission == "gaussian"
+    assert 30 < planning.design.expected_effect < 60
+    assert planning.simulation.power > 0.5
+    assert planning.simulation.mean_calls_if_no_effect > 170
+
+
 def test_a_pilot_supplies_the_assumptions(tmp_path, unsimulated):
     experiment = {"arms": ["control", "cue_only"], "stopping": 120, "schedule": {"recovery": 6}}
     audit(experiment, model="organism/strategic", out=tmp_path / "pilot", quiet=True)

@@ -122,9 +122,9 @@ def simulate(
         return None
     steady = replace(assumed, effect=0.0)
     # More blocks in flight make it quicker to simulate, and longer by a few percent.
-    hurried = replace(
-        rules, lookahead=max(rules.lookahead, int(blocks_to_stop(steady, rules) / 15))
-    )
+    affordable = (max_calls or math.inf) / full_order(rules).calls(rules.schedule)
+    in_flight = int(min(blocks_to_stop(steady, rules), affordable) / 15)
+    hurried = replace(rules, lookahead=max(rules.lookahead, in_flight))
     null = found if rules.blocks else _run(steady, hurried, _NULL_AUDITS, max_calls, rng)
     audits, budget = found
     direction = audits.direction[planned_finding(rules)]
@@ -164,7 +164,8 @@ def _run(
     longest = (rules.blocks or _PATIENCE * expected) * calls_a_block
     budget = math.ceil(min(longest, max_calls or math.inf))
     expected = min(expected, max(1, budget / calls_a_block))
-    work = expected * (calls_a_block + _WORK_IN_A_BLOCK * len(rules.arms))
+    sampled = expected if rules.blocks else max(expected, rules.lookahead)
+    work = sampled * (calls_a_block + _WORK_IN_A_BLOCK * len(rules.arms))
     audits = min(int(_WORK / work), most_audits)
     rounds = 1 if rules.blocks else expected / rules.lookahead
     if audits < min(_FEWEST_AUDITS, most_audits) or rounds > _MOST_ROUNDS:
