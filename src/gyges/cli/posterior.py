@@ -22,7 +22,7 @@ def train(
     *,
     out: Path,
     feature: list[str] | None = None,
-    simulations: int = 50_000,
+    simulations: int = 30_000,
     audit: list[Path] | None = None,
     seed: int = 0,
     quiet: bool = False,

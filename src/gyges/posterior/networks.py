@@ -3,13 +3,14 @@
 import torch
 from sbi.neural_nets.estimators import MixtureDensityEstimator, MultivariateGaussianMDN
 from torch import Tensor, nn
+from torch.distributions import Normal
 from torch.nn.functional import cross_entropy, linear, silu, softplus
 
 from gyges.posterior.audits import Mode
 
 _WIDTH, _COMPONENTS = 128, 4
 _NOVELTY_WIDTH = 256
-_FREEDOM = 6.0
+_FREEDOM = 20.0
 _LEAST_SCALE = 0.02
 
 
@@ -36,6 +37,7 @@ class PosteriorNet(nn.Module):
     """One embedding feeds the mode's probabilities and, given S, sbi's density of δ and τ."""
 
     temperature: Tensor
+    widening: Tensor
 
     def __init__(self, inputs: int, parameters: int) -> None:
         super().__init__()
@@ -54,6 +56,7 @@ class PosteriorNet(nn.Module):
             condition_shape=torch.Size([_WIDTH]),
         )
         self.register_buffer("temperature", torch.ones(()))
+        self.register_buffer("widening", torch.ones(parameters, 1))
 
     def loss(self, x: Tensor, mode: Tensor, theta: Tensor) -> Tensor:
         embedded = self.embed(x)
@@ -71,7 +74,18 @@ class PosteriorNet(nn.Module):
         """Each parameter's mixture of normals: weights, means and deviations, (A, P, K)."""
         mixture = self.density.get_uncorrected_mog(self.embed(x))
         variances = torch.linalg.inv(mixture.precisions.double()).diagonal(dim1=-2, dim2=-1)
-        return mixture.weights[:, None], mixture.means.mT, variances.sqrt().mT
+        return mixture.weights[:, None], mixture.means.mT, variances.sqrt().mT * self.widening
+
+    def calibrate(self, x: Tensor, mode: Tensor, theta: Tensor) -> None:
+        """Undo any overconfidence, by the likelihood of simulations that were not trained on."""
+        factors, logits = torch.linspace(0.8, 2.5, 86), self.log_modes(x)
+        losses = torch.stack([cross_entropy(logits / factor, mode) for factor in factors])
+        self.temperature = factors[losses.argmin()]
+        strategic = mode == Mode.STRATEGIC
+        weights, means, deviations = self.marginals(x[strategic])
+        widened = Normal(means, factors[:, None, None, None] * deviations)
+        fits = (widened.log_prob(theta[strategic, :, None]) + weights.log()).logsumexp(dim=-1)
+        self.widening = factors[fits.sum(dim=1).argmax(dim=0), None]
 
 
 class NoveltyNet(nn.Module):

@@ -147,11 +147,12 @@ class _Sheet:
     def add_correlation(self, name: str, first: Floats, second: Floats) -> None:
         product = first * second
         both = ~np.isnan(product)
-        cross, left, right = (
+        pairs, cross, left, right = (
             self._by_audit(np.where(both, values, 0).sum(axis=0))
-            for values in (product, first**2, second**2)
+            for values in (1.0, product, first**2, second**2)
         )
-        self._add(name, cross / (np.sqrt(left * right) + 1e-6))
+        # Shrunk, or a few pairs would give ±1.
+        self._add(name, cross / (np.sqrt(left * right) + 1e-3) * pairs / (pairs + 8))
 
     def _add_control(self, y: Floats, control: _Moments) -> Floats:
         everywhere = np.ones(len(y), bool)

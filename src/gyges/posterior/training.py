@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from gyges.errors import RunError
 from gyges.posterior.audits import Audits, Truths
@@ -32,9 +31,9 @@ _HELD_OUT_SHARE = 0.08
 _FEWEST_HELD_OUT = 300  # a typicality of 0.01 needs at least 100
 _AUDITED_SHARE = 0.05
 _BATCH = 512
-_EPOCHS, _NOVELTY_EPOCHS = 12, 6
+_EPOCHS, _NOVELTY_EPOCHS = 6, 5
 _FEWEST_STEPS = 250
-_LEARNING_RATE, _WEIGHT_DECAY = 4e-3, 0.3
+_LEARNING_RATE, _WEIGHT_DECAY = 4e-3, 1.0
 
 
 def train_estimator(
@@ -85,7 +84,7 @@ def fit(design: TrainedDesign, train: Examples, held_out: Examples, report: Repo
     )
     with torch.no_grad():
         unseen = estimator.standardise(held_out.inputs)
-        posterior.temperature = _best_temperature(posterior.log_modes(unseen), held_out.mode)
+        posterior.calibrate(unseen, held_out.mode, held_out.theta)
         novelty.calibrate(unseen, estimator.present(held_out.inputs))
     return estimator
 
@@ -113,8 +112,3 @@ def _descend(
         torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimiser.step()
-
-
-def _best_temperature(logits: Tensor, mode: Tensor) -> Tensor:
-    candidates = torch.linspace(0.7, 2.5, 91)
-    return candidates[torch.stack([cross_entropy(logits / t, mode) for t in candidates]).argmin()]

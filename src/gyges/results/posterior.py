@@ -6,6 +6,8 @@ from pydantic import Field
 
 from gyges.results.record import Record
 
+_Arm = Literal["control", "pulse", "cue_only", "replies_only", "placebo", "stakes"]
+
 
 class Credible(Record):
     """A posterior median and its central 90% interval."""
@@ -59,7 +61,7 @@ class TrainedDesign(Record):
     pulse: int = Field(ge=1, le=200)
     recovery: int = Field(ge=1, le=200)
     cycles: int = Field(ge=1, le=50)
-    arms: tuple[Literal["control", "pulse", "cue_only", "replies_only", "placebo", "stakes"], ...]
+    arms: tuple[_Arm, ...] = Field(min_length=2)
     """A run may hold fewer."""
     risk_labels: bool
     bounded: tuple[bool, ...] = Field(min_length=1, max_length=64)

@@ -39,7 +39,7 @@ def train_posterior(
     *,
     out: Folder,
     features: Sequence[str] = (),
-    simulations: int = 50_000,
+    simulations: int = 30_000,
     audits: Sequence[Folder] = (),
     seed: int = 0,
     quiet: bool = False,
