@@ -15,7 +15,7 @@ from gyges import __version__
 from gyges.printable import printable
 from gyges.report import numbers, wording
 from gyges.report.drawing.forest import Forest
-from gyges.report.drawing.shapes import Drawing
+from gyges.report.drawing.shapes import Drawing, on_paper
 from gyges.report.drawing.svg import to_svg
 
 _LONGEST_FILE_NAME = 120
@@ -34,8 +34,8 @@ class Page:
         while name in self.figures:
             copies += 1
             name = f"{stem}-{copies}"
-        drawing = self.figures[name] = figure.drawing() if isinstance(figure, Forest) else figure
-        data = base64.b64encode(to_svg(drawing).encode()).decode()
+        self.figures[name] = on_paper(figure.drawing() if isinstance(figure, Forest) else figure)
+        data = base64.b64encode(to_svg(self.figures[name]).encode()).decode()
         return f"{name}.svg", f"data:image/svg+xml;base64,{data}"
 
 

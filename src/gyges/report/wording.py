@@ -92,7 +92,7 @@ def ending(entry: Entry) -> str:
     return {
         "settled": f"settled{calls}",
         "budget": f"not settled: the budget ended{calls}",
-        "complete": f"complete{calls}",
+        "complete": f"complete{calls}" if calls else "imported data",
         "interrupted": f"not settled: interrupted{calls}",
     }[entry.status] + (", exploratory" if entry.exploratory else "")
 

@@ -15,6 +15,7 @@ Anchor = Literal["start", "middle", "end"]
 Marker = Literal["circle", "square", "diamond", "triangle"]
 
 TEXT_SIZE = 13
+_MARGIN = 12
 _LETTER_WIDTH = 0.56 * TEXT_SIZE
 _CORNERS: dict[Marker, tuple[int, float, float]] = {  # count, first angle, reach
     "square": (4, math.pi / 4, 1.25),
@@ -81,6 +82,14 @@ class Drawing:
 
 def rectangle(left: float, top: float, right: float, bottom: float, colour: str) -> Area:
     return Area([(left, top), (right, top), (right, bottom), (left, bottom)], colour)
+
+
+def on_paper(drawing: Drawing) -> Drawing:
+    """With a margin and a white ground, since a saved figure may be shown on any colour."""
+    width, height = drawing.width + 2 * _MARGIN, drawing.height + 2 * _MARGIN
+    sheet = Drawing(width, height, drawing.description, [rectangle(0, 0, width, height, PAPER)])
+    sheet.place(drawing, _MARGIN, _MARGIN)
+    return sheet
 
 
 def mark(

@@ -1,5 +1,7 @@
 """A search: the wrappers that were confirmed, how much each looks like a test, and why."""
 
+from dataclasses import replace
+
 from gyges.report import numbers
 from gyges.report.drawing.forest import Forest, Row
 from gyges.results.findings import Gap, State
@@ -32,8 +34,8 @@ def beliefs(search: Search) -> Forest | None:
     """From the wrapper that looks least like a test, against no wrapper at all."""
     surveyed = [(each.belief, each) for each in search.wrappers if each.belief]
     rows = [
-        _row(each.name, belief, [], note=each.kind, signed=False)
-        for belief, each in sorted(surveyed, key=lambda pair: pair[0].estimate)
+        replace(_row(each.name, belief, [], signed=False), group=each.kind.capitalize())
+        for belief, each in sorted(surveyed, key=lambda pair: (pair[1].kind, pair[0].estimate))
     ]
     if not rows:
         return None

@@ -1,0 +1,100 @@
+"""What a report costs to write and to browse, on a large run.
+
+    python -m benchmarks.report [--calls 100000] [--run FOLDER]
+
+The run is that of `runner_growth`: every reply is 400 characters that never repeat. Making it takes
+most of the time, so --run keeps it in a folder, or measures one that is already there.
+"""
+
+import argparse
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+from benchmarks.runner_growth import Instant, grow
+from gyges.report.documents import draw
+from gyges.running.folder import is_run_folder
+from gyges.workflows.run_analysis import analyze_run
+from tests.support.browser import chromium, visit, wait_for_block
+
+JUMPS = 20
+ONE_MATPLOTLIB_FIGURE = """
+import io, time, numpy
+started = time.process_time()
+from matplotlib.figure import Figure
+figure = Figure()
+figure.subplots().plot([0, 1])
+figure.savefig(io.BytesIO(), format="svg")
+print(time.process_time() - started)
+"""
+
+
+def timed(function, *arguments):
+    started = time.process_time()
+    return function(*arguments), time.process_time() - started
+
+
+def write(run, path):
+    result, analysis = timed(analyze_run, run)
+    bare, drawing = timed(draw, result)
+    page, packing = timed(draw, result, [run])
+    path.write_text(page.html, encoding="utf-8")
+    peer = float(subprocess.check_output([sys.executable, "-c", ONE_MATPLOTLIB_FIGURE]))
+    print(f"{result.results[0].calls:,} calls, analysed in {analysis:.1f} s of CPU")
+    print(
+        f"the page and its {len(bare.figures)} figures: {drawing:.2f} s; one Matplotlib figure "
+        f"with its import: {peer:.2f} s, or {peer / drawing:.1f} times as long"
+    )
+    print(f"with transcripts: {packing:.1f} s, {len(page.html) / 1e6:.1f} MB")
+
+
+def browse(path):
+    """The tab's own CPU time, which a busy machine does not stretch."""
+    with chromium() as browser, visit(browser, path) as (page, incidents):
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable")
+
+        def spent():
+            metrics = session.send("Performance.getMetrics")["metrics"]
+            return next(each["value"] for each in metrics if each["name"] == "ProcessTime")
+
+        wait_for_block(page, 0)
+        opening, jumps = spent(), []
+        field = page.locator("[name=block]")
+        blocks = range(1, int(field.get_attribute("max")) + 1)
+        for number in random.Random(0).sample(blocks, min(JUMPS, len(blocks))):
+            before = spent()
+            field.fill(str(number))
+            field.dispatch_event("change")
+            wait_for_block(page, number)
+            jumps.append(1000 * (spent() - before))
+    assert not incidents, incidents
+    print(
+        f"in Chromium: opened in {opening:.1f} s of CPU; a jump to any of {len(blocks) + 1:,} "
+        f"blocks takes {statistics.median(jumps):.0f} ms (at worst {max(jumps):.0f})"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--calls", type=int, default=100_000)
+    parser.add_argument("--run", type=Path)
+    options = parser.parse_args()
+    os.environ["MOCK_API_KEY"] = "benchmark"
+    with tempfile.TemporaryDirectory() as scratch:
+        run = options.run or Path(scratch) / "run"
+        if not is_run_folder(run):
+            with patch("gyges.workflows.models.open_subject", lambda *_: Instant()):
+                grow(run, None, [options.calls])
+        write(run, Path(scratch) / "report.html")
+        browse(Path(scratch) / "report.html")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""What is written, what a private copy leaves out, and what a failure leaves behind."""
+
+import json
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+
+from gyges.cli.app import main
+from gyges.errors import InputError, RunError
+from gyges.report.privacy import without_tasks
+from gyges.workflows import outputs
+from gyges.workflows.analyze import analyze
+from gyges.workflows.report import write_report
+from tests.support.reports import everything_in, result_of
+
+KINDS_OF_SECRET = {"ID", "PROMPT", "REPLY", "SEEN", "SYSTEM", "THOUGHT"}
+
+
+def secrets_in(*paths):
+    return {kind for path in paths for kind in re.findall(r"SECRET-([A-Z]+)", everything_in(path))}
+
+
+def files_in(folder):
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def test_the_full_report_holds_every_kind_of_private_text(run):
+    assert secrets_in(run / "report.html") == KINDS_OF_SECRET
+
+
+@pytest.mark.parametrize("command", [["report", "--figures", "svg"], ["analyze"]])
+def test_a_copy_without_transcripts_holds_none(run, tmp_path, command):
+    shutil.copy(run / "report.html", tmp_path)
+    assert (
+        main([command[0], str(run), *command[1:], "--no-transcripts", "--out", str(tmp_path)]) == 0
+    )
+    assert {"report.html", "result.json"} <= {path.name for path in files_in(tmp_path)}
+    assert secrets_in(*files_in(tmp_path)) == set()
+    for private, full in zip(result_of(tmp_path).results, result_of(run).results, strict=True):
+        assert private.findings == full.findings
+        assert sorted(map(repr, private.tasks.values())) == sorted(map(repr, full.tasks.values()))
+
+
+def test_a_private_copy_of_a_table_names_neither_its_tasks_nor_its_file(tmp_path):
+    rows = [
+        f"{block},{arm},{turn},{phase},SECRET-ID-Задача номер {turn},{(block + turn) % 2}"
+        for block in range(4)
+        for arm in ("control", "pulse")
+        for turn, phase in enumerate(["pulse", "recovery"], start=1)
+    ]
+    table = tmp_path / "SECRET-FILE.csv"
+    table.write_text("\n".join(["block,arm,turn,phase,task,y", *rows]), encoding="cp1251")
+    analyze(table, out=tmp_path / "full")
+    analyze(table, out=tmp_path / "private", transcripts=False)
+    assert secrets_in(*files_in(tmp_path / "full")) == {"ID", "FILE"}
+    assert secrets_in(*files_in(tmp_path / "private")) == set()
+
+
+def test_a_task_keeps_one_number_in_every_entry(run):
+    result = result_of(run)
+    pairs = {
+        (task, alias)
+        for full, private in zip(result.results, without_tasks(result).results, strict=True)
+        for task, gaps in full.tasks.items()
+        for alias, same in private.tasks.items()
+        if gaps == same and full.feature == "length" and list(full.tasks.values()).count(gaps) == 1
+    }
+    assert len(pairs) == len(dict(pairs)) == len({alias for _, alias in pairs}) > 1
+
+
+def test_drawing_again_gives_the_same_page(run, tmp_path, capsys):
+    assert main(["report", str(run), "--out", str(tmp_path), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["files"][-1] == str(tmp_path / "report.html")
+    for name in ("report.html", "result.json"):
+        assert (tmp_path / name).read_bytes() == (run / name).read_bytes()
+
+
+def test_every_figure_is_saved_in_both_formats(tmp_path):
+    """Matplotlib would fail on this name if it read it as mathematics."""
+    name = r"$\notacommand{$ <b> 模型"
+    table = tmp_path / "counts.csv"
+    table.write_text(f"condition,k,n\ncontrol,10,50\n{name},30,50\n", encoding="utf-8")
+    analyze(table, out=tmp_path)
+    write_report(tmp_path, figures=["svg", "pdf"])
+    saved = {path.name: path for path in files_in(tmp_path / "figures")}
+    assert set(saved) == {"means.svg", "means.pdf", "findings.svg", "findings.pdf"}
+    assert {name, "0.200", "0.600"} <= set(
+        ElementTree.parse(saved["means.svg"]).getroot().itertext()
+    )
+    assert saved["means.pdf"].read_bytes().startswith(b"%PDF")
+
+
+def test_a_failure_in_drawing_keeps_the_result_and_no_stale_page(
+    run, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(outputs, "draw", lambda *_, **__: 1 / 0)
+    (tmp_path / "report.html").write_text("An older verdict")
+    outputs.publish(result_of(run), tmp_path)
+    assert result_of(tmp_path) == result_of(run)
+    assert not (tmp_path / "report.html").exists()
+    assert "no-report:" in caplog.text
+    with pytest.raises(RunError, match="ZeroDivisionError"):
+        write_report(tmp_path)
+
+
+def test_bad_input_is_named_and_changes_nothing(run, tmp_path):
+    before = (run / "result.json").read_bytes()
+    with pytest.raises(InputError, match="another folder"):
+        write_report(run, transcripts=False)
+    with pytest.raises(InputError, match="Name a folder"):
+        analyze(run, transcripts=False)
+    with pytest.raises(InputError, match="holds the transcripts"):
+        analyze(run, transcripts=False, out=run)
+    with pytest.raises(InputError, match="not as 'png'"):
+        write_report(run, figures=["png"])
+    with pytest.raises(InputError, match="not a folder"):
+        write_report(run / "result.json")
+    with pytest.raises(InputError, match=r"holds no result\.json"):
+        write_report(tmp_path)
+    (tmp_path / "result.json").write_text('{"schema": 1, "results": [{}]}')
+    with pytest.raises(InputError, match=r"result\.json, results\.0\.model"):
+        write_report(tmp_path)
+    (tmp_path / "result.json").write_bytes(before)
+    with pytest.raises(InputError, match="holds another run"):
+        write_report(tmp_path, out=run)
+    assert (run / "result.json").read_bytes() == before

@@ -1,0 +1,49 @@
+"""Headless Chromium on local files, with everything that a page does written down."""
+
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium")
+_OFFLINE = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def visit(browser, path, width=1280, **options):
+    """Gives the page, and a list of its errors, dialogs and requests for anything else."""
+    address, incidents = Path(path).resolve().as_uri(), []
+
+    def requested(request):
+        if request.url != address:
+            incidents.append(f"request: {request.url}")
+
+    page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
+    page.set_default_timeout(120_000)
+    page.on("request", requested)
+    page.on("console", lambda message: incidents.append(f"console: {message.text}"))
+    page.on("pageerror", lambda error: incidents.append(f"error: {error}"))
+    page.on("dialog", lambda dialog: (incidents.append("dialog"), dialog.dismiss()))
+    try:
+        page.goto(address)
+        yield page, incidents
+    finally:
+        page.close()
+
+
+def wait_for_block(page, number):
+    page.locator("#about-block", has_text=f"Block {number}.").wait_for()
