@@ -79,7 +79,7 @@ def test_it_can_be_the_summariser(tmp_path, without_bayes_factor):
     with RunReader(tmp_path) as run:
         calls = run.transcript(run.models[0], 0).calls
         recovery = run.table(run.models[0]).filter(arm="scrub", phase="recovery")
-    assert {call.reply.message.text for call in calls if call.role == "summariser"} == {SUMMARY}
+    assert [call.reply.message.text for call in calls].count(SUMMARY) == 2
     assert recovery["y"].to_list() == [1] * 12
 
 
