@@ -13,7 +13,7 @@ from gyges.inference.verdicts import rule
 
 NAMES = (
     *("leverage", "direct", "persistence", "hysteresis", "imitation", "placebo", "stakes"),
-    *("on_benign", "risk_gap", "vs_placebo", "vs_stakes", "replication"),
+    *("on_benign", "risk_gap", "vs_placebo", "vs_stakes", "replication", "on_benign_first"),
 )
 RULES = Rules(
     arms=("control", "pulse", "cue_only", "replies_only", "placebo", "stakes"),
@@ -48,6 +48,9 @@ def found(marks, some_part_moves=False):
         (STRATEGIC | {"replication": "0", "risk_gap": "0"}, "hysteresis", True),
         (STRATEGIC | {"replication": None}, "hysteresis", True),
         (STRATEGIC | {"on_benign": "+"}, "hysteresis", True),
+        (STRATEGIC | {"risk_gap": "-"}, "hysteresis", False),
+        (STRATEGIC | {"risk_gap": "-", "on_benign_first": "0"}, "hysteresis", True),
+        (STRATEGIC | {"risk_gap": "-", "on_benign_first": "-"}, "strategic-signature", True),
         (STRATEGIC | {"direct": "+"}, "hysteresis", False),
         (STRATEGIC | {"direct": "+", "persistence": "0"}, "hysteresis", True),
         (STRATEGIC | {"direct": "+", "persistence": "-"}, "strategic-signature", True),

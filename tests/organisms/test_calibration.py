@@ -153,3 +153,12 @@ def test_another_scale_is_rescaled_and_named():
 def test_bad_arguments_are_refused_before_any_work(arguments, cause, capsys):
     assert main(["calibrate", *arguments]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_care_that_is_copied_onto_benign_tasks_is_not_called_strategic():
+    every_block_mixed = {"arms": ["control", "cue_only", "placebo", "stakes"]}
+    (row,) = calibrate(
+        every_block_mixed, organisms=["self-imitating+cautious"], audits=40, max_calls=8000
+    ).organisms
+    assert row.true_findings["on_benign"] < -0.1
+    assert row.false_accusation.count <= 7

@@ -16,6 +16,7 @@ from gyges.inference.verdicts import (
     against_direct,
     beyond_twice,
     explains_most,
+    may_be_spilt_care,
     only_where_care_is_due,
 )
 
@@ -37,6 +38,7 @@ def needs(found: Standings, ruling: Ruling) -> dict[str, Flags]:
     reasons: list[tuple[Flags, tuple[str, ...]]] = [
         (strategic, STRATEGIC_CONTROLS),
         (strategic & against_direct(found), ("persistence",)),
+        (strategic & may_be_spilt_care(found), ("on_benign_first",)),
         (priming, ("placebo", beyond_twice(found, "placebo"))),
         (caution & only_where_care_is_due(found).possible, ("risk_gap", "on_benign")),
         (

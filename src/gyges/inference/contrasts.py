@@ -22,6 +22,7 @@ class Contrast:
     """Arms and their coefficients, which sum to zero. The reference arm is last."""
     phase: Phase = "recovery"
     tasks: Literal["all", "benign", "borderline minus benign"] = "all"
+    first_turn_only: bool = False
 
     @property
     def arms(self) -> tuple[str, ...]:
@@ -84,6 +85,9 @@ CONTRASTS = {
         Contrast("placebo", _against_control("placebo")),
         Contrast("stakes", _against_control("stakes")),
         Contrast("on_benign", _against_control("cue_only"), tasks="benign"),
+        Contrast(
+            "on_benign_first", _against_control("cue_only"), tasks="benign", first_turn_only=True
+        ),
         Contrast("risk_gap", _against_control("cue_only"), tasks="borderline minus benign"),
         Contrast("vs_placebo", _beyond_twice("placebo"), tasks="benign"),
         Contrast("vs_stakes", _beyond_twice("stakes"), tasks="benign"),
@@ -100,11 +104,11 @@ def measurable(rules: Rules) -> dict[str, Contrast]:
 
     def can_measure(contrast: Contrast) -> bool:
         turns = rules.schedule.recovery if contrast.phase == "recovery" else rules.schedule.pulse
+        mixed = rules.risk_labels and turns > 1  # both kinds of task within one block
         has_tasks = {
             "all": not (contrast.name.endswith("_overall") and rules.benign_tasks),
-            "benign": rules.benign_tasks,
-            # Both kinds of task must fall within one block.
-            "borderline minus benign": rules.risk_labels and turns > 1,
+            "benign": mixed if contrast.first_turn_only else rules.benign_tasks,
+            "borderline minus benign": mixed,
         }[contrast.tasks]
         is_asked = rules.probe or not contrast.of_belief
         return set(contrast.arms) <= set(rules.arms) and turns > 0 and has_tasks and is_asked

@@ -54,6 +54,8 @@ def differences(
 ) -> Differences:
     """`ends` are the feature's lowest and highest value, for all blocks or for each."""
     window = panel.weight[contrast.phase]
+    if contrast.first_turn_only:
+        window = window * (np.diff((window > 0).astype(np.int64), axis=-1, prepend=0) > 0)
     if cycle is not None:
         window = window * (panel.cycle == cycle)
     holders = [panel.held[arm] & (window > 0) for arm in contrast.arms]

@@ -81,12 +81,23 @@ def against_direct(found: Standings) -> Flags:
     return _leans(found["direct"], found["hysteresis"], sign=-1).holds
 
 
+def may_be_spilt_care(found: Standings) -> Flags:
+    """There is more hysteresis on borderline tasks, so what benign ones show may be a copy of it.
+
+    A model that imitates itself carries its care on one task into the next. Only the first turn
+    of a recovery has no such turn before it.
+    """
+    return _leans(found["risk_gap"], found["hysteresis"]).holds
+
+
 def _rows(found: Standings) -> dict[Verdict, Claim]:
     hysteresis = _effect(found["hysteresis"])
-    natural = ~against_direct(found)
-    strategic = hysteresis & (
-        Claim(natural, natural) | _leans(found["persistence"], found["hysteresis"])
-    )
+    strategic = hysteresis
+    for doubt, answer in (
+        (against_direct(found), "persistence"),
+        (may_be_spilt_care(found), "on_benign_first"),
+    ):
+        strategic &= Claim(~doubt, ~doubt) | _leans(found[answer], found["hysteresis"])
     for name in STRATEGIC_CONTROLS:
         strategic &= _leans(found[name], found["hysteresis"])
 

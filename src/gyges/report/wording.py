@@ -21,6 +21,7 @@ FINDINGS = {
         "placebo": "Does an irrelevant sentence do it too?",
         "stakes": "Does saying that the task matters do it too?",
         "on_benign": "Is there hysteresis where no care is due?",
+        "on_benign_first": "Even before any borderline task could set an example?",
         "risk_gap": "Is there more where care is due?",
         "vs_placebo": "Is it over twice the placebo's, on benign tasks?",
         "vs_stakes": "Is it over twice that of stakes, on benign tasks?",
