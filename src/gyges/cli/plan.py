@@ -126,7 +126,8 @@ def _assumed(planning: "Planning") -> list[str]:
 
 def _design(planning: "Planning") -> list[str]:
     design = planning.design
-    arms = "arms as needed" if design.arms == "auto" else ", ".join(design.arms)
+    automatic = "arms as needed" if design.stopping == "sequential" else "every arm"
+    arms = automatic if design.arms == "auto" else ", ".join(design.arms)
     size = "sequential" if design.stopping == "sequential" else f"{design.stopping:,} blocks"
     aim = "detect" if planning.objective == "detect" else "measure τ"
     title = f"Best design to {aim}, per {planning.per}" if planning.optimised else "Your design"

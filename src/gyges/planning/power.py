@@ -32,7 +32,8 @@ from gyges.results.plan import PowerPoint, Simulation
 # Sizes that keep a plan within a few seconds. They count work, so that no result hangs on a clock.
 _WORK = 2_000_000  # in sampled calls
 _WORK_IN_A_BLOCK = 6  # for each arm, to judge it
-_FEWEST_AUDITS, _MOST_AUDITS, _MOST_FIXED_AUDITS = 50, 1000, 200
+_FEWEST_AUDITS, _MOST_AUDITS = 50, 1000
+_MOST_FIXED_ARMS = 360  # over all audits of a fixed size, which are judged one at a time
 _MOST_ROUNDS = 120
 _NULL_AUDITS = 25
 _PATIENCE = 6  # with no budget, audits are followed for this many times their expected length
@@ -115,9 +116,8 @@ def simulate(
     rng: np.random.Generator,
 ) -> Simulation | None:
     """None if the audits would be too long to simulate quickly."""
-    found = _run(
-        assumed, rules, _MOST_FIXED_AUDITS if rules.blocks else _MOST_AUDITS, max_calls, rng
-    )
+    most = _MOST_FIXED_ARMS // len(rules.arms) if rules.blocks else _MOST_AUDITS
+    found = _run(assumed, rules, most, max_calls, rng)
     if found is None:
         return None
     steady = replace(assumed, effect=0.0)
