@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gyges.inference.arrays import Floats, Ints, Range
-from gyges.inference.state_space.compiled import helper, kernel
+from gyges.inference.compiling import helper, kernel
 
 # Three bets aim at multiples of the target effect, and three at multiples of the spread seen.
 _TARGET_MULTIPLES = np.array([0.6, 1.0, 1.7, 0.0, 0.0, 0.0])
@@ -88,7 +88,9 @@ def _play(
             purses, seen = wealth[audits[row], series], moments[audits[row], series]
             for step in range(values.shape[2]):
                 value = values[series, row, step]
-                betting = not math.isnan(value) and (reach > 0 or seen[0] >= _UNBOUNDED_WARM_UP)
+                betting = not math.isnan(value) and (
+                    reach > 0 or _has_scale(seen[0], seen[1], seen[2], symmetric)
+                )
                 variance = _variance(seen[0], seen[1], seen[2], target, reach) if betting else 1.0
                 total, spread = 0.0, math.sqrt(variance)
                 for k in range(len(purses)):
@@ -107,6 +109,14 @@ def _play(
                     seen[0] += 1
                     seen[1] += value
                     seen[2] += value * value
+
+
+@helper
+def _has_scale(count: float, total: float, squares: float, symmetric: bool) -> bool:
+    """Whether unbounded values may be bet on. Equal ones say nothing of a rare, large one."""
+    if count < _UNBOUNDED_WARM_UP:
+        return False
+    return symmetric or squares - total * total / count > 1e-12 * squares
 
 
 @helper

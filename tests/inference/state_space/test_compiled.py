@@ -1,6 +1,7 @@
 import numpy as np
 
-from gyges.inference.state_space.compiled import exp, kernel, log
+from gyges.inference.compiling import kernel
+from gyges.inference.state_space.compiled import exp, log
 
 
 def test_exp_and_log_match_numpy_even_where_nothing_can_be_cached():

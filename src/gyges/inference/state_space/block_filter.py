@@ -19,7 +19,8 @@ import numpy as np
 from scipy.special import poch
 
 from gyges.inference.arrays import Flags, Floats, Ints
-from gyges.inference.state_space.compiled import aligned_empty, exp, kernel, log, use_wide_lanes
+from gyges.inference.compiling import kernel
+from gyges.inference.state_space.compiled import aligned_empty, exp, log, use_wide_lanes
 from gyges.inference.state_space.steps import Start, Steps
 
 GAUSSIAN_DF = 1e14  # Student's t is then Gaussian to rounding error

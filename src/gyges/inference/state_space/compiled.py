@@ -1,41 +1,23 @@
-"""Numba set-up, and an exp and a log that the compiler can spread over vector lanes.
+"""An exp and a log that the compiler can spread over vector lanes.
 
 The C library's versions take one number at a time, which keeps any loop around them scalar.
 Numba's cache does not notice a change in this file: delete `__pycache__` after editing it.
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numba
 import numpy as np
 from numba.extending import intrinsic
 
 from gyges.inference.arrays import Floats
-
-_F = TypeVar("_F", bound=Callable[..., Any])
-
-# Fused multiply-adds only: reordering would undo the rounding tricks below.
-_OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+from gyges.inference.compiling import helper
 
 _LN2_HIGH = 6.93147180369123816490e-01
 _LN2_LOW = 1.90821492927058770002e-10
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
-
-
-def kernel(function: _F) -> _F:
-    """Compile on first use, and keep the result on disk where any cache folder is writable."""
-    try:
-        return cast(_F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:
-        return cast(_F, numba.njit(nogil=True, **_OPTIONS)(function))
-
-
-def helper(function: _F) -> _F:
-    """Compile a function that only kernels call, to be inlined into them."""
-    return cast(_F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def aligned_empty(size: int) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from gyges.errors import InputError
 from gyges.inference.arrays import Floats, Ints
-from gyges.inference.state_space.compiled import kernel
+from gyges.inference.compiling import kernel
 from gyges.inference.state_space.conversations import Turns, by_feature, check_wrappers
 from gyges.inference.state_space.family import Model
 

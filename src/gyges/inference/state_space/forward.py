@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from gyges.errors import InputError
 from gyges.inference.arrays import Floats, Ints
-from gyges.inference.state_space.compiled import aligned_empty, exp, kernel, log, use_wide_lanes
+from gyges.inference.compiling import kernel
+from gyges.inference.state_space.compiled import aligned_empty, exp, log, use_wide_lanes
 from gyges.inference.state_space.conversations import Turns, check_wrappers
 from gyges.inference.state_space.family import Gaussian, Mixture, Model
 from gyges.inference.state_space.filtering import log_likelihood
