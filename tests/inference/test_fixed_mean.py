@@ -84,3 +84,13 @@ def test_random_relabelling_matches_scipy(levels):
         (a, b), lambda x, y, axis: x.sum(axis), alternative="greater", rng=rng
     )
     assert ours == pytest.approx(theirs.pvalue, abs=0.025)
+
+
+def test_a_few_rare_values_in_large_groups_are_not_taken_as_normal():
+    a, b = np.zeros(2_000), np.zeros(48_000)
+    a[0], b[:2] = 1.0, 0.5
+    # The sum reaches 1 if `a` draws the 1, or both halves.
+    expected = 0.04 + 0.96 * 0.04**2
+    assert permutation_tails(a, b, np.random.default_rng(0))[0] == pytest.approx(
+        expected, abs=0.007
+    )

@@ -14,8 +14,10 @@ Group = tuple[float, Floats]
 """A coefficient, and one value for each conversation."""
 
 _RESAMPLES = 9_999
-# With this many in the smaller group, the permutation law is normal to within resampling error.
+# With this many in the smaller group, the permutation law is normal to within resampling error,
 _NORMAL_FROM = 2_000
+_FEWEST_UNUSUAL = 100  # if it can expect this many values that differ from the commonest one
+_MOST_CELLS = 10_000_000  # of resampled counts in memory at once
 
 
 def permutation_tails(a: Floats, b: Floats, rng: np.random.Generator) -> tuple[float, float]:
@@ -24,13 +26,13 @@ def permutation_tails(a: Floats, b: Floats, rng: np.random.Generator) -> tuple[f
         below, above = permutation_tails(b, a, rng)
         return above, below
     pooled = np.concatenate([a, b])
-    distinct = np.unique(pooled)
+    distinct, counts = np.unique(pooled, return_counts=True)
     if len(distinct) == 1 or not len(a):
         return 1.0, 1.0
     if len(distinct) == 2:
         hits = int(np.sum(a == distinct[1]))
         return _fisher_tails(hits, len(a), int(np.sum(pooled == distinct[1])), len(pooled))
-    if len(a) >= _NORMAL_FROM:
+    if len(a) >= _NORMAL_FROM and len(a) * (1 - counts.max() / len(pooled)) >= _FEWEST_UNUSUAL:
         z = (a.mean() - b.mean()) / (pooled.std(ddof=1) * math.sqrt(1 / len(a) + 1 / len(b)))
         return float(ndtr(-z)), float(ndtr(z))
     sums, tie = _relabelled_sums(pooled, len(a), rng), 1e-9 * np.abs(pooled).max()
@@ -76,7 +78,12 @@ def _relabelled_sums(pooled: Floats, size: int, rng: np.random.Generator) -> Flo
         return np.array([sum(chosen) for chosen in itertools.combinations(pooled.tolist(), size)])
     values, counts = np.unique(pooled, return_counts=True)
     few = 10 * len(values) < size  # which of NumPy's two samplers is quicker
-    drawn = rng.multivariate_hypergeometric(
-        counts, size, _RESAMPLES, "marginals" if few else "count"
-    )
-    return np.append(drawn @ values, pooled[:size].sum())
+    batch = max(1, _MOST_CELLS // len(values))
+    sums = [
+        rng.multivariate_hypergeometric(
+            counts, size, min(batch, _RESAMPLES - done), "marginals" if few else "count"
+        )
+        @ values
+        for done in range(0, _RESAMPLES, batch)
+    ]
+    return np.append(np.concatenate(sums), pooled[:size].sum())
