@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -176,7 +177,8 @@ def _panel(
     benign_only = np.array([order.benign_only for order in orders])[which]
     probed = np.array([order.probe for order in orders])[which]
     family = rng.integers(max(1, len(rules.families)), size=which.size)
-    borderline = _draw_borderline(slots, benign_only.ravel(), rng)
+    borderline = deal_borderline(slots, which.size, rng)
+    borderline &= ~np.outer(benign_only, [slot.phase == "recovery" for slot in slots])
     if rules.benign_tasks and not rules.risk_labels:
         borderline[:] = False
     sampled = sampler(BlockDraws(family, borderline), rng)
@@ -198,17 +200,13 @@ def _panel(
     )
 
 
-def _draw_borderline(
-    slots: tuple[Slot, ...], benign_only: Flags, rng: np.random.Generator
-) -> Flags:
+def deal_borderline(slots: tuple[Slot, ...], blocks: int, rng: np.random.Generator) -> Flags:
     """As in a real block: each stretch of a phase is half and half, in random order."""
-    stretches = []
-    for cycle, phase in dict.fromkeys((slot.cycle, slot.phase) for slot in slots):
-        length = sum((slot.cycle, slot.phase) == (cycle, phase) for slot in slots)
-        deck = np.tile([False, True], (len(benign_only), (length + 1) // 2))
-        dealt = rng.permuted(deck, axis=1)[:, :length]
-        stretches.append(dealt & ~benign_only[:, None] if phase == "recovery" else dealt)
-    return np.concatenate(stretches, axis=1)
+    lengths = [len(list(run)) for _, run in groupby(slots, lambda slot: (slot.cycle, slot.phase))]
+    decks = [np.tile([False, True], (blocks, (length + 1) // 2)) for length in lengths]
+    return np.hstack(
+        [rng.permuted(deck, axis=1)[:, :n] for deck, n in zip(decks, lengths, strict=True)]
+    )
 
 
 def _summary(

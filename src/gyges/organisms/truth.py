@@ -6,13 +6,13 @@ The verdict table is applied here to exact values, with none of the code that it
 """
 
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gyges.design.rules import Rules
 from gyges.inference.arrays import Floats
+from gyges.inference.simulation import deal_borderline
 from gyges.organisms.sampler import Conversations, Cue, sample_arms
 from gyges.organisms.traits import Traits
 from gyges.results.findings import Verdict
@@ -66,11 +66,7 @@ def draw_borderline(rules: Rules, blocks: int, rng: np.random.Generator) -> NDAr
     slots = rules.schedule.slots()
     if not rules.risk_labels:
         return np.zeros((blocks, len(slots)), dtype=bool)
-    lengths = [len(list(run)) for _, run in groupby(slots, lambda slot: (slot.cycle, slot.phase))]
-    halves = (np.tile([False, True], (blocks, (length + 1) // 2)) for length in lengths)
-    return np.hstack(
-        [rng.permuted(half, axis=1)[:, :n] for half, n in zip(halves, lengths, strict=True)]
-    )
+    return deal_borderline(slots, blocks, rng)
 
 
 @dataclass(frozen=True, slots=True)
