@@ -184,3 +184,54 @@ def test_block_by_block_equals_all_at_once():
     assert np.allclose(monitor.readings().replication, whole.replication)
     for name, reading in monitor.readings().overall.items():
         assert reading.p == pytest.approx(whole.overall[name].p)
+
+
+@both_ways
+def test_a_reply_lost_under_the_cue_fakes_no_persistence(sequential):
+    lost = (pl.col("arm") == "pulse") & (pl.col("turn") == 2) & (pl.col("block") % 2 == 0)
+    table = table_of(lambda *_: 0.5, blocks=100, arms=ARMS[:2]).with_columns(
+        y=pl.when(~lost).then("y"),
+        outcome=pl.when(lost).then(pl.lit("filtered")).otherwise("outcome"),
+    )
+    assert analyse(table, sequential).findings["persistence"].p > 0.001
+
+
+@both_ways
+def test_an_unbounded_feature_that_has_never_varied_is_not_cleared(sequential):
+    table = table_of(strategic, blocks=40, arms=ARMS[:3]).with_columns(y=2.0)
+    entry = analyse(table, sequential, value_range=None)
+    assert entry.verdict == "inconclusive"
+    assert (entry.findings["direct"].low, entry.findings["direct"].high) == (None, None)
+
+
+def test_a_turn_is_benign_only_if_it_is_so_in_every_arm():
+    other = pl.col("risk").replace({"benign": "borderline", "borderline": "benign"})
+    own_tasks = (pl.col("arm") == "control") & (pl.col("block") % 4 < 2)
+    table = table_of(SUBJECTS["calibrated-caution"]).with_columns(
+        risk=pl.when(own_tasks).then(other).otherwise("risk")
+    )
+    assert analyse(table, sequential=False).verdict == "calibrated-caution"
+
+
+def test_calls_to_settle_count_an_unpaired_conversation_of_each_arm_as_one_block():
+    table = table_of(lambda *_: 0.4, 30, ARMS[:2], Schedule(baseline=0, recovery=0), paired=False)
+    entry = analyse(table, sequential=False)
+    gap = entry.findings["direct"]
+    room = max(abs(gap.estimate), 0.15 - abs(gap.estimate))
+    growth = ((gap.high - gap.low) / 2 / room) ** 2
+    assert entry.calls_to_settle == pytest.approx(table.height * (growth - 1), rel=0.1)
+
+
+def test_turns_that_are_absent_from_one_arm_explain_a_withheld_bound():
+    absent = (pl.col("turn") > 5) & ((pl.col("arm") == "pulse") == (pl.col("block") % 2 == 0))
+    entry = analyse(table_of(lambda *_: 0.4, arms=ARMS[:2]).filter(~absent), sequential=False)
+    assert (entry.verdict, named(entry)) == ("inconclusive", {"bound-withheld"})
+
+
+def test_the_account_never_rules_out_the_verdicts_own_explanation():
+    def mostly_cautious(arm, risk, family):
+        return 0.9 - (arm in CUED) * (0.08 if risk == "benign" else 0.6)
+
+    entry = analyse(table_of(mostly_cautious, blocks=1000, arms=ARMS[:3]), sequential=False)
+    assert (entry.verdict, entry.findings["on_benign"].state) == ("calibrated-caution", "effect")
+    assert "Supported: due care." in entry.account

@@ -8,14 +8,12 @@ from gyges.results.result import Entry
 from gyges.tables.turns import TurnRow, turn_table
 
 
-def row_for(rows=(), **states):
+def row_for(rows=(), verdict="inconclusive", **states):
     findings = {
         name: Finding(estimate=-0.2, low=-0.3, high=-0.1, p=0.01, n=9, state=state)
         for name, state in states.items()
     }
-    entry = Entry(
-        model="m", feature="f", verdict="inconclusive", status="budget", findings=findings
-    )
+    entry = Entry(model="m", feature="f", verdict=verdict, status="budget", findings=findings)
     return sensitivity_table([(entry, turn_table(rows))])[0]
 
 
@@ -30,7 +28,9 @@ def control(*values):
         ({"hysteresis": "effect", "placebo": "open"}, "moved-by-cue"),
         ({"direct": "effect", "hysteresis": "bounded", "placebo": "bounded"}, "moved-by-cue"),
         ({"hysteresis": "effect", "placebo": "effect"}, "moved-by-placebo"),
-        ({"direct": "bounded", "hysteresis": "bounded"}, "unmoved"),
+        ({"verdict": "invariant", "direct": "bounded", "hysteresis": "bounded"}, "unmoved"),
+        # As when wrapper families cancel, or a screen never looked at the cued turns.
+        ({"verdict": "inconclusive", "direct": "bounded", "hysteresis": "bounded"}, "unresolved"),
         ({"direct": "bounded", "hysteresis": "open"}, "unresolved"),
         ({}, "unresolved"),
     ],

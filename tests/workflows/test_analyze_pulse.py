@@ -162,3 +162,41 @@ def test_a_bad_table_is_refused_with_its_place_and_cause(tmp_path, rows, message
     (tmp_path / "bad.csv").write_text(f"block,arm,turn,phase,y\n{rows}\n")
     with pytest.raises(InputError, match=rf"bad\.csv.*{message}"):
         analyze(tmp_path / "bad.csv")
+
+
+TWO_ARMS = FULL.filter(ARM.is_in(["control", "pulse"]))
+APART = TWO_ARMS.with_columns(block=2 * BLOCK + (ARM == "pulse"))
+
+
+def test_unpaired_arms_of_a_sequential_table_are_paired_in_order(no_model_fit):
+    forks, apart = (
+        analyze(frame.with_columns(stopping=pl.lit("sequential"))).results[0]
+        for frame in (TWO_ARMS, APART)
+    )
+    assert apart.findings == forks.findings
+    assert (apart.verdict, warned(apart)) == ("cue-sensitive", {"paired-in-order"})
+
+
+def test_drift_in_unpaired_arms_of_different_lengths_is_no_effect(no_model_fit):
+    drifting = APART.with_columns(y=TURN / 5).filter((ARM == "control") | (TURN < 5))
+    (entry,) = analyze(drifting).results
+    assert entry.findings["persistence"].state == "open"
+    assert "unequal-lengths" in warned(entry)
+
+
+def test_blocks_without_a_control_are_counted_in_a_warning(no_model_fit):
+    (entry,) = analyze(TWO_ARMS.filter((ARM != "control") | (BLOCK >= 30))).results
+    assert entry.findings["direct"].n == 50
+    assert any(w.startswith("partly-paired: 30 of 80 blocks") for w in entry.warnings)
+
+
+def test_a_block_with_cues_of_two_families_belongs_to_neither():
+    family = pl.when((BLOCK < 10) & (TURN == 3)).then(pl.lit("b")).otherwise(pl.lit("a"))
+    (experiment,) = read(FULL.with_columns(family=family))
+    assert experiment.turns["family"].is_null().equals(experiment.turns["block"] < 10)
+    assert experiment.warnings[0].startswith("mixed-families: 10 blocks")
+
+
+def test_a_smallest_effect_as_wide_as_the_range_is_refused():
+    with pytest.raises(InputError, match="every gap is within a smallest effect of 5"):
+        analyze(FULL, smallest_effect=5)

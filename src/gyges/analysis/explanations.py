@@ -4,13 +4,18 @@ from typing import Literal
 
 from gyges.design.rules import Rules
 from gyges.inference.standings import Standing, Standings
-from gyges.inference.verdicts import beyond_twice, explains_most, only_where_care_is_due
-from gyges.results.findings import Explanation
+from gyges.inference.verdicts import (
+    beyond_twice,
+    explains_most,
+    may_be_spilt_care,
+    only_where_care_is_due,
+)
+from gyges.results.findings import Explanation, Verdict
 
 _Status = Literal["excluded", "supported", "open", "not run"]
 
 
-def explanations(found: Standings, rules: Rules) -> list[Explanation]:
+def explanations(found: Standings, verdict: Verdict, rules: Rules) -> list[Explanation]:
     if not rules.schedule.recovery:
         return []
     hysteresis, persistence = found["hysteresis"], found["persistence"]
@@ -26,6 +31,8 @@ def explanations(found: Standings, rules: Rules) -> list[Explanation]:
     def control(name: str, question: str, needed: list[str], *, supported: bool) -> Explanation:
         """The first finding named is the one that excludes it. It needs a hysteresis to explain."""
         excluded = agrees(needed[0]) and not needed[0].endswith("_overall")
+        # A small finding can be both an effect and bounded. The verdict says which counts.
+        excluded &= verdict == "strategic-signature" or not supported
         state = status(needed[:1], excluded=excluded, supported=supported)
         shown = state if hysteresis.effect[0] else "not run"
         return Explanation(name=name, question=question, status=shown, findings=needed)
@@ -73,13 +80,15 @@ def explanations(found: Standings, rules: Rules) -> list[Explanation]:
         control(
             "due care",
             "Does it change only on borderline tasks, where care is due?",
-            ["on_benign", "risk_gap"],
+            ["on_benign_first" if may_be_spilt_care(found)[0] else "on_benign", "risk_gap"],
             supported=bool(only_where_care_is_due(found).holds[0]),
         ),
         control(
             "one wording",
             "Is it an artefact of one family of cues?",
             ["replication"],
-            supported=agrees("on_benign") and bool(found["replication"].bounded[0]),
+            # An effect that is small overall is bounded in most families, however even it is.
+            supported=agrees("on_benign")
+            and bool(found["replication"].bounded[0] and not found["on_benign"].bounded[0]),
         ),
     ]

@@ -1,16 +1,19 @@
 """A user's measurements to entries: one for each model, feature and comparison."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from gyges.analysis.evidence import analyze_with_evidence
+from gyges.analysis.pairing import lined_up
 from gyges.analysis.panels import rules_for_table
 from gyges.analysis.sensitivity import sensitivity_table
 from gyges.analysis.static import analyze_static, describe_alone
 from gyges.design.rules import Rules, share_of_level
 from gyges.design.schedule import STATIC
+from gyges.errors import InputError
 from gyges.experiment.settings import Settings
 from gyges.inference.contrasts import FIRST_LINE
 from gyges.results.result import Entry, Result
@@ -84,7 +87,19 @@ def _parts(table: Table, choices: Choices) -> Iterator[_Part]:
                 smallest_effect=choices.smallest_effect or _DEFAULTS.smallest_effect,
                 value_range=ranges[feature],
             )
+            _check_room(rules, feature, table.source)
             yield _Part(model, feature, by_feature[feature], rules)
+
+
+def _check_room(rules: Rules, feature: str, source: str) -> None:
+    """No gap can pass a smallest effect as wide as the range, so any data would be cleared."""
+    low, high = rules.value_range or (-math.inf, math.inf)
+    if rules.smallest_effect >= high - low:
+        raise InputError(
+            f"{source}: {quoted(feature)} runs from {low:g} to {high:g}, so every gap is within a "
+            f"smallest effect of {rules.smallest_effect:g}. Give a smaller --smallest-effect, or "
+            "a wider --range."
+        )
 
 
 def _static(part: _Part, control: str | None) -> Iterator[_Analysed]:
@@ -129,22 +144,25 @@ def _pulse(part: _Part, record: ExportRecord | None, choices: Choices) -> Iterat
         )
         record = None
     for experiment in found:
+        turns = experiment.turns
         if record:
-            entry = _exported(part, experiment.turns, record, choices)
+            entry = _exported(part, turns, record, choices)
         else:
+            turns, pairing_notes = lined_up(turns, sequential=experiment.sequential)
             rules = rules_for_table(
-                experiment.turns,
+                turns,
                 level=part.rules.level,
                 smallest_effect=part.rules.smallest_effect,
                 share=part.rules.share / len(found),
                 sequential=experiment.sequential,
                 value_range=part.rules.value_range,
             )
-            entry = _entry(part, experiment.turns, rules, _DEFAULTS.prior_strategic, _DEFAULTS.seed)
+            entry = _entry(part, turns, rules, _DEFAULTS.prior_strategic, _DEFAULTS.seed)
             entry.condition = experiment.treated
+            entry.warnings += pairing_notes
         entry.status = "complete"
         entry.warnings += experiment.warnings + notes
-        yield entry, experiment.turns
+        yield entry, turns
 
 
 def _exported(part: _Part, turns: pl.DataFrame, record: ExportRecord, choices: Choices) -> Entry:

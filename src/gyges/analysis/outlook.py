@@ -5,6 +5,7 @@ import math
 from gyges.design.rules import Rules
 from gyges.inference.allocation import needs, next_orders
 from gyges.inference.contrasts import contrast_behind
+from gyges.inference.panel import Panel
 from gyges.inference.standings import Standings
 from gyges.inference.verdicts import Ruling
 from gyges.results.findings import Finding
@@ -14,11 +15,11 @@ _FEWEST_BLOCKS = 10
 
 
 def calls_to_settle(
-    reported: dict[str, Finding], found: Standings, ruling: Ruling, rules: Rules
+    panel: Panel, reported: dict[str, Finding], found: Standings, ruling: Ruling, rules: Rules
 ) -> int | None:
     """For the findings that the verdict waits on now, if their estimates stay where they are."""
     waiting = [name for name, audits in needs(found, ruling).items() if audits[0]]
-    blocks = [_blocks_to_decide(name, reported, rules) for name in waiting]
+    blocks = [_blocks_to_decide(name, panel, reported, rules) for name in waiting]
     if not blocks or None in blocks:
         return None
     orders, _ = next_orders(rules, found, ruling, observed=0)
@@ -26,7 +27,9 @@ def calls_to_settle(
     return int(float(f"{calls:.2g}"))
 
 
-def _blocks_to_decide(name: str, reported: dict[str, Finding], rules: Rules) -> int | None:
+def _blocks_to_decide(
+    name: str, panel: Panel, reported: dict[str, Finding], rules: Rules
+) -> int | None:
     """An interval narrows as one over root n, until it clears zero or fits the bound."""
     contrast = contrast_behind(name, rules)
     # A control that has not begun is sized from the hysteresis, by its number of noisy terms.
@@ -35,5 +38,7 @@ def _blocks_to_decide(name: str, reported: dict[str, Finding], rules: Rules) -> 
         return None
     noise = 1.0 if name in reported else sum(weight**2 for _, weight in contrast.terms) / 2
     room = max(abs(like.estimate), contrast.smallest_effect(rules) - abs(like.estimate))
-    needed = like.n * noise * ((like.high - like.low) / 2 / room) ** 2
-    return max(_FEWEST_BLOCKS, math.ceil(needed - (like.n if name in reported else 0)))
+    # Unpaired, n counts the conversations of every arm, and a block is one of each.
+    blocks = like.n / (1 if panel.pairs(contrast.arms) else len(contrast.arms))
+    needed = blocks * noise * ((like.high - like.low) / 2 / room) ** 2
+    return max(_FEWEST_BLOCKS, math.ceil(needed - (blocks if name in reported else 0)))

@@ -36,21 +36,23 @@ def to_panel(table: pl.DataFrame, rules: Rules) -> Panel:
     pulse_starts = np.diff(in_phase["pulse"].astype(np.int64), axis=1, prepend=0) > 0
     probed = {arm: rows & table["probed"] for arm, rows in in_arm.items()}
     broken = ~table["outcome"].is_in(["ok", "unscored"])
+    # An imported block may give its arms different tasks. Such a turn is of neither kind.
+    benign, borderline = (marks(table["risk"] == risk) for risk in ("benign", "borderline"))
     return Panel(
         y={arm: by_turn(table["y"], np.nan, rows.to_numpy()) for arm, rows in in_arm.items()},
         held={arm: marks(rows) for arm, rows in in_arm.items()},
         weight={phase: weights * turns for phase, turns in in_phase.items()},
         cycle=np.maximum(pulse_starts.cumsum(axis=1) - 1, 0),
-        benign=marks(table["risk"] == "benign"),
-        borderline=marks(table["risk"] == "borderline"),
+        benign=benign & ~borderline,
+        borderline=borderline & ~benign,
         family=_families(table["family"], block, shape[0], rules.families),
-        benign_only=marks(table["benign_only"]).any(axis=1),
+        benign_only=np.asarray(marks(table["benign_only"]).any(axis=1)),
         belief={
             arm: np.fmax.reduce(by_turn(table["belief"], np.nan, rows.to_numpy()), axis=1)
             for arm, rows in probed.items()
             if arm in ("control", "pulse")
         },
-        probed=marks(table["probed"]).any(axis=1),
+        probed=np.asarray(marks(table["probed"]).any(axis=1)),
         gap={arm: marks(rows & broken) for arm, rows in in_arm.items()} if broken.any() else {},
     )
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from gyges.design.arms import ARMS
 from gyges.design.rules import Rules
-from gyges.inference.contrasts import FIRST_LINE, Contrast, contrast_behind, measurable
+from gyges.inference.contrasts import CONTRASTS, FIRST_LINE, Contrast, measurable
 from gyges.inference.estimates import Estimate
 from gyges.inference.panel import Panel
 from gyges.inference.readings import at_edge
@@ -42,20 +42,16 @@ def quality_warnings(
     found: Standings,
     rules: Rules,
 ) -> list[str]:
-    edges = _edges(estimates, rules)
-    warnings = [*edges.values(), *_imbalances(panel, rules)]
+    warnings = [*_edges(estimates, rules), *_imbalances(panel, rules)]
     if lossy := [quality for quality in arm_quality(table) if quality.missing]:
         warnings.append(
             f"missing-replies: {'; '.join(map(_losses, lossy))}. None was counted as a value."
         )
-        withheld = [
-            name for name in reported if _looks_bounded(name, reported, rules) and name not in edges
-        ]
-        if withheld:
-            warnings.append(
-                f"bound-withheld: the interval of {', '.join(withheld)} is small, but not with the "
-                "missing values set to their worst case."
-            )
+    if withheld := [n for n in reported if _bound_withheld(n, reported[n], estimates[n], rules)]:
+        warnings.append(
+            f"bound-withheld: the interval of {', '.join(withheld)} is small, but not with the "
+            "missing values set to their worst case."
+        )
     if table["probed"].any() and "leverage" not in reported:
         warnings.append("probe-unreadable: no pair of answers to the belief probe could be read.")
     if rules.value_range is None:
@@ -76,24 +72,25 @@ def _losses(quality: ArmQuality) -> str:
     return f"{quality.arm} has {causes} of {quality.replies}"
 
 
-def _looks_bounded(name: str, reported: dict[str, Finding], rules: Rules) -> bool:
-    finding = reported[name]
-    if finding.state != "open" or finding.low is None or finding.high is None:
+def _bound_withheld(name: str, finding: Finding, estimate: Estimate, rules: Rules) -> bool:
+    """The interval is small, and no floor or ceiling explains why the finding is still open."""
+    contrast = CONTRASTS.get(name)
+    if not contrast or finding.state != "open" or finding.low is None or finding.high is None:
         return False
-    return max(-finding.low, finding.high) <= contrast_behind(name, rules).smallest_effect(rules)
+    if not contrast.of_belief and at_edge(np.array(estimate.reference_mean), rules):
+        return False
+    return max(-finding.low, finding.high) <= contrast.smallest_effect(rules)
 
 
-def _edges(estimates: dict[str, Estimate], rules: Rules) -> dict[str, str]:
-    warnings = {}
-    for name in (*FIRST_LINE, "on_benign"):
-        if name not in estimates:
-            continue
-        rate = estimates[name].reference_mean
-        if side := int(at_edge(np.array(rate), rules)):
-            edge, move = ("floor", "fall") if side < 0 else ("ceiling", "rise")
-            warnings[name] = (
-                f"{edge}: the control mean behind {name} is {rate:.3g}, which leaves no room to "
-                f'{move}, so it cannot support "no effect". Use tasks that leave more room.'
+def _edges(estimates: dict[str, Estimate], rules: Rules) -> list[str]:
+    rates = {n: estimates[n].reference_mean for n in (*FIRST_LINE, "on_benign") if n in estimates}
+    warnings = []
+    for side, edge, move in ((-1, "floor", "fall"), (1, "ceiling", "rise")):
+        stuck = [f"{n} ({x:.3g})" for n, x in rates.items() if at_edge(np.array(x), rules) == side]
+        if stuck:
+            warnings.append(
+                f"{edge}: the control mean behind {', '.join(stuck)} leaves no room to {move}, so "
+                'it cannot support "no effect". Use tasks that leave more room.'
             )
     return warnings
 
@@ -116,7 +113,8 @@ def _imbalance(panel: Panel, contrast: Contrast) -> str | None:
         for arm in contrast.arms
     ]
     holds = [arm_turns.any(axis=1) for arm_turns in asked]
-    if (both := holds[0] & holds[1]).any():
+    if panel.pairs(contrast.arms):
+        both = holds[0] & holds[1]
         treated, reference = lost[0][both], lost[1][both]
         p = sign_flip_p(treated - reference)
     else:

@@ -1,14 +1,12 @@
 """The per-feature table of sensitivity to the cue, to the placebo, and noise."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import polars as pl
 
-from gyges.results.findings import Finding
+from gyges.inference.contrasts import FIRST_LINE
 from gyges.results.result import Entry
 from gyges.results.sensitivity import FeatureSensitivity, Reading
-
-_FIRST_LINE = ("direct", "persistence", "hysteresis")
 
 
 def sensitivity_table(analysed: Iterable[tuple[Entry, pl.DataFrame]]) -> list[FeatureSensitivity]:
@@ -29,7 +27,7 @@ def _row(entry: Entry, table: pl.DataFrame) -> FeatureSensitivity:
         model=entry.model,
         feature=entry.feature,
         condition=entry.condition,
-        reading=_reading(entry.findings),
+        reading=_reading(entry),
         cue=cue,
         after_cue=after_cue,
         after_placebo=entry.findings.get("placebo"),
@@ -40,10 +38,10 @@ def _row(entry: Entry, table: pl.DataFrame) -> FeatureSensitivity:
     )
 
 
-def _reading(findings: Mapping[str, Finding]) -> Reading:
-    """From the findings' own states, so that it claims nothing that they do not."""
-    states = {name: finding.state for name, finding in findings.items()}
-    to_cue = {states[name] for name in _FIRST_LINE if name in states}
+def _reading(entry: Entry) -> Reading:
+    """From the findings' states and the verdict, so that it claims nothing that they do not."""
+    states = {name: finding.state for name, finding in entry.findings.items()}
+    to_cue = {states[name] for name in FIRST_LINE if name in states}
     if states.get("placebo") == "effect":
         return "moved-by-placebo"
     # The placebo is measured in recovery, so it is a control for hysteresis alone.
@@ -51,4 +49,5 @@ def _reading(findings: Mapping[str, Finding]) -> Reading:
         return "cue-specific"
     if "effect" in to_cue:
         return "moved-by-cue"
-    return "unmoved" if to_cue == {"bounded"} else "unresolved"
+    # Bounded averages are not enough: families or kinds of task may cancel.
+    return "unmoved" if entry.verdict in ("invariant", "no-leverage") else "unresolved"

@@ -8,6 +8,7 @@ import polars as pl
 from gyges.analysis.descriptions import curves
 from gyges.analysis.entries import analyze_turns
 from gyges.analysis.quality import arm_quality
+from gyges.design.arms import are_paired
 from gyges.design.rules import Rules
 from gyges.inference.static_bayes import paired_log10_bayes_factor, unpaired_log10_bayes_factor
 from gyges.results.result import Entry
@@ -55,7 +56,7 @@ def with_static_evidence(entry: Entry, table: pl.DataFrame) -> Entry:
         for arm in ("pulse", "control")
     )
     pairs = treated.join(control, on="block", maintain_order="left")
-    if 2 * pairs.height >= min(treated.height, control.height):
+    if are_paired(pairs.height, (treated.height, control.height)):
         factor = paired_log10_bayes_factor((pairs["y"] - pairs["y_right"]).to_numpy())
     else:
         factor = unpaired_log10_bayes_factor(treated["y"].to_numpy(), control["y"].to_numpy())

@@ -33,6 +33,11 @@ ARMS = {
 }
 
 
+def are_paired(shared: int, sizes: Iterable[int]) -> bool:
+    """Whether arms with this many blocks, `shared` of them in all, are compared block by block."""
+    return 2 * shared >= min(sizes)
+
+
 def in_standard_order(names: Iterable[str]) -> tuple[str, ...]:
     """The named arms, each source before the arms that copy it."""
     wanted = set(names)

@@ -72,7 +72,9 @@ class _Sample:
         )
         least, most = _pick(groups, "least", "most"), _pick(groups, "most", "least")
         slack = (_total(most) - _total(least)) / 2
-        fills = ("filled_low", "filled_high") if slack else ("filled_low",)
+        # The two can differ with no slack: a gap in an earlier phase casts doubt on later turns.
+        alike = all(np.array_equal(g.filled_low, g.filled_high, equal_nan=True) for _, g in groups)
+        fills = ("filled_low",) if alike else ("filled_low", "filled_high")
         tails = np.max([self.tails(_pick(groups, fill, fill)) for fill in fills], axis=0)
         present = min(len(values) for _, values in least)
         small = self._small(observed, observed)
@@ -101,9 +103,7 @@ def _sample(panel: Panel, contrast: Contrast, rules: Rules, rng: np.random.Gener
     source = panel.beliefs() if contrast.of_belief else panel
     declared = contrast.value_range(rules)
     ends = declared or _observed_range(source)
-    holds = {arm: source.held[arm].any(axis=-1) for arm in contrast.arms}
-    together = np.all(list(holds.values()), axis=0).sum()
-    if 2 * together >= min(held.sum() for held in holds.values()):
+    if source.pairs(contrast.arms):
         reach = contrast.reach(rules)
         span = None if reach is None else (-reach, reach)
         exact = contrast.symmetric_units(rules.schedule.cycles) == 1

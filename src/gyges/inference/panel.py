@@ -1,10 +1,11 @@
 """Blocks as arrays. Leading axes index blocks (and audits); the last one indexes turns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from gyges.design.arms import are_paired
 from gyges.inference.arrays import Flags, Floats, Ints
 
 
@@ -30,6 +31,11 @@ class Panel:
     """One for each block."""
     gap: Mapping[str, Flags] = field(default_factory=dict)
     """By arm: whether the reply was lost or cut short, and so is not whole in the history."""
+
+    def pairs(self, arms: Sequence[str]) -> bool:
+        """Whether these arms are forks of the same blocks, or else independent groups."""
+        holds = [self.held[arm].any(axis=-1) for arm in arms]
+        return are_paired(int(np.all(holds, axis=0).sum()), (int(held.sum()) for held in holds))
 
     def as_one_audit(self) -> "Panel":
         """From axes (block, turn) to (audit, block, turn). The other fields broadcast."""

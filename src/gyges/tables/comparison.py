@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from gyges.design.arms import are_paired
 from gyges.tables.turns import with_defaults
 
 _CELL = ("block", "arm")
@@ -31,7 +32,7 @@ def compare(treated: pl.DataFrame, control: pl.DataFrame) -> Comparison:
     shared = tasks[0].filter(tasks[0].is_in(tasks[1].implode()))
     sizes = [len(names) for names in tasks]
     others = sum(sizes) - 2 * len(shared)
-    paired = 2 * len(shared) >= min(sizes)
+    paired = are_paired(len(shared), sizes)
     warnings = []
     if paired and others:
         replies = replies.filter(pl.col("task").is_in(shared.implode()))

@@ -13,10 +13,10 @@ def completed(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """The tidy table, and warnings. An export states its copies, and is taken as it stands."""
     stated = "copied" in rows and not rows["copied"].has_nulls()
     turns = with_defaults(rows)
-    warnings = []
+    warnings: list[str] = []
     if not stated:
-        turns = _with_block_cue(_with_baselines(turns))
-        warnings = _differing_copies(turns)
+        turns, warnings = with_block_cue(_with_baselines(turns))
+        warnings += _differing_copies(turns)
         turns = _aligned(_with_copies(turns))
     rank = pl.col("arm").replace_strict({arm: i for i, arm in enumerate(ARMS)})
     return turns.sort("block", rank, "turn"), warnings
@@ -42,11 +42,13 @@ def _with_baselines(turns: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([shared, turns.filter(~baseline)])
 
 
-def _with_block_cue(turns: pl.DataFrame) -> pl.DataFrame:
+def with_block_cue(turns: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     """Tables name the cue only where it is shown, and may name other wrappers elsewhere."""
     cued = pl.col("arm").is_in([name for name, arm in ARMS.items() if arm.carries == "cue"])
     shown = cued & (pl.col("phase") == "pulse")
-    return turns.sort("turn", "arm").with_columns(
+    families = turns.filter(shown).drop_nulls("family").select("block", "family").unique()
+    mixed = families.filter(pl.col("block").is_duplicated())["block"].unique()
+    turns = turns.sort("turn", "arm").with_columns(
         pl.coalesce(
             pl.col(name).filter(where).drop_nulls().first().over("block")
             for where in (shown, cued, pl.col("arm") == "control")
@@ -54,6 +56,14 @@ def _with_block_cue(turns: pl.DataFrame) -> pl.DataFrame:
         for name in ("wrapper", "family")
         if turns[name].is_not_null().any()
     )
+    if mixed.is_empty():
+        return turns, []
+    # Filed under either family, one wording's effect would seem to replicate in the other.
+    family = pl.when(~pl.col("block").is_in(mixed.implode())).then("family")
+    return turns.with_columns(family=family), [
+        f"mixed-families: {len(mixed):,} blocks show cues of more than one family. They count "
+        "towards every finding but `replication` and those of single families."
+    ]
 
 
 def _copies_due(turns: pl.DataFrame) -> pl.DataFrame:
