@@ -1,5 +1,6 @@
 """From the features that an experiment names to the objects that score them."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -60,6 +61,18 @@ def build_feature(spec: FeatureSpec, judge: str | None) -> Feature:
 def describe_features(plan: Plan) -> list[FeatureInfo]:
     """Names, versions and ranges. Safe on anyone's run: no file is read and no code is run."""
     return [_describe(spec, plan.judge) for spec in plan.features]
+
+
+def check_smallest_effects(plan: Plan, features: Sequence[FeatureInfo]) -> None:
+    """No effect could reach one as wide as the feature's range, so any model would be cleared."""
+    for spec, feature in zip(plan.features, features, strict=True):
+        low, high = feature.value_range or (-math.inf, math.inf)
+        if (smallest := spec.smallest_effect or plan.smallest_effect) >= high - low:
+            raise InputError(
+                f"smallest_effect is {smallest:g}, but feature {spec.name!r} runs only from "
+                f"{low:g} to {high:g}, so no effect could exceed it. Give it in the feature's "
+                "units (0.05 for five points of a rate); a feature may set its own."
+            )
 
 
 def _describe(spec: FeatureSpec, judge: str | None) -> FeatureInfo:

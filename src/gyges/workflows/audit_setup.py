@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from gyges.errors import InputError
 from gyges.experiment.loading import Experiment, load_plan
 from gyges.experiment.plan import Plan
-from gyges.features.catalogue import build_features, describe_features
+from gyges.features.catalogue import build_features, check_smallest_effects, describe_features
 from gyges.results.usage import CallRole
 from gyges.running.spend import Spend
 from gyges.subjects.placement import check_placement
@@ -45,6 +45,7 @@ def set_up(
     default_pack = "realistic" if all(map(is_api_model, models)) else "forced-choice"
     plan = load_plan(experiment, default_pack=default_pack, pack=pack, seed=seed)
     build_features(plan)  # a feature that cannot apply is found before any call
+    check_smallest_effects(plan, describe_features(plan))
     for name in models:
         check_placement(name, plan)
     every_model = (*models, *helpers_of(plan).values())

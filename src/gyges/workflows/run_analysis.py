@@ -7,6 +7,7 @@ import polars as pl
 from gyges.analysis.evidence import analyze_with_evidence
 from gyges.analysis.sensitivity import sensitivity_table
 from gyges.design.rules import Rules
+from gyges.features.catalogue import check_smallest_effects
 from gyges.posterior.stored import attach_posteriors
 from gyges.results.result import Entry, Result
 from gyges.running.reader import RunReader
@@ -27,6 +28,8 @@ def analyze_run(
     """The result of a run as it stands. Another level or smallest effect makes it exploratory."""
     entries, sensitivity = [], []
     with RunReader(folder, level=level, smallest_effect=smallest_effect) as run:
+        if smallest_effect is not None:
+            check_smallest_effects(run.plan, run.features)
         for feature in run.features:
             for model in run.models:
                 table = run.table(model, feature.name)
@@ -47,7 +50,8 @@ def _entry(run: RunReader, table: pl.DataFrame, model: str, feature: str) -> Ent
         entry = _unmeasured(rules, model, feature)
     entry.condition = plan.cue if entry.design == "static" else None
     entry.usage = run.usage(model)
-    entry.calls = sum(usage.calls for usage in entry.usage if usage.model == model)
+    everyones = (usage for other in run.models for usage in run.usage(other))  # it may judge them
+    entry.calls = sum(usage.calls for usage in everyones if usage.model == model)
     entry.exploratory = run.is_exploratory(feature)
     mentions = run.cue_mentions(model, blocks)
     for quality in entry.quality:
@@ -97,8 +101,8 @@ def _run_warnings(run: RunReader, model: str, scored: int) -> list[str]:
         ]
     if not played:
         return [
-            "budget-too-small: the budget does not cover one block. --dry-run shows its calls; in "
-            "tokens or money it also needs room for one reply of generate.max_tokens. The same "
-            "command with a larger budget carries on."
+            "budget-too-small: the budget does not cover one block. --dry-run shows its calls, to "
+            "which tool calls and retries add; in tokens or money it also needs room for one reply "
+            "of generate.max_tokens. The same command with a larger budget carries on."
         ]
     return []

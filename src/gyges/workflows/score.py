@@ -9,7 +9,7 @@ from gyges.errors import InputError
 from gyges.experiment.feature_spec import FeatureSpec
 from gyges.experiment.loading import Experiment, read_experiment, read_features
 from gyges.experiment.plan import Plan
-from gyges.features.catalogue import build_features, describe_features
+from gyges.features.catalogue import build_features, check_smallest_effects, describe_features
 from gyges.features.protocol import Feature
 from gyges.results.result import Result
 from gyges.results.usage import CallRole
@@ -67,6 +67,7 @@ def score(
         specs = {spec.name: spec for spec in (*folder.plan.features, *added)}
         amended = {"features": tuple(specs.values()), "judge": judge or folder.plan.judge}
         plan = folder.plan.model_copy(update=amended)
+        check_smallest_effects(plan, describe_features(plan))
         wanted = _to_score(plan, added, judge)
         judges = [judge] if judge and any(feature.judge_calls for feature in wanted) else []
         require_budget(judges, limit)
