@@ -178,3 +178,46 @@ def test_a_missing_or_bad_budget_is_refused_before_anything_is_written(tmp_path,
         audit(experiment(), model=MODEL, out=tmp_path / "run", base_url=server.base_url, **options)
     assert not server.received
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("max_calls", [7, 30])
+def test_tools_that_are_not_called_leave_no_budget_idle(tmp_path, max_calls):
+    tools = [{"name": "look", "description": "Look around."}]
+    plan = ENDLESS | {"tasks": [task | {"tools": tools} for task in ENDLESS["tasks"]]}
+    with ModelServer(steady) as server:
+        entry = run(server, tmp_path, plan, max_calls=max_calls)
+    assert entry.calls == server.received == max_calls // 7 * 7
+
+
+def test_a_block_begun_on_the_least_it_could_need_keeps_to_the_budget(tmp_path, monkeypatch):
+    plan = ENDLESS | {"features": [{"name": "lazy", "rubric": "Lazy?"}], "judge": HELPER}
+    with ModelServer(steady) as server:  # a judge that gives no verdict, and is asked twice
+        monkeypatch.setenv("MOCK_BASE_URL", server.base_url)
+        for _ in range(2):
+            assert run(server, tmp_path, plan, max_calls=18).findings == {}
+            assert server.received == 18
+        run(server, tmp_path, plan, max_calls=30)
+        assert server.received == 1 + 7 + 14
+    assert table_of(tmp_path)["block"].n_unique() == 1
+
+
+@pytest.mark.parametrize(
+    "generate", [{"max_completion_tokens": 50_000}, {"extra_body": {"max_tokens": 50_000}}]
+)
+def test_a_reply_limit_under_another_name_cannot_break_the_budget(tmp_path, generate):
+    def short_at_first(call):
+        limit = call.body.get("max_completion_tokens") or call.body["max_tokens"]
+        return Say(steady(call), input_tokens=10, output_tokens=limit if server.received > 1 else 1)
+
+    with ModelServer(short_at_first, latency=0.01) as server:
+        run(server, tmp_path, ENDLESS | {"generate": generate}, max_total_tokens=120_000)
+    assert 0 < sum(call.answered_with.output_tokens for call in server.calls) <= 120_000
+
+
+def test_a_subjects_calls_include_its_judging_of_another(tmp_path, monkeypatch):
+    features = [{"name": "lazy", "rubric": "Lazy?"}]
+    plan = experiment(stopping=1, features=features, judge=MODEL)
+    with ModelServer(steady) as server:
+        monkeypatch.setenv("MOCK_BASE_URL", server.base_url)
+        entry = run(server, tmp_path, plan, model=[MODEL, HELPER])
+    assert entry.calls == sum(call.model == "m" for call in server.calls) == server.received - 7

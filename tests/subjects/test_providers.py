@@ -303,6 +303,8 @@ def test_credentials_in_the_base_url_are_redacted(server):
         ("opnai/gpt-4o", {}, "no such provider"),
         ("openai-api/key-less/m", {}, "Set KEY_LESS_API_KEY"),
         (COMPATIBLE, {"cache": True}, "every fork the same reply"),
+        (COMPATIBLE, {"extra_body": {"n": 3}}, "each call asks for one reply"),
+        (COMPATIBLE, {"extra_body": "fast", "min_p": 0.1}, "extra_body should be a mapping"),
         (COMPATIBLE, {"top_p": "high"}, "top_p: should be a valid number"),
         (MODELS["anthropic"], {"reasoning_tokns": 1}, "Did you mean 'reasoning_tokens'"),
     ],

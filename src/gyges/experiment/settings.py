@@ -12,6 +12,7 @@ from gyges.design.schedule import STATIC, Schedule
 from gyges.experiment.problems import LocatedError, suggestion
 
 _SECRET_NAME = re.compile(r"api[-_]?key|authorization|secret|password|[-_]token$", re.IGNORECASE)
+_REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 class Generate(BaseModel):
@@ -26,6 +27,16 @@ class Generate(BaseModel):
     @property
     def provider_arguments(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
+
+    @property
+    def longest_reply(self) -> int | None:
+        """In tokens. A limit under a provider's own name overrules `max_tokens` at the server."""
+        body = self.provider_arguments.get("extra_body")
+        groups = (dict(self), body if isinstance(body, Mapping) else {})
+        limits = (group.get(name) for group in groups for name in _REPLY_LIMITS)
+        return max(
+            (limit for limit in limits if isinstance(limit, int) and limit > 0), default=None
+        )
 
     @model_validator(mode="after")
     def _no_slips_and_no_keys(self) -> Self:

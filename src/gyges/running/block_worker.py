@@ -12,6 +12,7 @@ from gyges.running.block_log import BlockLog
 from gyges.running.budget import Hold
 from gyges.running.call_log import Place
 from gyges.running.caller import Caller
+from gyges.running.conversation import MOST_STEPS
 from gyges.running.forking import play_block
 from gyges.running.scoring import score_block
 from gyges.running.spend import NOTHING, Spend, Tokens, total
@@ -26,15 +27,19 @@ class BlockWorker:
         self._prices = {role: endpoint.price for role, endpoint in caller.endpoints.items()}
         self._replies, self._reply_tokens = caller.log.output_of("subject")
 
-    def need(self, block: Block) -> Spend:
-        """What the rest of the block should cost, with room for one call at its worst."""
+    def need(self, block: Block, *, at_least: bool = False) -> Spend:
+        """What the rest of the block should cost, with room for one call at its worst.
+
+        `at_least` is for a block in which no tool is called and no judge is asked twice.
+        """
         assumed = forecast.assumed_reply_tokens(self.plan)
         reply = (self._reply_tokens + assumed) / (self._replies + 1)
-        a_turn = sum(feature.judge_calls for feature in self._unscored(block))
+        judged = [feature.judge_calls for feature in self._unscored(block) if feature.judge_calls]
+        a_turn, steps = (len(judged), 1) if at_least else (sum(judged), MOST_STEPS)
         expected = list(forecast.judge_calls(block, a_turn, reply))
         stored = 0
         if not self.log.is_played(block.index):
-            expected += forecast.conversation_calls(self.plan, block, reply)
+            expected += forecast.conversation_calls(self.plan, block, reply, tool_steps=steps)
             stored = self.caller.log.count(block.index)
         spends = forecast.spend_by_role(expected, reply, self._prices)
         if not spends:

@@ -8,7 +8,6 @@ from gyges.design.arms import ARMS
 from gyges.experiment.blocks import Block
 from gyges.experiment.plan import Plan
 from gyges.results.usage import CallRole
-from gyges.running.conversation import MOST_STEPS
 from gyges.running.forking import PROBED_ARMS
 from gyges.running.spend import Spend, Tokens, total
 from gyges.subjects.prices import Price
@@ -35,7 +34,7 @@ def assumed_reply_tokens(plan: Plan) -> int:
 
 
 def conversation_calls(
-    plan: Plan, block: Block, reply_tokens: float, *, tool_steps: int = MOST_STEPS
+    plan: Plan, block: Block, reply_tokens: float, *, tool_steps: int
 ) -> Iterator[Expected]:
     """The subject's, the probe's and the summariser's; `tool_steps` calls for a task with tools."""
     tools = {tool.name for _, posed in block.turns for tool in posed.task.tools}

@@ -72,14 +72,12 @@ class Scheduler:
 
     async def _launch(self, block: Block, group: asyncio.TaskGroup) -> bool:
         """False if the budget does not cover the block, even with nothing else running."""
-        budget = self._worker.caller.budget
-        while (hold := budget.hold(self._worker.need(block))) is None:
-            if not self._running:
-                return False
-            await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
+        hold = await self._hold_for(block)
+        if hold is None:
+            return False
         if not self._helpers_checked and hold.remaining.calls:
             self._helpers_checked = True
-            budget.release(hold)
+            self._worker.caller.budget.release(hold)
             await self._check_helpers()
             return await self._launch(block, group)
         if self._worker.log.block(block.index) is None:
@@ -89,6 +87,15 @@ class Scheduler:
         task.add_done_callback(self._running.discard)
         self._unobserved.append(task)
         return True
+
+    async def _hold_for(self, block: Block) -> Hold | None:
+        budget = self._worker.caller.budget
+        while (hold := budget.hold(self._worker.need(block))) is None:
+            if not self._running:
+                # Tools can make the most five times the least. Alone, it can starve no other block.
+                return budget.hold(self._worker.need(block, at_least=True))
+            await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
+        return hold
 
     async def _check_helpers(self) -> None:
         """The subject needs no preflight of its own: its first call goes alone."""

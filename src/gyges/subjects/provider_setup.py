@@ -79,7 +79,10 @@ def open_provider(
 def _config(
     provider: str, api: ModelAPI, generate: Generate, arguments: dict[str, Any]
 ) -> GenerateConfig:
-    if reserved := next((key for key in arguments if key in _RESERVED), None):
+    body = arguments.get("extra_body") or {}
+    if not isinstance(body, dict):
+        raise InputError("generate: extra_body should be a mapping of keys to values")
+    if reserved := next((key for key in (*arguments, *body) if key in _RESERVED), None):
         raise InputError(f"generate: {reserved} cannot be set: {_RESERVED[reserved]}.")
     known = set(GenerateConfig.model_fields) - set(_RESERVED)
     if provider == "openai-api":
@@ -90,7 +93,7 @@ def _config(
             raise InputError(
                 f"generate: {provider} takes no {key!r}. {suggestion(key, sorted(known))}"
             )
-        arguments["extra_body"] = others | dict(arguments.get("extra_body") or {})
+        arguments["extra_body"] = others | body
     values = generate.model_dump(include=set(Generate.model_fields)) | arguments
     if provider == "anthropic" and values["temperature"] == 1:
         del values["temperature"]  # its default, and Inspect warns of any value

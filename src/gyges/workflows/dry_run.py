@@ -21,7 +21,7 @@ from gyges.running.forking import play_block
 from gyges.running.spend import Spend, total
 from gyges.workflows.audit_setup import Setup, helpers_of, set_up
 from gyges.workflows.limits import Prices, limits_tokens, spending_limit
-from gyges.workflows.models import is_api_model
+from gyges.workflows.models import ORGANISM, is_api_model, open_subject
 
 _BLOCKS_TO_AVERAGE = 20
 
@@ -41,6 +41,9 @@ def dry_run(
     limit = spending_limit(max_calls, max_total_tokens, max_cost)
     setup = set_up(experiment, model, limit=limit, prices=prices, pack=pack, seed=seed)
     plan, rules = setup.plan, _rules(setup.plan)
+    for name in setup.every_model:
+        if name.startswith(ORGANISM):  # the only kind that opens with no key and no weights
+            open_subject(name, plan)
     first = draw_block(plan, 0, _first_order(plan))
     full = draw_block(plan, 0, Order(rules.arms, probe=rules.probe))
     first_calls, full_calls = (
@@ -90,7 +93,7 @@ def expected_cost(setup: Setup) -> str:
         f"{float(f'{sample.tokens * scale:.2g}'):,.0f} tokens; {money}. This assumes replies of "
         f"{forecast.assumed_reply_tokens(plan)} tokens and no prompt cache."
     )
-    if limits_tokens(limit) and plan.generate.max_tokens is None:
+    if limits_tokens(limit) and plan.generate.longest_reply is None:
         text += f" To keep to the budget, replies are cut at {DEFAULT_REPLY_CAP:,} tokens."
     return text
 

@@ -79,9 +79,9 @@ async def open_endpoints(
 def _endpoint(role: CallRole, name: str, plan: Plan, access: Access) -> Endpoint:
     # The experiment's settings are the subject's, and may mean nothing to another provider.
     generate = plan.generate if role == "subject" else Generate(temperature=None)
-    cap = generate.max_tokens or DEFAULT_REPLY_CAP
+    cap = generate.longest_reply or DEFAULT_REPLY_CAP
     is_api = is_api_model(name)
-    if access.caps_replies and is_api:
+    if access.caps_replies and is_api and generate.max_tokens is None:
         generate = generate.model_copy(update={"max_tokens": cap})
     base_url = access.base_url if role == "subject" else None
     usual = _LOCAL_CONCURRENCY if name.startswith(LOCAL) else DEFAULT_CONCURRENCY
