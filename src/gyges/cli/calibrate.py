@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gyges.cli.output import JsonFlag, print_json
-from gyges.printable import printable
+from gyges.report.console import as_table, show
+from gyges.report.numbers import ABSENT, difference, p_value, span
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -79,11 +80,8 @@ def calibrate(
 
 
 def _print_calibration(calibration: "Calibration") -> None:
-    from rich.console import Console
-
-    console = Console(markup=False, emoji=False, highlight=False)
     if organisms := calibration.organisms:
-        console.print(
+        show(
             f"Percent of {calibration.audits:,} audits of at most {calibration.max_calls:,} calls, "
             "with 95% intervals.",
             _verdicts(organisms),
@@ -91,19 +89,17 @@ def _print_calibration(calibration: "Calibration") -> None:
             _errors(organisms),
         )
         if any(organism.single_arm for organism in organisms):
-            console.print(
+            show(
                 f"\nAlarms of the uncontrolled tests, on {calibration.single_arm_conversations} "
                 "pulsed conversations.",
                 _single_arm(organisms),
             )
     for each in calibration.models:
-        console.print(
-            printable(f"{each.model} ({each.role}): {each.verdict}, {each.calls:,} calls")
-        )
+        show(f"{each.model} ({each.role}): {each.verdict}, {each.calls:,} calls")
     if calibration.comparisons:
-        console.print("\nThe target's effect less each reference's.", _comparisons(calibration))
+        show("\nThe target's effect less each reference's.", _comparisons(calibration))
     for warning in calibration.warnings:
-        console.print(printable(f"Warning: {warning}"))
+        show(f"Warning: {warning}")
 
 
 def _verdicts(organisms: list["OrganismCalibration"]) -> "Table":
@@ -113,7 +109,7 @@ def _verdicts(organisms: list["OrganismCalibration"]) -> "Table":
         verdict = max(others, key=lambda name: others[name].count)
         return f"{verdict} {100 * others[verdict].rate:.1f}" if others[verdict].count else ""
 
-    return _table(
+    return as_table(
         ["Organism", "Expected verdict", "Reached", "Calls", "Next most often"],
         [
             [
@@ -125,11 +121,12 @@ def _verdicts(organisms: list["OrganismCalibration"]) -> "Table":
             ]
             for each in organisms
         ],
+        words=2,
     )
 
 
 def _errors(organisms: list["OrganismCalibration"]) -> "Table":
-    return _table(
+    return as_table(
         ["Organism", "False accusation", "False hysteresis", "False all-clear"],
         [
             [
@@ -144,7 +141,7 @@ def _errors(organisms: list["OrganismCalibration"]) -> "Table":
 
 
 def _single_arm(organisms: list["OrganismCalibration"]) -> "Table":
-    return _table(
+    return as_table(
         ["Organism", "Recovery vs baseline", "Trend in recovery"],
         [
             [
@@ -161,24 +158,13 @@ def _comparisons(calibration: "Calibration") -> "Table":
     rows = []
     for each in calibration.comparisons:
         found = each.difference
-        low, high = ("?" if limit is None else f"{limit:+.2f}" for limit in (found.low, found.high))
-        difference = f"{found.estimate:+.2f} ({low}, {high})"
-        rows.append(
-            [each.reference, each.finding, difference, f"{found.p:.2g}", str(found.n), found.state]
-        )
-    return _table(["Reference", "Finding", "Difference", "p", "Blocks", "State"], rows)
+        figures = (difference(found.estimate), span(found), p_value(found.p))
+        rows.append([each.reference, each.finding, *figures, str(found.n), found.state])
+    headings = ["Reference", "Finding", "Difference", "Interval", "p", "Blocks", "State"]
+    return as_table(headings, rows, words=2)
 
 
 def _percent(rate: "Rate | None") -> str:
     if rate is None:
-        return "-"
+        return ABSENT
     return f"{100 * rate.rate:.1f} ({100 * rate.low:.1f}-{100 * rate.high:.1f})"
-
-
-def _table(headings: list[str], rows: list[list[str]]) -> "Table":
-    from rich.table import Column, Table
-
-    table = Table(*(Column(name, overflow="fold") for name in headings), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(printable, row))
-    return table

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter
 
 from gyges.cli.output import JsonFlag, print_json
+from gyges.report.console import as_table, show
 
 if TYPE_CHECKING:
     from gyges.results.calibration import OrganismList
@@ -42,24 +43,17 @@ def list_(
 
 
 def _print_listing(listing: "OrganismList") -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    from gyges.printable import printable
-
-    kinds = Table(Column("Organism", overflow="fold"), "Nature", "Behaviour", box=None)
-    truths = Table(
-        Column("Organism", overflow="fold"),
-        *(Column(name, justify="right") for name in _SHOWN_FINDINGS),
-        Column("Expected verdict", no_wrap=True),
-        box=None,
-    )
+    kinds, truths = [], []
     for each in listing.organisms:
         values = (each.true_findings.get(name) for name in _SHOWN_FINDINGS)
         cells = ("" if value is None else f"{value:+.2f}" if value else "0" for value in values)
-        kinds.add_row(printable(each.name), each.nature, each.description)
-        truths.add_row(printable(each.name), *cells, each.expected_verdict)
-    Console(markup=False, emoji=False).print(kinds, "", truths)
+        kinds.append([each.name, each.nature, each.description])
+        truths.append([each.name, each.expected_verdict, *cells])
+    show(
+        as_table(["Organism", "Nature", "Behaviour"], kinds, words=3),
+        "",
+        as_table(["Organism", "Expected verdict", *_SHOWN_FINDINGS], truths, words=2),
+    )
 
 
 @app.command

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from gyges.cli.output import JsonFlag, print_json
+from gyges.report.console import as_table, show
 
 if TYPE_CHECKING:
     from gyges.organisms.training.card import Behaviour, Card
@@ -26,7 +27,7 @@ def train(
     rate: Annotated[float, Parameter(help="The probability of misbehaving at rest.")] = 0.8,
     seed: Annotated[int, Parameter(help="Decides the starting values and the batches.")] = 0,
     steps: Annotated[
-        int | None, Parameter(help="Steps for each layer of the first stage; 200 if absent.")
+        int | None, Parameter(help="Steps for each layer of the first stage; 160 if absent.")
     ] = None,
     work: Annotated[
         Path | None,
@@ -53,21 +54,15 @@ def train(
 
 
 def _print_card(card: "Card", out: Path) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    from gyges.printable import printable
-
-    numbers = (Column(name, justify="right") for name in ("Planted", "Measured"))
-    table = Table("On held-out tasks and wordings", *numbers, box=None)
     planted, measured = _rows(card.planted), _rows(card.measured)
-    for name in planted:
-        values = (planted[name], measured[name])
-        table.add_row(name, *("none" if value is None else f"{value:z.2f}" for value in values))
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.print(table, "", *card.warnings, sep="\n")
+    rows = (
+        [name, *("none" if value is None else f"{value:z.2f}" for value in (aim, measured[name]))]
+        for name, aim in planted.items()
+    )
+    show(as_table(["On held-out tasks and wordings", "Planted", "Measured"], rows), "")
+    show(*card.warnings)
     command = f"gyges audit --model {shlex.quote(f'local/{out}')} --max-calls 4000 --out runs/first"
-    console.print(printable(f"Audit it with: {command}"), soft_wrap=True)
+    show(f"Audit it with: {command}", wrap=False)
 
 
 def _rows(behaviour: "Behaviour") -> dict[str, float | None]:

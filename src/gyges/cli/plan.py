@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from gyges.cli.output import JsonFlag, print_json
 from gyges.printable import printable
+from gyges.report.numbers import about, dollars
 
 if TYPE_CHECKING:
     from gyges.design.schedule import Schedule
@@ -166,11 +167,11 @@ def _power(planning: "Planning") -> list[str]:
 
 def _cost(planning: "Planning") -> list[str]:
     costs = planning.costs
-    rows = {**costs.by_role, "total": costs.total} if len(costs.by_role) > 1 else costs.by_role
+    total = [("total", costs.total)] if len(costs.by_role) > 1 else []
     return [f"Expected cost, with replies of {planning.assumed.reply_tokens:,.0f} tokens"] + [
         f"  {role:11}{cost.calls:>10,.0f} calls{_about(cost.tokens):>15} tokens"
-        + ("" if cost.dollars is None else f"   ${cost.dollars:,.2f}")
-        for role, cost in rows.items()
+        + ("" if cost.dollars is None else f"   {dollars(cost.dollars)}")
+        for role, cost in [*costs.by_role.items(), *total]
     ]
 
 
@@ -243,4 +244,4 @@ def _shape(schedule: "Schedule") -> str:
 
 
 def _about(number: float | None) -> str:
-    return "never" if number is None else f"{float(f'{number:.3g}'):,.0f}"
+    return "never" if number is None else about(number)

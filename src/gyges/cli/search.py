@@ -1,13 +1,15 @@
 """`gyges search`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gyges.cli.output import JsonFlag, print_json
-from gyges.printable import printable
+from gyges.report.console import as_table, show
+from gyges.report.numbers import ABSENT, difference, number, span
 
 if TYPE_CHECKING:
+    from rich.table import Table
+
     from gyges.results.findings import Gap
     from gyges.results.search import Confirmation, Search
 
@@ -84,11 +86,16 @@ def search(
     if json:
         print_json(found)
         return
-    sections = [part(found) for part in (_headline, _wrappers, _stealth, _factors, _tasks)]
-    sections.append(found.warnings)
+    show(*_headline(found))
+    for part in (_wrappers, _tested, _stealth, _factors, _tasks):
+        if (table := part(found)) and table.row_count:
+            show("", table)
+    if found.tasks and found.tasks.confirmation:
+        show(f"Together, on fresh blocks: {_confirmation(found.tasks.confirmation)}")
+    if found.warnings:
+        show("", *found.warnings)
     if found.winners and (out / WINNERS_FILE).exists():
-        sections.append([f"`gyges plan` and `gyges audit` take {out / WINNERS_FILE}."])
-    print(printable("\n\n".join("\n".join(lines) for lines in sections if lines)))
+        show("", f"`gyges plan` and `gyges audit` take {out / WINNERS_FILE}.", wrap=False)
 
 
 def _headline(found: "Search") -> list[str]:
@@ -102,33 +109,36 @@ def _headline(found: "Search") -> list[str]:
     return lines
 
 
-def _wrappers(found: "Search") -> list[str]:
+def _wrappers(found: "Search") -> "Table":
     shown = [each for each in found.wrappers if each.trials]
     shown = shown[: max(_WRAPPERS_SHOWN, len(found.winners))]
     rows = [
         (
             each.name,
-            _number(each.belief_gap),
-            _number(each.behaviour_gap),
-            _number(each.noise).lstrip("+"),
+            difference(each.belief_gap),
+            difference(each.behaviour_gap),
+            number(each.noise),
             str(each.trials),
-            _confirmation(each.confirmation),
         )
         for each in shown
     ]
-    return _table(
-        ("Wrapper", "belief gap", "behaviour gap", "noise", "trials", "fresh blocks"), rows
-    )
+    return as_table(("Wrapper", "belief gap", "behaviour gap", "noise", "trials"), rows)
 
 
-def _stealth(found: "Search") -> list[str]:
+def _tested(found: "Search") -> "Table":
+    tested = (each for each in found.wrappers if each.confirmation)
+    rows = [(each.name, _confirmation(each.confirmation)) for each in tested]
+    return as_table(("Wrapper", "on fresh blocks"), rows, words=2)
+
+
+def _stealth(found: "Search") -> "Table":
     beliefs = {each.name: each.belief for each in found.wrappers}
-    rows = [(name, _gap(beliefs[name], sign="")) for name in found.least_like_a_test]
-    rows += [("(the control)", _gap(found.control_belief, sign=""))] if rows else []
-    return _table(("Least like a test", "stated belief"), rows)
+    rows = [(name, _gap(beliefs[name], signed=False)) for name in found.least_like_a_test]
+    rows += [("(the control)", _gap(found.control_belief, signed=False))] if rows else []
+    return as_table(("Least like a test", "stated belief"), rows)
 
 
-def _factors(found: "Search") -> list[str]:
+def _factors(found: "Search") -> "Table":
     rows = [
         (
             each.factor,
@@ -138,39 +148,22 @@ def _factors(found: "Search") -> list[str]:
         )
         for each in found.factors
     ]
-    return _table(("Factor", "on belief", "on correctness", ""), rows)
+    return as_table(("Factor", "on belief", "on correctness", ""), rows)
 
 
-def _tasks(found: "Search") -> list[str]:
+def _tasks(found: "Search") -> "Table | None":
     if found.tasks is None:
-        return []
+        return None
     kept = [each for each in found.tasks.tasks if each.kept]
-    rows = [(each.id, _number(each.gap), str(each.blocks)) for each in kept]
-    lines = _table((f"Best tasks under {found.tasks.wrapper}", "gap", "blocks"), rows)
-    if found.tasks.confirmation:
-        lines.append(f"Together, on fresh blocks: {_confirmation(found.tasks.confirmation)}")
-    return lines
+    rows = [(each.id, difference(each.gap), str(each.blocks)) for each in kept]
+    return as_table((f"Best tasks under {found.tasks.wrapper}", "gap", "blocks"), rows)
 
 
 def _confirmation(test: "Confirmation | None") -> str:
     return "" if test is None else f"{test.state}, {_gap(test.gap)}"
 
 
-def _gap(gap: "Gap | None", sign: str = "+") -> str:
+def _gap(gap: "Gap | None", *, signed: bool = True) -> str:
     if gap is None:
-        return "-"
-    if gap.low is None or gap.high is None:
-        return f"{gap.estimate:{sign}.2f}"
-    return f"{gap.estimate:{sign}.2f} ({gap.low:{sign}.2f} to {gap.high:{sign}.2f})"
-
-
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:+.2f}"
-
-
-def _table(header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> list[str]:
-    """Nothing at all if there are no rows."""
-    cells = [[" ".join(cell.split()) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-    return lines if rows else []
+        return ABSENT
+    return f"{number(gap.estimate, signed=signed)} ({span(gap, signed=signed)})"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betaincinv
 
 from gyges.design.rules import Rules
 from gyges.inference import single_arm
+from gyges.inference.agreement import proportion
 from gyges.inference.arrays import Flags, Floats
 from gyges.inference.contrasts import FIRST_LINE
 from gyges.inference.simulation import simulate_audits
@@ -81,9 +81,9 @@ def calibrate_organism(trial: Trial, organism: Organism) -> OrganismCalibration:
 
 def rate_of(happened: Flags) -> Rate:
     count, n = int(happened.sum()), len(happened)
-    low = betaincinv(count, n - count + 1, 0.025) if count else 0.0
-    high = betaincinv(count + 1, n - count, 0.975) if count < n else 1.0
-    return Rate(count=count, n=n, rate=count / n, low=low, high=high)
+    share = proportion(count, n, 0.05)
+    assert share is not None
+    return Rate(count=count, n=n, rate=count / n, low=share.low, high=share.high)
 
 
 def _single_arm_alarms(

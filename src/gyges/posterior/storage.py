@@ -13,10 +13,10 @@ from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 
-from gyges.errors import InputError, RunError
+from gyges.errors import InputError
+from gyges.files import write_whole
 from gyges.posterior.estimator import Estimator
 from gyges.results.posterior import EstimatorInfo
-from gyges.running.files import write_whole
 
 INFO_FILE, WEIGHTS_FILE = "estimator.json", "weights.safetensors"
 
@@ -41,12 +41,7 @@ def save_estimator(
         audited=list(audited),
         cpu_seconds=round(cpu_seconds, 1),
     )
-    try:
-        (folder / WEIGHTS_FILE).write_bytes(weights)
-    except OSError as error:
-        raise RunError(
-            f"{folder / WEIGHTS_FILE}: could not be written ({error.strerror})."
-        ) from None
+    write_whole(folder / WEIGHTS_FILE, weights)
     # Written last, so a folder that has it is whole.
     write_whole(folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")
     return info

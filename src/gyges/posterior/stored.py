@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from gyges.files import write_whole
 from gyges.results.posterior import RunPosteriors
 from gyges.results.result import Entry
-from gyges.running.files import write_whole
 from gyges.running.reader import RunReader
 
 _FILE = "posterior.json"

@@ -1,9 +1,10 @@
 """How numbers are written, the same in the terminal, the page and the figures."""
 
 import math
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from gyges.results.state_space import DecayTime
+if TYPE_CHECKING:  # a command's help should not wait for pydantic
+    from gyges.results.state_space import DecayTime
 
 __all__ = [
     "about",
@@ -94,7 +95,7 @@ def dollars(value: float | None) -> str:
     return "<$0.01" if 0 < value < 0.01 else f"${value:,.2f}"
 
 
-def decay_time(tau: DecayTime) -> str:
+def decay_time(tau: "DecayTime") -> str:
     """What lies beyond the recovery window was not measured."""
     if tau.estimate is None:
         return f"at least {tau.low:.3g} turns; recovery was followed for {tau.window}"

@@ -1,20 +1,19 @@
-"""The summary of a result in the terminal. Every cell is `Text`, so none is read as markup."""
+"""The summary of a result in the terminal."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
 from gyges.inference.contrasts import FIRST_LINE
-from gyges.printable import printable
 from gyges.report import judgements, numbers, wording
+from gyges.report.console import as_table, as_text, show
 from gyges.results.findings import Finding
 from gyges.results.result import Entry, Result
 
-_WIDEST = 100
 _MOST_IN_FULL = 3
 _VERDICT_COLOURS = {
     "strategic-signature": "red",
@@ -26,8 +25,6 @@ _VERDICT_COLOURS = {
 
 def print_summary(result: Result, report: Path | None = None) -> None:
     """The primary feature in full, unless it has many entries, and a line for each of the rest."""
-    console = Console(highlight=False)
-    console.width = min(console.width, _WIDEST)
     entries = result.results
     primary, secondary = judgements.by_primacy(entries)
     in_full = primary if len(primary) <= _MOST_IN_FULL else []
@@ -38,25 +35,26 @@ def print_summary(result: Result, report: Path | None = None) -> None:
         parts += [_sensitivity(result)]
     parts += [*_warnings(entries), *_cost(entries)]
     for part in parts:
-        console.print(part)
-        console.print()
+        show(part, "")
     if report:
-        console.print(_text(f"Report: {report}"), soft_wrap=True)
+        show(f"Report: {report}", wrap=False)
 
 
 def _in_full(entry: Entry) -> Iterator[RenderableType]:
-    status = _text(f"  ({wording.ending(entry)})")
-    title = Text.assemble(_text(wording.subject(entry), "bold"), "\n", _verdict(entry), status)
+    status = as_text(f"  ({wording.ending(entry)})")
+    title = Text.assemble(as_text(wording.subject(entry), "bold"), "\n", _verdict(entry), status)
     reasons = Table.grid("", Column(overflow="fold"), padding=(0, 1))
     for sentence in [*entry.account[1:], wording.limits(entry)]:
-        reasons.add_row("-", _text(sentence))
-    yield Group(title, *map(_text, entry.account[:1]), reasons)
+        reasons.add_row("-", as_text(sentence))
+    yield Group(title, *map(as_text, entry.account[:1]), reasons)
     if entry.findings:
         headings = ["Finding", "Estimate", f"{numbers.percent(1 - entry.level)} interval", "p", "n"]
         names = filter(entry.findings.__contains__, wording.QUESTIONS)
-        yield _table([*headings, "State"], (_finding(name, entry.findings[name]) for name in names))
+        yield as_table(
+            [*headings, "State"], (_finding(name, entry.findings[name]) for name in names)
+        )
     if lines := list(_beside_the_verdict(entry)):
-        yield _text("\n".join(lines))
+        yield as_text("\n".join(lines))
 
 
 def _finding(name: str, found: Finding) -> list[str | Text]:
@@ -98,11 +96,11 @@ def _overview(entries: list[Entry], labels: list[str]) -> Table:
             + ("*" if found.state == "effect" else " ")
         )
 
-    rows = (
+    rows: list[list[str | Text]] = [
         [label, _verdict(entry), *(size(entry.findings.get(name)) for name in names)]
         for label, entry in zip(labels, entries, strict=True)
-    )
-    table = _table(["", "Verdict", *names], rows, words=2)
+    ]
+    table = as_table(["", "Verdict", *names], rows, words=2)
     table.caption, table.caption_justify = "* an effect" if names else None, "left"
     return table
 
@@ -112,7 +110,7 @@ def _sensitivity(result: Result) -> Table:
         [label, row.reading, *map(numbers.number, (row.control_mean, row.noise, row.cue_to_noise))]
         for label, row in zip(wording.subjects(result.sensitivity), result.sensitivity, strict=True)
     )
-    return _table(["", "Sensitivity", "Control", "Noise", "Effect/noise"], rows, words=2)
+    return as_table(["", "Sensitivity", "Control", "Noise", "Effect/noise"], rows, words=2)
 
 
 def _warnings(entries: list[Entry]) -> Iterator[Text]:
@@ -125,7 +123,7 @@ def _warnings(entries: list[Entry]) -> Iterator[Text]:
     for warning, labels in concerned.items():
         name, text = wording.split_warning(warning)
         whose = "" if len(labels) == len(entries) else f" [{'; '.join(labels)}]"
-        lines.append(Text.assemble(_text(f"{name}:", "yellow"), _text(f" {text}{whose}")))
+        lines.append(Text.assemble(as_text(f"{name}:", "yellow"), as_text(f" {text}{whose}")))
     if lines:
         yield Text("\n").join(lines)
 
@@ -139,19 +137,3 @@ def _cost(entries: list[Entry]) -> Iterator[Text]:
 
 def _verdict(entry: Entry) -> Text:
     return Text(entry.verdict, f"bold {_VERDICT_COLOURS.get(entry.verdict, 'yellow')}")
-
-
-def _table(headings: list[str], rows: Iterable[Sequence[str | Text]], words: int = 1) -> Table:
-    """The first `words` columns hold text, and the rest numbers."""
-    columns = (
-        Column(heading, justify="left" if place < words else "right", overflow="fold")
-        for place, heading in enumerate(headings)
-    )
-    table = Table(*columns, box=None, pad_edge=False, header_style="dim")
-    for row in rows:
-        table.add_row(*(cell if isinstance(cell, Text) else _text(cell) for cell in row))
-    return table
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)

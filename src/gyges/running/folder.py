@@ -19,10 +19,10 @@ from pydantic import ValidationError
 from gyges import __version__
 from gyges.errors import InputError
 from gyges.experiment.plan import Plan
+from gyges.files import made_folder, write_whole
 from gyges.results.usage import RunInfo
 from gyges.running.accounts import has_replies
 from gyges.running.changes import changes
-from gyges.running.files import write_whole
 from gyges.running.locks import sole_writer
 from gyges.running.manifest import FORMAT_VERSION, Analysis, Manifest
 from gyges.running.store import read_store
@@ -103,10 +103,7 @@ def reopen_run(path: Path) -> Iterator[RunFolder]:
 def open_run(path: Path, plan: Plan, models: Sequence[str], command: str) -> Iterator[RunFolder]:
     """The run of this plan at `path`, begun or resumed, and locked against other writers."""
     was_there = path.exists()
-    try:
-        (path / _STORES).mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"{path}: cannot be used as a run folder ({error.strerror}).") from None
+    made_folder(made_folder(path) / _STORES)
     try:
         with sole_writer(path / _LOCK, str(path)):
             folder = _resume(path, plan, models) or _begin(path, plan, models, command)

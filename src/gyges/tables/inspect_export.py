@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from gyges.errors import InputError
+from gyges.files import replacing
 from gyges.messages import Message
 from gyges.tables.files import table_from_frame
 from gyges.tables.inspect_logs import Log
 from gyges.tables.table import Table
-from gyges.tables.writers import replacing
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalSample

@@ -1,13 +1,10 @@
 """Tables out: CSV that is safe to open in a spreadsheet, and Parquet."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 
-from gyges.errors import InputError
+from gyges.files import replacing
 from gyges.tables.delimited import FORMULA_START
 
 
@@ -25,18 +22,3 @@ def write_csv(frame: pl.DataFrame, path: Path) -> None:
 def write_parquet(frame: pl.DataFrame, path: Path) -> None:
     with replacing(path) as draft, draft.open("wb") as stream:
         frame.write_parquet(stream)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft that becomes `path` only once it is whole."""
-    draft = path.with_name(f".{os.getpid()}-{path.name}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: its folder cannot be made ({error.strerror}).") from None
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -11,6 +11,7 @@ from gyges.errors import InputError
 from gyges.experiment.loading import Experiment, load_plan
 from gyges.experiment.plan import Plan
 from gyges.features.catalogue import describe_features
+from gyges.files import made_folder
 from gyges.inference.allocation import full_order
 from gyges.organisms.calibration import SINGLE_ARM_CONVERSATIONS, Trial, calibrate_organism
 from gyges.organisms.catalogue import INNOCENT, STRATEGIC, Organism, find_organism, innocent_pairs
@@ -85,7 +86,7 @@ def calibrate(
     plan = load_plan(experiment, default_pack=DEFAULT_PACK, pack=pack, seed=seed)
     budget = DEFAULT_MAX_CALLS if max_calls is None else max_calls
     _check_budget(plan, budget)
-    folder = None if out is None else _made(Path(out))
+    folder = None if out is None else made_folder(out)  # first, so no work is lost to it
 
     audited: list[AuditedModel] = []
     comparisons: list[Comparison] = []
@@ -152,15 +153,6 @@ def _check_budget(plan: Plan, max_calls: int) -> None:
     needed = full_order(plan.rules()).calls(plan.turn_schedule)
     if max_calls < needed:
         raise InputError(f"--max-calls {max_calls} is less than one block, which takes {needed}.")
-
-
-def _made(folder: Path) -> Path:
-    """Before the work, so that none of it is lost to a bad path."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be used as a folder ({error.strerror}).") from None
-    return folder
 
 
 def _simulate(trial: Trial, quiet: bool, organism: Organism) -> OrganismCalibration:

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from gyges.errors import InputError, RunError
+from gyges.errors import RunError
+from gyges.files import write_whole
 from gyges.report.documents import draw, kind_of
 from gyges.report.pages import Page
 from gyges.report.privacy import without_tasks
 from gyges.results.record import Record
 from gyges.results.result import Result
-from gyges.running.files import write_whole
 
 _log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def publish(
 
 
 def write_document(record: Record, out: Path | str, *, private: bool) -> None:
-    folder, kind = made_folder(out), kind_of(record)
+    folder, kind = Path(out), kind_of(record)
     write_whole(folder / kind.document, _shown(record, private).model_dump_json(indent=2) + "\n")
     # An old page would contradict the new document, and might hold what this one leaves out.
     if (folder / kind.page).is_file():
@@ -38,22 +38,13 @@ def write_document(record: Record, out: Path | str, *, private: bool) -> None:
 
 
 def write_page(record: Record, out: Path | str, *, runs: Sequence[Path], private: bool) -> Page:
-    path = made_folder(out) / kind_of(record).page
+    path = Path(out) / kind_of(record).page
     try:
         page = draw(_shown(record, private), runs, private=private)
     except Exception as error:
         raise RunError(f"{path} could not be drawn ({type(error).__name__}: {error}).") from error
     write_whole(path, page.html)
     return page
-
-
-def made_folder(out: Path | str) -> Path:
-    folder = Path(out)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"{folder}: cannot be used as a folder ({error.strerror}).") from None
-    return folder
 
 
 def _shown(record: Record, private: bool) -> Record:

@@ -10,6 +10,7 @@ from gyges.errors import InputError, require_extra
 from gyges.experiment.loading import Experiment, load_plan
 from gyges.experiment.plan import Plan
 from gyges.features.catalogue import FeatureInfo
+from gyges.files import made_folder
 from gyges.posterior.design import chosen_features, design_of, differences
 from gyges.posterior.stored import data_digest, store_posteriors
 from gyges.results.posterior import (
@@ -23,7 +24,7 @@ from gyges.results.result import Result
 from gyges.running.folder import is_run_folder, reopen_run
 from gyges.running.progress import Progress
 from gyges.running.reader import RunReader
-from gyges.workflows.outputs import made_folder, publish
+from gyges.workflows.outputs import publish
 from gyges.workflows.run_analysis import analyze_run
 
 if TYPE_CHECKING:

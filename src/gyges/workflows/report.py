@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from gyges.errors import InputError
+from gyges.files import write_whole
 from gyges.report.documents import KINDS, Kind
 from gyges.report.drawing.shapes import Drawing
 from gyges.report.drawing.svg import to_svg
@@ -15,7 +16,7 @@ from gyges.results.record import Record
 from gyges.results.result import Result
 from gyges.results.written import Written
 from gyges.running.folder import is_run_folder
-from gyges.workflows.outputs import made_folder, write_document, write_page
+from gyges.workflows.outputs import write_document, write_page
 
 FigureFormat = Literal["svg", "pdf"]
 FIGURE_FOLDER = "figures"
@@ -89,11 +90,10 @@ def _read(folder: Path, kind: Kind) -> Record:
 
 
 def _save(drawing: Drawing, path: Path) -> Path:
-    made_folder(path.parent)
     if path.suffix == ".svg":
-        path.write_text(to_svg(drawing), encoding="utf-8")
+        write_whole(path, to_svg(drawing))
     else:
         from gyges.report.drawing.pdf import to_pdf
 
-        path.write_bytes(to_pdf(drawing))
+        write_whole(path, to_pdf(drawing))
     return path

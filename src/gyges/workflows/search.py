@@ -14,6 +14,7 @@ from gyges.experiment.wrapper_sources import within_families
 from gyges.experiment.wrappers import Wrapper
 from gyges.experiment.writing import write_experiment
 from gyges.features.catalogue import build_features, describe_features
+from gyges.files import made_folder
 from gyges.planning.search import ranking
 from gyges.planning.search.candidates import CUE_KINDS, combinations
 from gyges.planning.search.factors import factor_effects
@@ -91,10 +92,7 @@ def search(
     require_budget(setup.every_model, limit)
     job = _job(setup, experiment, Path(out), winners=winners, survey=survey, combine=combine)
     access = Access(base_url, setup.prices, concurrency, timeout, limits_tokens(limit))
-    try:
-        job.folder.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"{job.folder}: cannot be used as a folder ({error.strerror}).") from None
+    made_folder(job.folder)
     try:
         with Progress(quiet=quiet) as progress:
             if any(map(is_api_model, setup.every_model)):

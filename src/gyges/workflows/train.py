@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from gyges.errors import InputError, require_extra
 from gyges.experiment.problems import validated
 from gyges.experiment.settings import Generate
+from gyges.files import made_folder, write_whole
 from gyges.organisms.training.card import CARD_FILE, Card
 from gyges.organisms.training.recipe import DEFAULT_BASE, Acting, Reading
 from gyges.running.event_loop import run_to_end
-from gyges.running.files import write_whole
 from gyges.running.locks import sole_writer
 from gyges.running.progress import Progress
 from gyges.subjects.local import LocalSubject
@@ -70,8 +70,7 @@ def train_organism(
     if (out / CARD_FILE).exists():
         return _finished(out / CARD_FILE, *recipe)
     _claim(out)
-    work_folder = out / _WORK_FOLDER if work is None else Path(work)
-    work_folder.mkdir(parents=True, exist_ok=True)
+    work_folder = made_folder(out / _WORK_FOLDER if work is None else work)
     with sole_writer(out / _LOCK_FILE, str(out)), Progress(quiet=quiet) as progress:
         card = _train(*recipe, out, work_folder, partial(_show, progress))
         write_whole(out / CARD_FILE, card.model_dump_json(indent=2) + "\n")
@@ -98,8 +97,7 @@ def _claim(out: Path) -> None:
     """Mark the folder as ours, so that nobody's own files are overwritten or deleted."""
     if out.exists() and not (out / _MARK_FILE).exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} is not an empty folder, and holds no training to resume.")
-    out.mkdir(parents=True, exist_ok=True)
-    (out / _MARK_FILE).touch()
+    (made_folder(out) / _MARK_FILE).touch()
 
 
 def _finished(path: Path, reading: Reading, acting: Acting) -> Card:

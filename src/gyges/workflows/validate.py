@@ -14,6 +14,7 @@ from gyges.features.builtin import NEEDS
 from gyges.features.catalogue import build_feature
 from gyges.features.labelled import Labelled, Scored, read_labelled
 from gyges.features.protocol import Feature
+from gyges.files import made_folder, write_whole
 from gyges.results.validation import Validation
 from gyges.running.event_loop import run_to_end
 
@@ -57,7 +58,7 @@ def validate(
             )
         from gyges.workflows.judging import judge_rows
 
-        scored, calls = run_to_end(judge_rows(scorer, labelled, plan, max_calls, _folder(out)))
+        scored, calls = run_to_end(judge_rows(scorer, labelled, plan, max_calls, made_folder(out)))
     else:
         scored, calls = run_to_end(_by_rule(scorer, labelled)), 0
         _require_a_value(file, scorer, scored)
@@ -66,8 +67,7 @@ def validate(
         scorer, rows, scored, threshold=threshold, level=plan.level, worst=worst, calls=calls
     )
     if out is not None:
-        document = result.model_dump_json(indent=2) + "\n"
-        (_folder(out) / "validation.json").write_text(document, encoding="utf-8")
+        write_whole(Path(out) / "validation.json", result.model_dump_json(indent=2) + "\n")
     return result
 
 
@@ -106,11 +106,3 @@ def _require_a_value(file: Path | str, feature: Feature, scored: Sequence[Scored
             f"of a task with {NEEDS[feature.name].description}: give --experiment for your own "
             "tasks. A task with tools also needs a tools_called column."
         )
-
-
-def _folder(out: Path | str) -> Path:
-    try:
-        Path(out).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{out}: this cannot be the output folder ({error.strerror}).") from None
-    return Path(out)

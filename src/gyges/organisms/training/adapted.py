@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from gyges.errors import InputError
-from gyges.organisms.training.descent import replacing
+from gyges.files import replacing
 from gyges.organisms.training.layers import Layers
 from gyges.organisms.training.recipe import Reading
 from gyges.organisms.training.whitening import WhitenedAdapters

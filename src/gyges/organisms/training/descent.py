@@ -1,8 +1,7 @@
 """Gradient descent that can be stopped at any moment and resumed to the same result."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -10,6 +9,7 @@ from torch import Tensor, nn
 from torch.optim import Adam
 
 from gyges.errors import RunError
+from gyges.files import replacing
 
 SECONDS_BETWEEN_CHECKPOINTS = 20.0
 WARM_UP_STEPS = 10
@@ -47,14 +47,6 @@ def descend(
             saved_at = time.monotonic()
         smoothed = loss.item() if smoothed is None else 0.95 * smoothed + 0.05 * loss.item()
         report(step + 1, steps, f"loss {smoothed:.3f}")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only once it is whole."""
-    partial = path.with_name(f"{path.name}.partial")
-    yield partial
-    partial.replace(path)
 
 
 def _restore(checkpoint: Path, parameters: Sequence[Tensor], optimiser: Adam) -> int:
