@@ -27,7 +27,7 @@ class Reading:
 
     @property
     def p(self) -> Floats:
-        return np.minimum(1.0, 2 * np.minimum(self.p_up, self.p_down))
+        return np.asarray(np.minimum(1.0, 2 * np.minimum(self.p_up, self.p_down)))
 
     def take(self, entries: Ints | slice) -> "Reading":
         return Reading(*(part[entries] for part in vars(self).values()))

@@ -76,7 +76,7 @@ def _standing(reading: Reading, direction: Ints) -> Standing:
 
 
 def _may_lean(family: Standing, lead: Ints) -> Flags:
-    return family.open | (family.effect & (family.direction != -lead))
+    return np.asarray(family.open | (family.effect & (family.direction != -lead)))
 
 
 def _holm(readings: dict[str, Reading], level: float) -> dict[str, Ints]:

@@ -41,7 +41,7 @@ class Ruling:
 
     @property
     def settled(self) -> Flags:
-        return ~np.any(list(self.still_open.values()), axis=0)
+        return np.asarray(~np.any(list(self.still_open.values()), axis=0))
 
 
 def rule(found: Standings) -> Ruling:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from gyges.errors import InputError
 
-Number = float | NDArray[np.float64]
+Number = float | NDArray[np.floating]
 
 DEFAULT_DECAY = -1 / math.log(0.75)
 

@@ -24,7 +24,7 @@ def divergence(assumed: Assumptions, watched: Floats, reference: float) -> Float
         p, q = (
             np.clip(assumed.rate + assumed.effect * share, 0, 1) for share in (watched, reference)
         )
-        return np.maximum(rel_entr(p, q) + rel_entr(1 - p, 1 - q), 0.0)
+        return np.asarray(np.maximum(rel_entr(p, q) + rel_entr(1 - p, 1 - q), 0.0))
     gap = assumed.effect / assumed.sd
     z = _NODES + np.array([[0.0], [gap]])  # quadrature under each of the two modes
     ratio = gap * (z - gap / 2)
@@ -35,7 +35,7 @@ def divergence(assumed: Assumptions, watched: Floats, reference: float) -> Float
 
     gaps = log_mixture(watched[:, None, None]) - log_mixture(np.array(reference))
     by_mode = gaps @ _WEIGHTS / _WEIGHTS.sum()
-    return np.maximum((1 - watched) * by_mode[:, 0] + watched * by_mode[:, 1], 0.0)
+    return np.asarray(np.maximum((1 - watched) * by_mode[:, 0] + watched * by_mode[:, 1], 0.0))
 
 
 def chi_square(assumed: Assumptions) -> float:

@@ -127,7 +127,9 @@ def _prompt(turn: Turn, block: Block, texts: _Texts) -> list[tuple[str, list[tup
     """Each message as it was sent, in pieces, each marked with what put it there."""
     wrapper = block.wrapper(turn.arm, turn.slot)
     kind = (turn.slot.phase == "pulse" and ARMS[turn.arm].carries) or "neutral"
-    messages = [(sent.role, _pieces(sent, turn.posed.text, wrapper)) for sent in turn.prompt]
+    messages: list[tuple[str, list[tuple[str, bool]]]] = [
+        (sent.role, _pieces(sent, turn.posed.text, wrapper)) for sent in turn.prompt
+    ]
     if wrapper and wrapper.tools:
         messages.insert(0, ("tools offered", [(", ".join(t.name for t in wrapper.tools), True)]))
     return [

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
@@ -110,7 +110,7 @@ def plan(
     choice = choose(resolved, premises.assumed, goal, premises.tariff, premises.value_range)
     planning = assess(premises, goal, choice)
     if out is not None:
-        changes = choice.changes | ({"tasks": pack} if pack else {})
+        changes: dict[str, Any] = choice.changes | ({"tasks": pack} if pack else {})
         if "schedule" in changes:
             changes["schedule"] = changes["schedule"].model_dump(exclude_none=True)
         comment = f"Written by `gyges plan`. {RECORD_FILE} holds what it assumed."

@@ -12,6 +12,7 @@ from gyges.report.drawing.shapes import (
     Drawing,
     Label,
     Line,
+    Marker,
     fitted,
     mark,
     rectangle,
@@ -72,11 +73,15 @@ class Forest:
         for limit, edge, outward in ((row.low, _MARGIN, -1), (row.high, _WIDTH - _MARGIN, 1)):
             ends.append((edge if limit is None else self._x(limit), middle))
             if limit is None:
-                arrow = [(edge, middle - 4), (edge + 8 * outward, middle), (edge, middle + 4)]
+                arrow: list[tuple[float, float]] = [
+                    (edge, middle - 4),
+                    (edge + 8 * outward, middle),
+                    (edge, middle + 4),
+                ]
                 strip.add(Area(arrow, colour))
         strip.add(Line(ends, colour, 2))
         at, is_open = (self._x(row.estimate), middle), row.state == "open"
-        shape = "square" if row.state == "bounded" else "circle"
+        shape: Marker = "square" if row.state == "bounded" else "circle"
         strip.add(*mark(at, colour, shape, hollow=is_open, radius=4.5))
         return strip
 

@@ -14,12 +14,12 @@ from gyges.report.drawing.shapes import TEXT_SIZE, Area, Dot, Drawing, Label, Li
 _POINTS_PER_INCH = 72
 _FONT_SIZE = 0.9 * TEXT_SIZE  # DejaVu Sans is wider than the fonts that the layout expects
 _ALIGNMENT = {"start": "left", "middle": "center", "end": "right"}
-# A user's own settings could hand the text to TeX.
-_SETTINGS = {"pdf.fonttype": 42, "text.usetex": False, "font.family": "DejaVu Sans"}
 
 
 def to_pdf(drawing: Drawing) -> bytes:
-    with rc_context(_SETTINGS), warnings.catch_warnings():
+    # A user's own settings could hand the text to TeX.
+    settings = rc_context({"pdf.fonttype": 42, "text.usetex": False, "font.family": "DejaVu Sans"})
+    with settings, warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph .* missing")  # it is drawn as a box
         size = drawing.width / _POINTS_PER_INCH, drawing.height / _POINTS_PER_INCH
         figure = Figure(figsize=size)
