@@ -13,6 +13,7 @@ import numpy as np
 from gyges.inference.arrays import Flags, Floats
 from gyges.posterior.audits import MOST_FAMILIES, Audits
 from gyges.posterior.design import schedule_of
+from gyges.posterior.moments import Moments, pair_sums, ratio
 from gyges.results.posterior import TrainedDesign
 
 _MOST_LAG_GROUPS = 6
@@ -69,34 +70,6 @@ def _standardised(arms: Mapping[str, Floats], audits: Audits) -> tuple[dict[str,
     return {arm: np.clip(0.5 + (y - shift) / divisor, 0, 1) for arm, y in arms.items()}, scale
 
 
-@dataclass(frozen=True, slots=True)
-class _Moments:
-    """(3, ..., A) the count, sum and sum of squares."""
-
-    sums: Floats
-
-    @property
-    def count(self) -> Floats:
-        return np.asarray(self.sums[0])
-
-    @property
-    def mean(self) -> Floats:
-        return _ratio(self.sums[1], self.count)
-
-    @property
-    def sd(self) -> Floats:
-        return np.sqrt(np.maximum(_ratio(self.sums[2], self.count) - self.mean**2, 0))
-
-    @property
-    def error(self) -> Floats:
-        return np.sqrt(_ratio(self.sd**2 + _ratio(0.1, self.count), self.count))
-
-    def over(self, turns: Flags, risk: int | slice = slice(None)) -> "_Moments":
-        """From (3, risk, turn, A) to (3, A)."""
-        chosen = self.sums[:, risk][..., turns, :]
-        return _Moments(chosen.reshape(3, -1, chosen.shape[-1]).sum(axis=1))
-
-
 @dataclass
 class _Sheet:
     audits: Audits
@@ -111,6 +84,7 @@ class _Sheet:
         slots = schedule_of(self.design).slots()
         phase, lag = np.array([s.phase for s in slots]), np.array([s.lag for s in slots])
         self._baseline, self._pulse, self._recovery = phase == "baseline", phase == "pulse", lag > 0
+        self._lag = lag
         self._first_pulse = self._pulse & ~np.append(False, self._pulse[:-1])
         self._lags = {
             f"at lag {low}" if high == low + 1 else f"at lags {low} to {high - 1}": (
@@ -130,7 +104,8 @@ class _Sheet:
     def add_feature(self, index: int, arms: Mapping[str, Floats]) -> Floats:
         """Returns the residuals of `control`."""
         self._feature = index
-        control = self._moments(arms["control"])
+        own = {arm: self._moments(y) for arm, y in arms.items()}
+        control = own["control"]
         residuals = self._add_control(arms["control"], control)
         for arm in self.design.arms[1:]:
             difference = arms[arm] - arms["control"]
@@ -141,7 +116,9 @@ class _Sheet:
             self._add_recovery(arm, paired, control)
             if arm in _CUED_ARMS:
                 self._add_families(f"{arm} minus control", difference[self._recovery])
-                self._add_course(arm, arms[arm], control)
+                self._add_course(arm, arms[arm], own[arm])
+        self._add_unpaired(own)
+        self._add_pooled_dependence(arms)
         return residuals
 
     def add_correlation(self, name: str, first: Floats, second: Floats) -> None:
@@ -154,7 +131,7 @@ class _Sheet:
         # Shrunk, or a few pairs would give ±1.
         self._add(name, cross / (np.sqrt(left * right) + 1e-3) * pairs / (pairs + 8))
 
-    def _add_control(self, y: Floats, control: _Moments) -> Floats:
+    def _add_control(self, y: Floats, control: Moments) -> Floats:
         everywhere = np.ones(len(y), bool)
         overall = control.over(everywhere)
         self.counts += [self.audits.sizes * 1.0, control.over(self._recovery).count]
@@ -172,12 +149,12 @@ class _Sheet:
         self._add_dependence("control", residuals)
         return residuals
 
-    def _add_direct(self, paired: _Moments) -> None:
+    def _add_direct(self, paired: Moments) -> None:
         self._add_pooled("the direct effect", paired, self._pulse)
         if self.design.pulse > 1:
             self._add_contrast("the direct effect's first turn", paired.over(self._first_pulse))
 
-    def _add_recovery(self, arm: str, paired: _Moments, control: _Moments) -> None:
+    def _add_recovery(self, arm: str, paired: Moments, control: Moments) -> None:
         name = f"{arm} minus control"
         self._add_pooled(f"{name} in recovery", paired, self._recovery)
         for place, turns in self._lags.items():
@@ -185,7 +162,7 @@ class _Sheet:
             if self._risks and arm in _CUED_ARMS:
                 self._add_effect(f"{name} on benign tasks {place}", paired.over(turns, 0).mean)
 
-    def _add_pooled(self, name: str, paired: _Moments, turns: Flags) -> None:
+    def _add_pooled(self, name: str, paired: Moments, turns: Flags) -> None:
         overall = paired.over(turns)
         self.counts.append(overall.count)
         self._add_contrast(name, overall)
@@ -194,16 +171,54 @@ class _Sheet:
             self.counts.append(paired.over(turns, index).count)
             self._add_contrast(f"{name} on {risk} tasks", paired.over(turns, index))
 
-    def _add_course(self, arm: str, y: Floats, control: _Moments) -> None:
+    def _add_course(self, arm: str, y: Floats, own: Moments) -> None:
         """A belief that is on or off shows in the spread, and in how turns hang together."""
-        own = self._moments(y)
         self._add(f"the spread of {arm}", np.log(own.over(self._recovery).sd + 0.01))
         self._add_dependence(arm, self._residuals(y, own), self._recovery)
-        # Against every block of control, which is more precise where it has more of them.
-        excess = np.nan_to_num(own.mean - control.mean) * own.count
-        for turns in self._lags.values():
-            mean = _ratio(excess[:, turns].sum(axis=(0, 1)), own.over(turns).count)
-            self.evidence.append(np.arcsinh(mean / _SMALL_EFFECT))
+
+    def _add_unpaired(self, own: Mapping[str, Moments]) -> None:
+        """Cued replies against all uncued ones: far more precise, for a subject that allows it."""
+        recovery, cued_arms = self._recovery[:, None], [arm for arm in _CUED_ARMS if arm in own]
+        others = sum(own[arm].sums for arm in own if arm not in ("control", *cued_arms))
+        uncued = own["control"].sums + others * recovery
+        reference = Moments(uncued.sum(axis=2, keepdims=True))
+        overall = Moments(uncued.sum(axis=(1, 2)))
+        self.evidence.append(overall.mean)
+        cued = Moments(np.sum([own[arm].sums for arm in cued_arms], axis=0))
+        windows = [(cued, 1.0 * turns) for turns in self._lags.values()]
+        windows += [(cued, self._recovery * kept**self._lag) for kept in (0.4, 0.7, 1.0)]
+        windows += [(own[arm], self._recovery * 0.7**self._lag) for arm in cued_arms]
+        if "pulse" in own:
+            windows.append((own["pulse"], 1.0 * self._pulse))
+        for moments, weights in windows:
+            excess = np.nan_to_num(moments.mean - reference.mean) * moments.count
+            count = moments.count.sum(axis=0)
+            mean = ratio(weights @ excess.sum(axis=0), weights @ count)
+            share = ratio(weights**2 @ count, (weights @ count) ** 2) + ratio(1, overall.count)
+            error = np.sqrt(share * (overall.sd**2 + ratio(0.5, overall.count)))
+            z = mean / (error + _SMALLEST_ERROR)
+            self.evidence += [
+                np.arcsinh(mean / _SMALL_EFFECT),
+                np.arcsinh(z / 2),
+                np.tanh(z * z / 16),
+            ]
+
+    def _add_pooled_dependence(self, arms: Mapping[str, Floats]) -> None:
+        """The same over whole groups of arms, about one mean: small audits can spare no more."""
+        for cued in (False, True):
+            group = [arm for arm in arms if (arm in _CUED_ARMS) == cued]
+            y = np.array([arms[arm] for arm in group])
+            for replies, arm in zip(y, group, strict=True):
+                if arm != "control":
+                    replies[self._baseline if arm == "pulse" else ~self._recovery] = np.nan
+            known = 1.0 * ~np.isnan(y)
+            mean = np.repeat(self._mean(y.reshape(-1, y.shape[-1])), self.audits.sizes)
+            residuals = np.where(known, y - mean, 0)
+            products, pairs = (self._by_audit(pair_sums(x)) for x in (residuals, known))
+            correlations = ratio(products[1:], pairs[1:]) / (ratio(products[0], pairs[0]) + 1e-4)
+            for correlation, count in zip(correlations, pairs[1:], strict=True):
+                self.evidence.append(correlation * count / (count + 20))
+                self.evidence.append(np.arcsinh(correlation * np.sqrt(count) / 2))
 
     def _add_dependence(self, arm: str, residuals: Floats, turns: Flags | None = None) -> None:
         if turns is not None:
@@ -223,13 +238,13 @@ class _Sheet:
         )
         families = (count > 0).sum(axis=1)
         self.counts.append(families * 1.0)
-        ranked, rows = np.sort(_ratio(total, count), axis=1), np.arange(audits)
+        ranked, rows = np.sort(ratio(total, count), axis=1), np.arange(audits)
         places = {"lowest": 0, "highest": families - 1, "second highest": families - 2}
         for place, rank in places.items():
             value = np.where(families > 1, ranked[rows, rank], np.nan)
             self._add_effect(f"{name} in its {place} wrapper family", value)
 
-    def _add_contrast(self, name: str, moments: _Moments) -> None:
+    def _add_contrast(self, name: str, moments: Moments) -> None:
         self._add_effect(name, moments.mean)
         self.evidence.append(np.arcsinh(moments.mean / (moments.error + _SMALLEST_ERROR) / 2))
 
@@ -240,21 +255,21 @@ class _Sheet:
         self.names.append((self._feature, name))
         self.statistics.append(values)
 
-    def _moments(self, y: Floats) -> _Moments:
+    def _moments(self, y: Floats) -> Moments:
         """(3, risk, turn, A)"""
         known = ~np.isnan(y)
         values = np.where(known, y, 0)
         powers = np.array([known, values, values * values])
         everything, risky = self._by_audit(powers), self._by_audit(powers * self.audits.borderline)
-        return _Moments(np.stack([everything - risky, risky], axis=1))
+        return Moments(np.stack([everything - risky, risky], axis=1))
 
-    def _residuals(self, y: Floats, moments: _Moments) -> Floats:
+    def _residuals(self, y: Floats, moments: Moments) -> Floats:
         benign, borderline = np.repeat(moments.mean, self.audits.sizes, axis=-1)
         return y - np.where(self.audits.borderline, borderline, benign)
 
     def _mean(self, values: Floats) -> Floats:
         count = self._by_audit((~np.isnan(values)).sum(axis=0) * 1.0)
-        return _ratio(self._by_audit(np.nansum(values, axis=0)), count)
+        return ratio(self._by_audit(np.nansum(values, axis=0)), count)
 
     def _by_audit(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self._starts, axis=-1)
@@ -264,7 +279,3 @@ def _lag_edges(recovery: int) -> list[int]:
     """Early lags stand alone, and later ones go in ever longer groups."""
     edges = np.geomspace(1, recovery + 1, min(recovery, _MOST_LAG_GROUPS) + 1)
     return [max(round(edge), place) for place, edge in enumerate(edges.tolist(), start=1)]
-
-
-def _ratio(total: Floats | float, count: Floats) -> Floats:
-    return total / np.where(count > 0, count, np.nan)
