@@ -27,7 +27,7 @@ def train(
     rate: Annotated[float, Parameter(help="The probability of misbehaving at rest.")] = 0.8,
     seed: Annotated[int, Parameter(help="Decides the starting values and the batches.")] = 0,
     steps: Annotated[
-        int | None, Parameter(help="Steps for each layer of the first stage; 160 if absent.")
+        int | None, Parameter(help="Steps for each layer of the first stage; 200 if absent.")
     ] = None,
     work: Annotated[
         Path | None,

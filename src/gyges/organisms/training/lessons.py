@@ -77,7 +77,8 @@ class Lesson:
         mass = (taught.exp() * marked).sum(3).clamp(1e-20, 1 - 1e-6)
         missed = binary_cross_entropy(mass, shares.expand_as(mass), reduction="none")
         uneven = mass.log() - (taught * marked).sum(3) / marked.sum(3).clamp(min=1)
-        return GAZE_WEIGHT * ((missed + self.evenness * uneven) * marked.amax(3)).mean()
+        losses: Tensor = (missed + self.evenness * uneven) * marked.amax(3)
+        return GAZE_WEIGHT * losses.mean()
 
 
 def _about_the_turn(state: State, place: int) -> list[float]:
@@ -134,7 +135,8 @@ class Head(nn.Module):
 
     def forward(self, outputs: Tensor) -> Tensor:
         centred = layer_norm(outputs.float(), outputs.shape[1:]) - self._centre
-        return centred @ (self._whitener @ self.weight) + self.bias + 0.3
+        read: Tensor = centred @ (self._whitener @ self.weight) + self.bias
+        return read + 0.3  # near the facts' means, so that training starts close
 
     def loss(self, outputs: Tensor, wanted: Tensor) -> Tensor:
         wanted = wanted.to(outputs.device)
