@@ -69,6 +69,8 @@ class Entry(Record):
 
 
 class Result(Record):
+    """What `audit`, `analyze` and `score` return, and write to `result.json`."""
+
     schema_version: Literal[1] = Field(default=1, alias="schema")
     results: list[Entry]
     run: RunInfo | None = None
