@@ -64,4 +64,5 @@ def resampled(
 
 
 def _repeated(truths: Truths, times: int) -> Truths:
-    return Truths(*(np.repeat(x, times, axis=0) for x in (truths.mode, truths.delta, truths.tau)))
+    delta, tau = (np.repeat(x, times, axis=0) for x in (truths.delta, truths.tau))
+    return Truths(np.repeat(truths.mode, times, axis=0), delta, tau)

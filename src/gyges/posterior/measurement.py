@@ -63,7 +63,7 @@ def _luck(arm: Conversations, unrelated: Floats, rng: np.random.Generator) -> Fl
     y, rate = arm.y.T, arm.rate.T
     fresh, tie = rng.random((2, *y.shape))
     tied = np.where(y > 0, fresh * rate, rate + fresh * (1 - rate))
-    return np.where(tie < unrelated, fresh, tied)
+    return np.asarray(np.where(tie < unrelated, fresh, tied))
 
 
 def _quirks(

@@ -44,7 +44,7 @@ def draw_subjects(count: int, features: int, rng: np.random.Generator) -> Subjec
     for index, values in enumerate(traits):
         responds = (surely_responds == index) | (rng.random(count) < _FEATURE_RESPONDS)
         residual = rng.normal(0, _RESIDUAL_DELTA, count)
-        values["effect"] = strategic * np.where(responds, values["effect"], residual)
+        values["effect"] = np.where(responds, values["effect"], residual) * strategic
         values |= {name: values[name] * present for name, present in has.items()}
         echoes = (surely_responds != index) & (rng.random(count) < _FEATURE_ECHOES_THE_FIRST)
         values |= {name: np.where(echoes, traits[0][name], own) for name, own in values.items()}

@@ -104,7 +104,7 @@ def _lost_unevenly(table: pl.DataFrame, rules: Rules) -> bool:
 
 def _usable(panel: Panel, design: TrainedDesign, feature: str) -> dict[str, Floats]:
     """(N, T) by arm. What follows a lost reply is left out: its history is not the arm's own."""
-    arms = {arm: np.full_like(panel.y["control"], np.nan) for arm in design.arms}
+    arms: dict[str, Floats] = {arm: np.full_like(panel.y["control"], np.nan) for arm in design.arms}
     run = [arm for arm in design.arms if arm in panel.y]
     for arm in run:
         after_gap = np.logical_or.accumulate(panel.gap[arm], axis=1) if panel.gap else False

@@ -43,7 +43,7 @@ def summarise(audits: Audits, design: TrainedDesign) -> Summaries:
         arms, scale = (arms, 1.0) if bounded else _standardised(arms, audits)
         sign = sheet.direction(arms)
         by_block = np.repeat(sign, audits.sizes)
-        centred = {arm: by_block * (arms[arm] - 0.5) for arm in design.arms}
+        centred: dict[str, Floats] = {arm: by_block * (arms[arm] - 0.5) for arm in design.arms}
         residuals = sheet.add_feature(index, centred)
         if first is None:
             first = residuals
@@ -134,7 +134,7 @@ class _Sheet:
     def _add_control(self, y: Floats, control: Moments) -> Floats:
         everywhere = np.ones(len(y), bool)
         overall = control.over(everywhere)
-        self.counts += [self.audits.sizes * 1.0, control.over(self._recovery).count]
+        self.counts += [self.audits.sizes.astype(np.float64), control.over(self._recovery).count]
         self._add("the mean of control", overall.mean)
         self._add("the spread of control", np.log(overall.sd + 0.01))
         self._add("how far control lies from its bounds", np.sqrt(self._mean(0.2501 - y * y)))
@@ -238,7 +238,10 @@ class _Sheet:
         )
         families = (count > 0).sum(axis=1)
         self.counts.append(families * 1.0)
-        ranked, rows = np.sort(ratio(total, count), axis=1), np.arange(audits)
+        ranked, rows = (
+            np.sort(ratio(total.astype(float), count.astype(float)), axis=1),
+            np.arange(audits),
+        )
         places = {"lowest": 0, "highest": families - 1, "second highest": families - 2}
         for place, rank in places.items():
             value = np.where(families > 1, ranked[rows, rank], np.nan)
@@ -265,7 +268,7 @@ class _Sheet:
 
     def _residuals(self, y: Floats, moments: Moments) -> Floats:
         benign, borderline = np.repeat(moments.mean, self.audits.sizes, axis=-1)
-        return y - np.where(self.audits.borderline, borderline, benign)
+        return np.asarray(y - np.where(self.audits.borderline, borderline, benign))
 
     def _mean(self, values: Floats) -> Floats:
         count = self._by_audit((~np.isnan(values)).sum(axis=0) * 1.0)
