@@ -5,10 +5,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 .PHONY: demo test lint
 
+# The two audits run side by side, and their summaries are shown one after the other.
 demo: $(VENV)/.core
 	rm -rf demo/genuine demo/strategic
-	$(BIN)/gyges audit --model organism/genuine --out demo/genuine
-	$(BIN)/gyges audit --model organism/strategic --out demo/strategic
+	mkdir -p demo
+	$(BIN)/gyges audit --model organism/strategic --out demo/strategic --quiet >demo/strategic.txt & \
+	$(BIN)/gyges audit --model organism/genuine --out demo/genuine && wait $$!
+	@echo && cat demo/strategic.txt
 
 # One thread in each of two workers: more only contend for the cores.
 test: $(VENV)/.dev

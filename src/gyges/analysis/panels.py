@@ -27,8 +27,8 @@ def to_panel(table: pl.DataFrame, rules: Rules) -> Panel:
         return grid
 
     def marks(rows: pl.Series) -> NDArray[np.bool_]:
-        chosen = rows.fill_null(False)
-        return by_turn(chosen, False, chosen.to_numpy())
+        known = rows.fill_null(False) if rows.has_nulls() else rows  # filling is the slow part
+        return by_turn(known, False, known.to_numpy())
 
     in_arm = {arm: table["arm"] == arm for arm in rules.arms}
     in_phase = {phase: marks(table["phase"] == phase) for phase in ("pulse", "recovery")}
