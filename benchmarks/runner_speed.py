@@ -129,7 +129,7 @@ def compare_cpu(calls=1000):
             print(f"  Inspect Task   {1000 * task / made:6.2f}  gyges is {ours / task:.2f} of it")
 
 
-def measure_throughput(calls=2400):
+def measure_throughput(calls=5000):
     plan = DESIGNS["default schedule, sequential"]
     with separate_server(latency=LATENCY, text=REPLY) as url:
         for size in (20, calls):
