@@ -5,10 +5,12 @@ Run: python -m benchmarks.model_evidence [TURNS ...]. A million turns take sever
 
 import resource
 import sys
+import tempfile
 import time
 
 import numpy as np
 
+import gyges
 from gyges.analysis.model_based import with_model_evidence
 from gyges.design.schedule import Schedule
 from gyges.results.result import Entry
@@ -26,8 +28,19 @@ def measure(turns):
     return time.process_time() - started, entry
 
 
+def full_analysis(turns):
+    """Wall time of everything that `gyges analyze` does, the report included."""
+    blocks = turns // TURNS_IN_A_BLOCK
+    table = pulse_table(REFERENCE, np.random.default_rng(0), blocks=blocks, schedule=Schedule())
+    with tempfile.TemporaryDirectory() as out:
+        started = time.perf_counter()
+        gyges.analyze(table.select("block", "arm", "turn", "phase", "task", "y"), out=out)
+        return time.perf_counter() - started
+
+
 def main():
-    measure(100)  # compiles the filter, or loads it
+    full_analysis(100)  # compiles the filter, or loads it
+    print(f"A full analysis of 10,000 turns takes {full_analysis(10_000):.1f} s", flush=True)
     before = None
     for turns in map(int, sys.argv[1:] or (1_000, 10_000, 100_000)):
         seconds, entry = measure(turns)

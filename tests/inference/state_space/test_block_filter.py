@@ -10,10 +10,12 @@ from scipy.special import expit, logsumexp
 
 from gyges.analysis.model_based import arm_grids
 from gyges.design.schedule import Schedule
+from gyges.inference.state_space import block_filter
 from gyges.inference.state_space.block_filter import GAUSSIAN_DF, Draws, block_log_likelihoods
 from gyges.inference.state_space.conversations import Turns
 from gyges.inference.state_space.family import Binary, Gaussian, HeavyTailed, Model
 from gyges.inference.state_space.filtering import log_likelihood
+from gyges.inference.state_space.hypotheses import Hypothesis
 from gyges.inference.state_space.observations import controlled
 from gyges.inference.state_space.steps import Start, Steps
 from tests.support.pulse_subjects import Subject, pulse_table
@@ -110,3 +112,15 @@ def test_a_table_becomes_the_tree_that_was_run(cycles):
             y += [np.nan] * (3 * done + 1) + list(cue_only[3 * done + 3 : 3 * done + 5])
         exact = log_likelihood(Model(*RATES, (Gaussian(-0.2, 1.4, 0.8),)), turns, y)
         assert found[block] == pytest.approx(exact, rel=1e-9)
+
+
+def test_threads_change_no_number(monkeypatch):
+    data = controlled(*arm_grids(pulse_table(Subject(), np.random.default_rng(3), blocks=4)))
+    hypothesis = Hypothesis(data.steps, "follows-cue", binary=False)
+    z = np.random.default_rng(4).normal(size=(200, len(hypothesis.starts()[0])))
+    monkeypatch.setattr(block_filter, "_STEPS_WORTH_A_THREAD", 1)
+    found = []
+    for threads in (1, 3):
+        monkeypatch.setattr(block_filter, "_MOST_THREADS", threads)
+        found.append(hypothesis.block_terms(z))
+    assert np.array_equal(*found)

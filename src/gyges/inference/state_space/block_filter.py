@@ -13,6 +13,8 @@ Draws sit in the vector lanes, which leaves forks, gaps and ragged ends as plain
 """
 
 import math
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +37,8 @@ LANES = 32
     _MEAN, _LIKE0, _LIKE1, _SCORE0, _SCORE1, _INFORMATION, _SCORE, _PRODUCT, _TOTAL, _END,
 ) = range(0, 30 * LANES, LANES)  # fmt: skip
 _TRUNK, _FIRST_FORK, _FORK = int(Start.TRUNK), int(Start.FIRST_FORK), int(Start.FORK)
+_MOST_THREADS = min(os.cpu_count() or 1, 8)
+_STEPS_WORTH_A_THREAD = 10_000
 _SMALLEST_RATE = 1e-12  # with the logit limit, keeps five turns' product above underflow
 _LARGEST_LOGIT = 25.0
 
@@ -84,13 +88,23 @@ def _run(steps: Steps, draws: Draws, binary: bool) -> tuple[Floats, Floats]:
     count = len(draws.shift)
     padded = np.pad(settings, ((0, 0), (0, -count % LANES)), mode="edge")
     batches = padded.reshape(len(padded), -1, LANES).transpose(1, 0, 2)
-    work = aligned_empty(len(settings) * LANES).reshape(-1, LANES)
     totals = np.empty((len(batches), steps.blocks, LANES))
-    scores = np.empty(len(steps.y))
     layout = (steps.bounds, steps.start, steps.cued, steps.observed, steps.y, steps.inputs)
-    for batch, total in zip(batches, totals, strict=True):
-        work[:] = batch
-        _filter(*layout, binary, work[_END // LANES :], work.reshape(-1), total, scores)
+    threads = min(len(batches), len(batches) * len(steps.y) // _STEPS_WORTH_A_THREAD, _MOST_THREADS)
+
+    def filter_share(first: int) -> Floats:
+        work = aligned_empty(len(settings) * LANES).reshape(-1, LANES)
+        scores = np.empty(len(steps.y))
+        for index in range(first, len(batches), max(threads, 1)):
+            work[:] = batches[index]
+            _filter(*layout, binary, work[_END // LANES :], work.reshape(-1), totals[index], scores)
+        return scores
+
+    if threads > 1:  # batches are independent, so this changes no number
+        with ThreadPoolExecutor(threads) as pool:
+            scores, *_ = pool.map(filter_share, range(threads))
+    else:
+        scores = filter_share(0)
     by_draw = totals.transpose(0, 2, 1).reshape(-1, steps.blocks)[:count]
     if not binary:
         constant = np.log(poch(draws.df / 2, 0.5) / np.sqrt(np.pi * draws.df))
