@@ -3,7 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint
+# The development install compiles nothing ahead, which saves minutes, so imports must be cached.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint install
 
 # The two audits run side by side, and their summaries are shown one after the other.
 demo: $(VENV)/.core
@@ -23,6 +26,8 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
+install: $(VENV)/.dev
+
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Gyges needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
@@ -32,5 +37,5 @@ $(VENV)/.core: pyproject.toml constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable ".[local,posterior,cluster,dev]"
+	$(INSTALL) --no-compile --editable ".[local,posterior,cluster,dev]"
 	touch $@ $(VENV)/.core
