@@ -30,22 +30,30 @@ def run_to_end(work: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] | 
         finally:
             ended.set_result(None)
 
+    def cancel_all() -> None:
+        if not task.done():  # after that, only the runner's tidying up is left
+            for pending in asyncio.all_tasks():
+                pending.cancel()
+
+    def tell_loop(action: Callable[[], object]) -> None:
+        with suppress(RuntimeError):  # the loop has just closed
+            loop.call_soon_threadsafe(action)
+
     Thread(target=serve, name="gyges", daemon=True).start()
-    interrupted = False
+    interrupts, announced = 0, False
     while not ended.done():
+        # All of it is inside the `try`, since the second Ctrl-C can come at any moment.
         try:
+            if interrupts > 1:
+                tell_loop(cancel_all)  # at every look: a client can swallow one cancellation
+            elif interrupts and not announced:
+                announced = True
+                tell_loop(task.cancel)
+                if on_interrupt is not None:
+                    on_interrupt()
             wait([ended], _SECONDS_BETWEEN_LOOKS)
         except KeyboardInterrupt:
-            with suppress(RuntimeError):  # the loop has just closed
-                loop.call_soon_threadsafe(_cancel_all if interrupted else task.cancel)
-            if on_interrupt is not None and not interrupted:
-                on_interrupt()
-            interrupted = True
+            interrupts += 1
     if task.cancelled():
         raise KeyboardInterrupt
     return task.result()
-
-
-def _cancel_all() -> None:
-    for task in asyncio.all_tasks():
-        task.cancel()
