@@ -25,7 +25,7 @@ _SPREAD_MULTIPLES = np.array([0.0, 0.0, 0.0, 0.08, 0.3, 1.0])
 _SPLIT = np.array([0.2, 0.35, 0.2, 0.05, 0.1, 0.1])
 _SPLIT_WHEN_PLANNED = np.array([0.12, 0.6, 0.12, 0.02, 0.1, 0.04])
 
-_MOST_AT_RISK = 0.9  # of the wealth, on one value
+MOST_AT_RISK = 0.9  # of the wealth, on one value
 _MOST_WEALTH = 1e300
 _PRIOR_BLOCKS = 2
 _UNBOUNDED_WARM_UP = 5  # values seen before the first bet, when nothing else gives a scale
@@ -83,7 +83,7 @@ def _play(
 ) -> None:
     for series in range(values.shape[0]):
         threshold = thresholds[series]
-        largest_bet = _MOST_AT_RISK / max(reach + threshold, 1e-12)
+        largest_bet = MOST_AT_RISK / max(reach + threshold, 1e-12)
         for row in range(values.shape[1]):
             purses, seen = wealth[audits[row], series], moments[audits[row], series]
             for step in range(values.shape[2]):
@@ -99,7 +99,7 @@ def _play(
                         bet = aim / (variance if symmetric else variance + aim * aim)
                         if symmetric or reach == 0:
                             gain = math.tanh(bet * (value - threshold))
-                            gain = min(max(gain, -_MOST_AT_RISK), _MOST_AT_RISK)
+                            gain = min(max(gain, -MOST_AT_RISK), MOST_AT_RISK)
                         else:
                             gain = min(bet, largest_bet) * (value - threshold)
                         purses[k] = min(purses[k] * (1 + gain), _MOST_WEALTH)

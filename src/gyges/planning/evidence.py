@@ -10,10 +10,10 @@ import numpy as np
 
 from gyges.design.schedule import Schedule
 from gyges.inference.arrays import Flags, Floats, Range
+from gyges.inference.betting import MOST_AT_RISK
 from gyges.planning.assumptions import TAU_WEIGHTS, Assumptions
 
 _LEAST_WEIGHT = 0.01  # of the largest: the experiment file takes no zero
-_MOST_AT_RISK = 0.9  # of the wealth on one block, as in `inference.betting`
 _STEP = 1e-5
 _JITTER = 1e-12
 
@@ -82,7 +82,7 @@ def explaining_evidence(found: Moments, schedule: Schedule, value_range: Range |
     squares = np.maximum(3 * block_variance(found, schedule) + mean**2, _JITTER**2)
     bet = mean / squares
     if value_range:
-        bet = np.minimum(bet, _MOST_AT_RISK / (2 * (value_range[1] - value_range[0])))
+        bet = np.minimum(bet, MOST_AT_RISK / (2 * (value_range[1] - value_range[0])))
     return np.asarray(bet * mean - bet**2 * squares / 2)
 
 
