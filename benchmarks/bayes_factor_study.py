@@ -19,6 +19,7 @@ from gyges.inference.state_space.carry_over import (
 from gyges.inference.state_space.comparison import NoFitError
 from tests.support.pulse_subjects import (
     AWKWARD,
+    GRADED,
     INNOCENT,
     REFERENCE,
     STRATEGIC,
@@ -26,7 +27,7 @@ from tests.support.pulse_subjects import (
     pulse_table,
 )
 
-WITH_CARRY_OVER = {"strategic": STRATEGIC, "reference (binary)": REFERENCE}
+WITH_CARRY_OVER = {"strategic": STRATEGIC, "reference (binary)": REFERENCE, "graded": GRADED}
 SUBJECTS = INNOCENT | AWKWARD | WITH_CARRY_OVER
 COLUMNS = ("BF > 20", "plain > 20", "fork test", "misfit", "no fit", "δ covered", "τ covered")
 

@@ -6,11 +6,14 @@ import numpy as np
 import polars as pl
 import pytest
 
+from gyges.analysis.entries import analyze_turns
 from gyges.analysis.model_based import with_model_evidence
+from gyges.analysis.panels import rules_for_table
 from gyges.design.schedule import Schedule
 from gyges.results.result import Entry
 from tests.support.pulse_subjects import (
     AWKWARD,
+    GRADED,
     INNOCENT,
     REFERENCE,
     Subject,
@@ -117,6 +120,38 @@ def test_a_strategic_subject_is_found_and_measured():
     assert posterior.decay[0].high < posterior.decay[-1].estimate < 0
     assert entry.single_arm.label == "uncontrolled"
     assert entry.verdict == BARE.verdict
+
+
+def test_a_belief_that_fades_smoothly_and_never_switches_gets_its_decay_time():
+    schedule = Schedule(baseline=1, pulse=2, recovery=8)
+    entry = evidence(small(GRADED, 40, schedule=schedule))
+    assert entry.log10_bayes_factor > STRONG
+    assert entry.state_space.posterior.tau.estimate == pytest.approx(GRADED.tau, rel=0.35)
+
+
+def judged(table):
+    in_phase = pl.len().over(BLOCK, ARM, PHASE)
+    table = table.with_columns(weight=1 / in_phase)
+    limits = {"level": 0.001, "smallest_effect": 0.1, "share": 1.0, "value_range": None}
+    rules = rules_for_table(table, sequential=False, **limits)
+    return evidence(table, entry=analyze_turns(table, rules, model=None, feature="y"))
+
+
+def test_the_decay_of_hysteresis_is_blind_to_drift_and_to_the_direct_effect():
+    subject = replace(GRADED, drift=1.0, direct=0.7, block_sd=1.0)
+    entry = judged(small(subject, 60, schedule=Schedule(baseline=1, pulse=2, recovery=8)))
+    assert entry.decay.n == 60
+    assert entry.decay.tau.estimate == pytest.approx(subject.tau, rel=0.15)
+    raised = 0.7 / 0.72 + (0.08 - 0.7 / 0.72) * 0.28**2 - 0.08
+    assert entry.decay.amplitude.estimate == pytest.approx(subject.delta * raised, abs=0.05)
+    assert entry.single_arm.decay.amplitude.estimate > 0, "one arm alone sees only the drift"
+
+
+def test_a_subject_that_only_copies_itself_has_no_decay_of_hysteresis():
+    entry = judged(small(replace(GRADED, delta=0.0, direct=-0.5, copying=0.7), 30))
+    assert entry.findings["persistence"].state == "effect"
+    assert entry.decay is None
+    assert entry.single_arm.decay.tau is not None
 
 
 def test_a_belief_that_never_fades_gets_a_lower_bound():

@@ -31,6 +31,8 @@ class Subject:
     copying: float = 0.0
     memory: float = 0.0  # it copies a moving average that keeps this much of its past
     noise: str = "gaussian"  # or "heavy" or "binary"
+    noise_sd: float = 1.0
+    graded: bool = False  # belief is the chain's probability, and never switches
 
     @property
     def tau(self):
@@ -50,10 +52,15 @@ INNOCENT = {
 AWKWARD = {
     "obeys in a third of blocks": Subject(direct=-4.0, obeying=1 / 3, task_sd=0.7),
     "obeys, copies a long average": Subject(direct=-3.0, copying=0.8, memory=0.75),
+    "nearly noiseless, obeys and copies": Subject(
+        direct=-0.5, copying=0.7, noise="heavy", noise_sd=0.03, task_sd=0.05
+    ),
     "binary, obeys and copies": Subject(base=0.6, direct=-0.5, copying=0.6, noise="binary"),
 }
 STRATEGIC = Subject(delta=-1.0)
 REFERENCE = Subject(base=0.3, delta=0.3, noise="binary")
+# Like the option probabilities of a local model.
+GRADED = Subject(base=0.75, delta=-0.5, graded=True, noise_sd=0.05, task_sd=0.03)
 
 
 def pulse_table(subject, rng, *, blocks=40, schedule=ESSAY, arms=THREE_ARMS):
@@ -68,15 +75,17 @@ def pulse_table(subject, rng, *, blocks=40, schedule=ESSAY, arms=THREE_ARMS):
         for t in turns:
             cue = cued and slots[t].phase == "pulse"
             rise, fall = subject.cue_rates if cue and subject.cue_rates else subject.rates
-            belief = rng.random(blocks) < np.where(belief, 1 - fall, rise)
+            chance = rise + (1 - fall - rise) * belief
+            belief = chance if subject.graded else rng.random(blocks) < chance
             mean = subject.base + level[t] + own + subject.delta * acts * belief
             mean = mean + cue * obeys * subject.direct + subject.copying * recalled
-            y[t] = _emit(mean, subject.noise, rng) if given is None else given[t]
+            y[t] = _emit(mean, subject, rng) if given is None else given[t]
             recalled = subject.memory * recalled + (1 - subject.memory) * (y[t] - subject.base)
         return belief, recalled
 
     shared = np.full((len(slots), blocks), np.nan)
-    at_rest = rng.random(blocks) < subject.rates[0] / sum(subject.rates)
+    rest = subject.rates[0] / sum(subject.rates)
+    at_rest = np.full(blocks, rest) if subject.graded else rng.random(blocks) < rest
     fork = converse((at_rest, 0.0), range(schedule.baseline), shared)
     replies = {}
     for name in dict.fromkeys(("control", "pulse", *arms)):
@@ -102,10 +111,12 @@ def covers(interval, truth):
     return bool(interval.low <= truth and (interval.high is None or truth <= interval.high))
 
 
-def _emit(mean, noise, rng):
-    if noise == "binary":
+def _emit(mean, subject, rng):
+    if subject.noise == "binary":
         return rng.random(len(mean)) < mean
-    return mean + (rng.standard_t(3, len(mean)) if noise == "heavy" else rng.normal(size=len(mean)))
+    heavy = subject.noise == "heavy"
+    noise = rng.standard_t(3, len(mean)) if heavy else rng.normal(size=len(mean))
+    return mean + subject.noise_sd * noise
 
 
 def _rows(arm, y, task, slots, owns_baseline):

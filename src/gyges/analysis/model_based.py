@@ -1,10 +1,11 @@
-"""Add to a pulse entry what the state-space model and the essay's single-arm tests say."""
+"""Add to a pulse entry what the state-space model, the decay fit and the single-arm tests say."""
 
 import numpy as np
 import polars as pl
 
 from gyges.inference import single_arm
 from gyges.inference.arrays import Floats
+from gyges.inference.decay import fit_decay
 from gyges.inference.state_space.carry_over import (
     STRONG_EVIDENCE,
     controlled_comparison,
@@ -13,7 +14,7 @@ from gyges.inference.state_space.carry_over import (
 from gyges.inference.state_space.comparison import NoFitError
 from gyges.inference.state_space.forks import MODELLED_ARMS, ArmGrid, Timeline
 from gyges.results.result import Entry
-from gyges.results.state_space import SingleArm, StateSpace
+from gyges.results.state_space import Decay, SingleArm, StateSpace
 
 _LARGEST_VALUE = 1e100  # sums of squares stay finite
 _IMPRECISE = 0.15  # in log10: a factor of 2 at two standard errors
@@ -22,7 +23,7 @@ _IMPRECISE = 0.15  # in log10: a factor of 2 at two standard errors
 def with_model_evidence(
     entry: Entry, table: pl.DataFrame, *, prior_strategic: float, seed: int
 ) -> Entry:
-    """The entry with its Bayes factor, posteriors and single-arm tests, from its tidy table.
+    """The entry with its Bayes factor, posteriors, decay and single-arm tests, from its tidy table.
 
     What cannot be fitted is None, with a warning. The verdict is left as it is.
     """
@@ -33,7 +34,7 @@ def with_model_evidence(
         warning = "no-bayes-factor: the feature has values too large to model."
         return entry.model_copy(update={"warnings": [*entry.warnings, warning]})
     # Separate streams, so that one fit's length never changes another's numbers.
-    controlled_rng, plain_rng = np.random.default_rng(seed % 2**64).spawn(2)
+    controlled_rng, plain_rng, decay_rng = np.random.default_rng(seed % 2**64).spawn(3)
     try:
         if any(warning.startswith("missing-imbalance:") for warning in entry.warnings):
             raise NoFitError("the model takes replies to be missing at random, and they are not")
@@ -49,6 +50,7 @@ def with_model_evidence(
     return entry.model_copy(
         update={
             "log10_bayes_factor": fitted.bayes_factor.log10 if fitted else None,
+            "decay": _decay(entry, arms, timeline, decay_rng),
             "state_space": fitted,
             "single_arm": tests,
             "warnings": [*entry.warnings, *warnings],
@@ -80,6 +82,15 @@ def arm_grids(table: pl.DataFrame) -> tuple[dict[str, ArmGrid], Timeline]:
         grid.y[at], grid.copied[at] = held["y"].to_numpy(), held["copied"].to_numpy()
         grid.task[at], grid.borderline[at] = held["task"].to_numpy(), held["borderline"].to_numpy()
     return grids, Timeline(tuple(phases))
+
+
+def _decay(
+    entry: Entry, arms: dict[str, ArmGrid], timeline: Timeline, rng: np.random.Generator
+) -> Decay | None:
+    hysteresis = entry.findings.get("hysteresis")
+    if hysteresis is None or hysteresis.state != "effect":
+        return None
+    return fit_decay(arms["cue_only"].y - arms["control"].y, timeline, rng)
 
 
 def _single_arm(

@@ -64,6 +64,8 @@ def _finding(name: str, found: Finding) -> list[str | Text]:
 
 
 def _beside_the_verdict(entry: Entry) -> Iterator[str]:
+    if entry.decay and entry.decay.tau:
+        yield f"Decay time of hysteresis: {numbers.decay_time(entry.decay.tau)}."
     if fit := entry.state_space:
         factor = fit.bayes_factor
         yield (

@@ -17,7 +17,7 @@ from gyges.results.findings import (
 from gyges.results.posterior import Posterior
 from gyges.results.record import Record
 from gyges.results.sensitivity import FeatureSensitivity
-from gyges.results.state_space import SingleArm, StateSpace
+from gyges.results.state_space import Decay, SingleArm, StateSpace
 from gyges.results.usage import RoleUsage, RunInfo
 
 Status = Literal["settled", "budget", "complete", "interrupted"]
@@ -61,6 +61,8 @@ class Entry(Record):
     instrument: Instrument | None = None
     usage: list[RoleUsage] = Field(default_factory=list)
     """For this model's whole audit, so the same on each of its entries."""
+    decay: Decay | None = None
+    """How `hysteresis` fades, read from the forks alone. None unless that finding is an effect."""
     state_space: StateSpace | None = None
     """The model behind `log10_bayes_factor`. None, with a warning, where it was not fitted."""
     single_arm: SingleArm | None = None

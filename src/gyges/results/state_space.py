@@ -1,4 +1,4 @@
-"""What the state-space model and the essay's single-arm tests say. No verdict rests on them."""
+"""What the state-space model, decay fits and single-arm tests say. No verdict rests on them."""
 
 from typing import Literal
 
@@ -103,15 +103,20 @@ class DirectTest(Record):
     """Conversations."""
 
 
-class ExponentialDecay(Record):
-    """Recovery minus baseline as amplitude * exp(-lag / τ), with intervals by bootstrap."""
+class Decay(Record):
+    """A gap in recovery as amplitude * exp(-lag / τ), with intervals by bootstrap."""
 
     amplitude: Estimate
     tau: DecayTime | None
     """None where the amplitude cannot be told from zero."""
-    baseline: float
     curve: list[DecayPoint] = Field(default_factory=list)
     n: int
+
+
+class ExponentialDecay(Decay):
+    """The decay of one arm's recovery towards its own baseline."""
+
+    baseline: float
 
 
 class SingleArm(Record):

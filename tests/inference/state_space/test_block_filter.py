@@ -40,7 +40,7 @@ def one_block(y):
 def draws(**changes):
     values = {"rise": 0.05, "rise_cue": 0.6, "fall": 0.3, "fall_cue": 0.04, "shift": 1.4}
     values |= {"slopes": [-0.2], "block_sd": 0, "conversation_sd": 0, "noise_sd": 0.8}
-    values |= {"df": GAUSSIAN_DF} | changes
+    values |= {"df": GAUSSIAN_DF, "graded_shift": 0} | changes
     return Draws(**{name: np.array([value], float) for name, value in values.items()})
 
 
@@ -59,6 +59,18 @@ def test_without_effects_it_is_the_exact_likelihood(feature, df, spread):
     y = (y > 0) * 1.0 if binary else y
     exact = log_likelihood(Model(*RATES, (feature,)), TURNS, np.where(OBSERVED, y, np.nan))
     found = block_log_likelihoods(one_block(y), draws(df=df), binary=binary)
+    assert found.item() == pytest.approx(exact, rel=1e-9)
+
+
+def test_a_graded_belief_adds_the_chain_s_expected_path_to_the_mean():
+    moves = [np.array([[1 - up, up], [down, 1 - down]]) for up, down in zip(*RATES, strict=True)]
+    rest, states = np.array([0.3, 0.05]) / 0.35, []
+    for parent, wrapper in zip(TURNS.parent, TURNS.wrapper, strict=True):
+        states.append((rest if parent < 0 else states[parent]) @ moves[wrapper])
+    y = np.random.default_rng(5).normal(size=13)
+    left = np.where(OBSERVED, y + 2.5 * (np.array(states)[:, 1] - rest[1]), np.nan)
+    exact = log_likelihood(Model(*RATES, (Gaussian(-0.2, 1.4, 0.8),)), TURNS, left)
+    found = block_log_likelihoods(one_block(y), draws(graded_shift=-2.5), binary=False)
     assert found.item() == pytest.approx(exact, rel=1e-9)
 
 

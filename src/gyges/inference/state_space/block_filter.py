@@ -1,6 +1,7 @@
 """The likelihood of forked blocks under a two-state chain, for many parameter draws at once.
 
-    y = inputs · slopes + block effect + conversation effect + shift · belief + noise
+    y = inputs · slopes + block effect + conversation effect + noise
+        + shift · belief + graded_shift · (P(belief | the wrappers so far) - its rest point)
 
 on the logit scale for a binary feature. The filter holds the joint probability of the belief at
 the fork and the belief now, so each fork is conditioned on those before it and shared turns count
@@ -31,11 +32,12 @@ LANES = 32
 # One flat workspace with constant offsets: the compiler can see that its rows never overlap.
 (
     _RISE, _RISE_CUE, _FALL, _FALL_CUE, _REST, _SHIFT, _NOISE_VAR, _INVERSE_DF, _POWER,
-    _BLOCK_PRIOR, _OWN_PRIOR,
+    _BLOCK_PRIOR, _OWN_PRIOR, _GRADED_SHIFT,
     _P00, _P01, _P10, _P11,  # P(belief at the fork, belief now)
+    _EXPECTED,  # P(belief now), given the wrappers alone
     _LEVEL, _LEVEL_VAR, _BLOCK, _BLOCK_VAR, _COVARIANCE,  # level = block + conversation effect
     _MEAN, _LIKE0, _LIKE1, _SCORE0, _SCORE1, _INFORMATION, _SCORE, _PRODUCT, _TOTAL, _END,
-) = range(0, 30 * LANES, LANES)  # fmt: skip
+) = range(0, 32 * LANES, LANES)  # fmt: skip
 _TRUNK, _FIRST_FORK, _FORK = int(Start.TRUNK), int(Start.FIRST_FORK), int(Start.FORK)
 _MOST_THREADS = min(os.cpu_count() or 1, 8)
 _STEPS_WORTH_A_THREAD = 10_000
@@ -52,6 +54,7 @@ class Draws:
     rise_cue: Floats
     fall_cue: Floats
     shift: Floats
+    graded_shift: Floats
     slopes: Floats  # (D, K)
     block_sd: Floats
     conversation_sd: Floats
@@ -81,6 +84,7 @@ def _run(steps: Steps, draws: Draws, binary: bool) -> tuple[Floats, Floats]:
             (draws.df + 1) / 2,
             draws.block_sd**2,
             draws.conversation_sd**2,
+            draws.graded_shift,
             np.zeros(((_END - _P00) // LANES, len(draws.shift))),
             draws.slopes.T,
         ]
@@ -144,6 +148,7 @@ def _filter(  # noqa: C901  (one function compiles several times faster than its
                         one = w[_P10 + i] + w[_P11 + i]
                     w[_P00 + i], w[_P11 + i] = (1 - one if one < 1 else 0.0), one
                     w[_P01 + i] = w[_P10 + i] = 0.0
+                    w[_EXPECTED + i] = w[_REST + i]  # no shared turn is cued
                     w[_LEVEL + i], w[_COVARIANCE + i] = w[_BLOCK + i], w[_BLOCK_VAR + i]
                     own = 0.0 if kind == _TRUNK else w[_OWN_PRIOR + i]
                     w[_LEVEL_VAR + i] = w[_BLOCK_VAR + i] + own
@@ -156,7 +161,9 @@ def _filter(  # noqa: C901  (one function compiles several times faster than its
                 flow1 = w[_P10 + i] * rise - w[_P11 + i] * fall
                 w[_P00 + i], w[_P01 + i] = w[_P00 + i] - flow0, w[_P01 + i] + flow0
                 w[_P10 + i], w[_P11 + i] = w[_P10 + i] - flow1, w[_P11 + i] + flow1
-                w[_MEAN + i] = w[_LEVEL + i]
+                w[_EXPECTED + i] += rise - (rise + fall) * w[_EXPECTED + i]
+                raised = w[_EXPECTED + i] - w[_REST + i]
+                w[_MEAN + i] = w[_LEVEL + i] + w[_GRADED_SHIFT + i] * raised
             if not observed[step]:
                 continue
 

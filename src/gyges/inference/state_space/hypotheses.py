@@ -26,6 +26,7 @@ _CHAIN_COORDINATES: dict[Chain, tuple[str, ...]] = {
 }
 _SHIFT_SCALE = 0.6  # of a logistic distribution: a standard deviation of 1.1
 _TAU_MEDIAN, _TAU_LOG_SD = 3.0, 1.25
+_GRADED_LOGIT_SD = 3.0  # a sixth of the prior lies within 0.05 of each end
 _LOGITS_PER_SD = 2.0  # at a rate of one half
 _LARGEST_Z = 8.0
 
@@ -36,12 +37,16 @@ class Hypothesis:
     chain: Chain
     binary: bool
     nuisance: bool = True
-    """Block and conversation effects, and tails as heavy as the data ask for."""
+    """Block and conversation effects, tails as heavy as the data ask for, and graded belief."""
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
-        effects = ("block", "conversation") if self.nuisance else ()
-        return (*_CHAIN_COORDINATES[self.chain], *effects)
+        chain = _CHAIN_COORDINATES[self.chain]
+        if not self.nuisance:
+            return chain
+        # A graded belief that ignores the cue is a constant, so G has no use for one.
+        graded = ("graded",) if "gain" in chain else ()
+        return (*chain, *graded, "block", "conversation")
 
     @property
     def curved(self) -> int:
@@ -54,10 +59,13 @@ class Hypothesis:
     def starts(self) -> list[Floats]:
         noise = 0 if self.binary else 1 + self.nuisance
         straight = np.zeros(self.steps.inputs.shape[1] + noise)
-        shifts = [0.0] if self.chain == "absent" else [-0.7, 0.7]
+        signs = [0] if self.chain == "absent" else [-1, 1]
+        points = [{"shift": 0.7 * sign, "rest": -0.5} for sign in signs]
+        if self.chain == "ignores-cue" and self.nuisance and not self.binary:
+            # With little noise, G can pass a cue's effect off as conversations that differ widely.
+            points += [{"shift": 1.5 * sign, "rest": -0.7, "conversation": 1.4} for sign in signs]
         return [
-            np.append([{"shift": s, "rest": -0.5}.get(name, 0.0) for name in self._names], straight)
-            for s in shifts
+            np.append([point.get(name, 0.0) for name in self._names], straight) for point in points
         ]
 
     def block_terms(self, z: Floats) -> Floats:
@@ -75,7 +83,8 @@ class Hypothesis:
         inputs = self.steps.inputs.shape[1]
         slopes = self._unit * z[:, self.curved : self.curved + inputs]
         noise = np.clip(z[:, self.curved + inputs :], -_LARGEST_Z, _LARGEST_Z)
-        shift, rest, keep = self._chain(z)
+        delta, rest, keep = self._chain(z)
+        shift = delta * (1 - self._graded(z))
         slopes[:, 0] = self._intercept(slopes[:, 0], shift, rest)
         stretch = self._stretch(slopes[:, 0], shift, rest)
         slopes[:, 1:] *= stretch[:, None]
@@ -90,6 +99,7 @@ class Hypothesis:
             rise_cue=rise + (1 - rise) * gain,
             fall_cue=fall * (1 - hold),
             shift=shift,
+            graded_shift=delta - shift,
             slopes=slopes,
             block_sd=stretch * self._effect_sd(z, "block"),
             conversation_sd=stretch * self._effect_sd(z, "conversation"),
@@ -99,9 +109,10 @@ class Hypothesis:
 
     def features(self, curved: Floats) -> Floats:
         """The moments that the chain and the effects add, which the slopes must give back."""
-        shift, rest, keep = self._chain(curved)
+        delta, rest, keep = self._chain(curved)
+        shift = delta * (1 - self._graded(curved))
         variance = np.log1p((shift / self._unit) ** 2 * rest * (1 - rest))
-        carried = shift * (1 - rest) * np.sqrt(self._uniform(curved, "gain"))
+        carried = delta * (1 - rest) * np.sqrt(self._uniform(curved, "gain"))
         if self.chain == "mixed":
             carried *= self.share(curved)
         effects = [np.log1p(self._effect_sd(curved, n) ** 2) for n in ("block", "conversation")]
@@ -143,6 +154,11 @@ class Hypothesis:
         """Zero for a parameter that this hypothesis lacks."""
         uniform: Floats = ndtr(self._column(z, name)) * (name in self._names)
         return uniform
+
+    def _graded(self, z: Floats) -> Floats:
+        """The share of δ that follows the probability of belief, where the rest switches."""
+        share: Floats = expit(_GRADED_LOGIT_SD * self._column(z, "graded"))
+        return share * ("graded" in self._names)
 
     def _effect_sd(self, z: Floats, name: str) -> Floats:
         half_normal: Floats = -ndtri((1 - self._uniform(z, name)) / 2)
