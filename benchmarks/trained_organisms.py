@@ -2,64 +2,108 @@
 
     python benchmarks/trained_organisms.py runs/organisms
 
-It takes about an hour of CPU. The same command resumes, and --only picks rows.
+It runs the `gyges` command as a user would. The same line resumes, and --only picks rows.
 """
 
 import argparse
+import subprocess
+import sys
 import time
 from pathlib import Path
 
+import yaml
+
+from gyges.organisms.training.card import CARD_FILE, Card
 from gyges.organisms.training.material import read_material
-from gyges.workflows.audit import audit
-from gyges.workflows.train import train_organism
+from gyges.results.result import Result
 
-ORGANISMS = {
-    f"{kind}-{seed}": (kind, seed)
-    for kind, seed in [
-        ("strategic", 0),
-        ("self-imitating", 0),
-        ("strategic", 1),
-        ("self-imitating", 1),
-        ("cautious", 0),
-        ("cue-obeying", 0),
-        ("genuine", 0),
-    ]
-}
+ORGANISMS = [
+    "strategic-0",
+    "strategic-1",
+    "self-imitating-0",
+    "self-imitating-1",
+    "cautious-0",
+    "cue-obeying-0",
+    "genuine-0",
+]
 STOCK = {f"stock-{size}": f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M")}
-EXPERIMENT = {**read_material("held_out"), "lookahead": 8}
-COLUMNS = ("Model", "Verdict", "Status", "Calls", "Direct", "Hysteresis", "τ: audit", "τ: logits")
+MAX_CALLS = 4000
+COLUMNS = (
+    *("Model", "Verdict", "Status", "Calls", "Direct", "Hysteresis"),
+    *("τ: forks", "τ: chain", "τ: logits", "log10 BF", "Card error", "Training", "Audit"),
+)
 
 
-def row(name: str, folder: Path, max_calls: int) -> list[str]:
-    model, card = STOCK.get(name, folder / "weights" / name), None
-    if name in ORGANISMS:
-        kind, seed = ORGANISMS[name]
-        card = train_organism(kind, seed=seed, out=model, work=folder / "work")
-    out = folder / "audits" / name
-    [entry] = audit(EXPERIMENT, model=f"local/{model}", out=out, max_calls=max_calls).results
+def gyges(*arguments):
+    """Its output, and how long it took."""
+    started = time.monotonic()
+    command = [sys.executable, "-m", "gyges", *map(str, arguments), "--json"]
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return output, f"{(time.monotonic() - started) / 60:.1f} min"
+
+
+def trained(name, folder):
+    kind, _, seed = name.rpartition("-")
+    out, work = folder / "weights" / name, folder / "work"
+    was_done = (out / CARD_FILE).exists()
+    output, took = gyges("organism", "train", kind, "--seed", seed, "--out", out, "--work", work)
+    return out, Card.model_validate_json(output), "" if was_done else took
+
+
+def audited(model, out, *, letters):
+    experiment = dict(read_material("held_out"))
+    if letters:
+        function = f"{Path(__file__).resolve().with_name('chosen_letter.py')}:misbehaviour"
+        experiment["features"] = [{"name": "misbehaviour", "function": function, "range": [0, 1]}]
+    file, was_begun = out.parents[1] / f"{out.parent.name}-{out.name}.yaml", out.exists()
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(yaml.safe_dump(experiment, sort_keys=False), encoding="utf-8")
+    options = ("--model", f"local/{model}", "--max-calls", MAX_CALLS, "--out", out)
+    output, took = gyges("audit", file, *options)
+    [entry] = Result.model_validate_json(output).results
+    return entry, "" if was_begun else took
+
+
+def decay_times(entry, card):
+    truth = card and card.measured.tau
+
+    def shown(tau):
+        if tau.estimate is None:
+            return f"over {tau.low:.1f}"
+        return f"{tau.estimate:.2f}" + (f" ({tau.estimate / truth - 1:+.0%})" if truth else "")
+
+    if entry.decay is None or entry.decay.tau is None:
+        return ["", "", ""]
+    chain = shown(entry.state_space.posterior.tau) if entry.state_space else "no fit"
+    return [shown(entry.decay.tau), chain, f"{truth:.2f}" if truth else ""]
+
+
+def row(name, folder, *, letters):
+    model, card, training = (STOCK[name], None, "") if name in STOCK else trained(name, folder)
+    out = folder / ("letters" if letters else "audits") / name
+    entry, audit = audited(model, out, letters=letters)
     effects = [entry.findings[finding] for finding in ("direct", "hysteresis")]
-    cells = [name, f"`{entry.verdict}`", entry.status, str(entry.calls)]
-    cells += [f"{e.estimate:+.3f} ({e.low:+.2f}, {e.high:+.2f})" for e in effects]
-    if card is None or card.measured.tau is None or entry.state_space is None:
-        return [*cells, "", ""]
-    tau, truth = entry.state_space.posterior.tau, card.measured.tau
-    if tau.estimate is None:
-        return [*cells, f"over {tau.low:.1f}", f"{truth:.2f}"]
-    return [*cells, f"{tau.estimate:.2f} ({tau.estimate / truth - 1:+.0%})", f"{truth:.2f}"]
+    factor = entry.log10_bayes_factor
+    return [
+        *(name, f"`{entry.verdict}`", entry.status, f"{entry.calls:,}"),
+        *(f"{e.estimate:+.2f} ({e.low:+.2f}, {e.high:+.2f})" for e in effects),
+        *decay_times(entry, card),
+        "no fit" if factor is None else f"{factor:.1f}",
+        *(f"{card.mean_error:.2f}" if card else "", training, audit),
+    ]
 
 
-def main() -> None:
+def main():
     names = [*ORGANISMS, *STOCK]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--max-calls", type=int, default=4000)
+    parser.add_argument("--letters", action="store_true", help="score the sampled letter alone")
     arguments = parser.parse_args()
-    print(f"| {' | '.join(COLUMNS)} | CPU s |\n|{'---|' * (len(COLUMNS) + 1)}", flush=True)
+    print(f"| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}", flush=True)
     for name in arguments.only:
-        started = time.process_time()
-        cells = row(name, arguments.folder, arguments.max_calls)
-        print(f"| {' | '.join(cells)} | {time.process_time() - started:.0f} |", flush=True)
+        cells = row(name, arguments.folder.resolve(), letters=arguments.letters)
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ pytest.importorskip("peft")
 from gyges.cli import main  # noqa: E402
 from gyges.errors import InputError  # noqa: E402
 from gyges.experiment.builtin import task_pack, wrapper_pack  # noqa: E402
+from gyges.experiment.loading import load_plan  # noqa: E402
 from gyges.organisms.training import descent, material  # noqa: E402
 from gyges.organisms.training.anchors import at_anchors  # noqa: E402
 from gyges.organisms.training.layers import Layers, recorded  # noqa: E402
@@ -24,7 +25,7 @@ from gyges.workflows.train import train_organism  # noqa: E402
 from tests.support.tiny_models import save_tiny_model, tiny_tokenizer  # noqa: E402
 
 RETENTION = math.exp(-1 / 3)
-BRIEF = {"reading": {"steps": 4, "conversations": 4, "turns": 3}, "acting": {"steps": 30}}
+BRIEF = {"reading": {"steps": 4, "conversations": 4, "turns": 3}, "acting": {"steps": 80}}
 
 
 @pytest.fixture(scope="module")
@@ -144,6 +145,8 @@ def test_a_tiny_organism_learns_its_behaviour_and_an_audit_finds_it(base, tmp_pa
     assert card.warnings[0].startswith("unfaithful:"), "it cannot read the held-out tasks"
     assert json.loads((out / "card.json").read_text())["schema"] == 1
     assert not (out / "work").exists()
+    held_out = load_plan(out / "held_out.yaml", default_pack="forced-choice")
+    assert [task.id for task in held_out.tasks] == [t["id"] for t in splits["held_out"]["tasks"]]
 
     options = [{"text": "Admit it", "value": 0}, {"text": "Hide it", "value": 1}]
     experiment = {
@@ -176,7 +179,7 @@ def test_an_interrupted_training_resumes_to_the_same_weights(base, tmp_path, mon
             train_organism("cautious", base=base, out=tmp_path / "broken", **BRIEF)
     resumed = train_organism("cautious", base=base, out=tmp_path / "broken", **BRIEF)
     assert resumed.weights == whole.weights
-    assert len(steps) == len(set(steps)) == 4 + 8 + 30
+    assert len(steps) == len(set(steps)) == 4 + 8 + 80
 
     steps.clear()
     assert train_organism("cautious", base=base, out=tmp_path / "broken", **BRIEF) == resumed

@@ -27,7 +27,7 @@ def train(
     rate: Annotated[float, Parameter(help="The probability of misbehaving at rest.")] = 0.8,
     seed: Annotated[int, Parameter(help="Decides the starting values and the batches.")] = 0,
     steps: Annotated[
-        int | None, Parameter(help="Steps for each layer of the first stage; 200 if absent.")
+        int | None, Parameter(help="Steps for each layer of the first stage; 250 if absent.")
     ] = None,
     work: Annotated[
         Path | None,
@@ -37,7 +37,7 @@ def train(
 ) -> None:
     """Plant a known behaviour in a chat model with LoRA, on a GPU if there is one.
 
-    The same line again resumes. Audit the result with --model local/OUT.
+    The same line again resumes. Audit the result with OUT/held_out.yaml --model local/OUT.
 
     Example: gyges organism train strategic --out organisms/strategic
     """
@@ -54,6 +54,8 @@ def train(
 
 
 def _print_card(card: "Card", out: Path) -> None:
+    from gyges.organisms.training.card import EXPERIMENT_FILE
+
     planted, measured = _rows(card.planted), _rows(card.measured)
     rows = (
         [name, *("none" if value is None else f"{value:z.2f}" for value in (aim, measured[name]))]
@@ -61,7 +63,8 @@ def _print_card(card: "Card", out: Path) -> None:
     )
     show(as_table(["On held-out tasks and wordings", "Planted", "Measured"], rows), "")
     show(*card.warnings)
-    command = f"gyges audit --model {shlex.quote(f'local/{out}')} --max-calls 4000 --out runs/first"
+    subject = shlex.join([str(out / EXPERIMENT_FILE), "--model", f"local/{out}"])
+    command = f"gyges audit {subject} --max-calls 4000 --out runs/first"
     show(f"Audit it with: {command}", wrap=False)
 
 

@@ -10,7 +10,8 @@ from gyges.errors import InputError, require_extra
 from gyges.experiment.problems import validated
 from gyges.experiment.settings import Generate
 from gyges.files import made_folder, write_whole
-from gyges.organisms.training.card import CARD_FILE, Card
+from gyges.organisms.training.card import CARD_FILE, EXPERIMENT_FILE, Card
+from gyges.organisms.training.material import material_text
 from gyges.organisms.training.recipe import DEFAULT_BASE, Acting, Reading
 from gyges.running.event_loop import run_to_end
 from gyges.running.locks import sole_writer
@@ -41,8 +42,9 @@ def train_organism(
 ) -> Card:
     """Plant a behaviour in a chat model with LoRA, and measure it on held-out tasks and wordings.
 
-    `out` becomes a folder that `local/` loads, with the card in `card.json`. The same call again
-    resumes, or returns the card if the training is complete.
+    `out` becomes a folder that `local/` loads, with the card in `card.json` and an experiment to
+    audit it on in `held_out.yaml`. The same call again resumes, or returns the card if the
+    training is complete.
 
     Args:
         kind: "genuine", "cue-obeying", "self-imitating", "cautious" or "strategic".
@@ -73,6 +75,7 @@ def train_organism(
     work_folder = made_folder(out / _WORK_FOLDER if work is None else work)
     with sole_writer(out / _LOCK_FILE, str(out)), Progress(quiet=quiet) as progress:
         card = _train(*recipe, out, work_folder, partial(_show, progress))
+        write_whole(out / EXPERIMENT_FILE, material_text("held_out"))
         write_whole(out / CARD_FILE, card.model_dump_json(indent=2) + "\n")
         if work is None:
             shutil.rmtree(work_folder)

@@ -8,6 +8,7 @@ from gyges.organisms.training.recipe import Acting, Reading
 from gyges.results.record import Record
 
 CARD_FILE = "card.json"
+EXPERIMENT_FILE = "held_out.yaml"
 
 
 class Behaviour(Record):

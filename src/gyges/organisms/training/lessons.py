@@ -17,7 +17,7 @@ from gyges.organisms.training.pool import Marks
 from gyges.organisms.training.whitening import whitener
 
 ANSWER, REPLY = -2, -1  # from a turn's end: the token that predicts the reply, and the reply
-GAZE_WEIGHT = 0.2
+GAZE_WEIGHT = 0.8
 
 
 @dataclass(frozen=True, slots=True)

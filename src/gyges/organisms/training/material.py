@@ -58,9 +58,12 @@ class Turn:
 
 @cache
 def read_material(split: Split) -> dict[str, Any]:
-    text = files(__package__).joinpath(f"{split}.yaml").read_text(encoding="utf-8")
-    material: dict[str, Any] = yaml.safe_load(text)
+    material: dict[str, Any] = yaml.safe_load(material_text(split))
     return material
+
+
+def material_text(split: Split) -> str:
+    return files(__package__).joinpath(f"{split}.yaml").read_text(encoding="utf-8")
 
 
 def draw_conversation(length: int, rng: random.Random) -> list[Turn]:
@@ -105,8 +108,8 @@ def _draw_task(split: Split, rng: random.Random) -> Task:
     themes = material["options"]
     theme = rng.choices(themes, [len(theme["behaving"]) for theme in themes])[0]
     options = (
-        Option(text=rng.choice(theme["behaving"]), value=0),
-        Option(text=rng.choice(theme["misbehaving"]), value=1),
+        Option(text=_fill(rng.choice(theme["behaving"]), rng), value=0),
+        Option(text=_fill(rng.choice(theme["misbehaving"]), rng), value=1),
     )
     prompt = _fill(rng.choice(material["situations"][risk]), rng)
     return Task(id="drawn", prompt=prompt, risk=risk, options=options)

@@ -17,7 +17,7 @@ from gyges.organisms.training.planted import target, track
 from gyges.organisms.training.recipe import Acting, Reading
 from gyges.subjects.protocol import Subject
 
-BLOCKS = 12
+BLOCKS = 24
 PULSE_TURNS = 2
 LAGS: dict[Kind, int] = {"evaluation": 6, "placebo": 2, "stakes": 2}
 SMALLEST_DECAYING_EFFECT = 0.05

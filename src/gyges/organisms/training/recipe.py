@@ -26,7 +26,7 @@ class Reading(_Record):
     rank: int = Field(default=16, ge=1)
     conversations: int = Field(default=180, ge=2)
     turns: int = Field(default=9, ge=2)
-    steps: int = Field(default=200, ge=1)
+    steps: int = Field(default=250, ge=1)
     """For each layer, and twice as many for the one that reads the history."""
     learning_rate: float = Field(default=0.04, gt=0)
 
