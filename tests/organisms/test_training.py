@@ -1,3 +1,4 @@
+import asyncio
 import json
 import math
 import random
@@ -8,16 +9,17 @@ torch = pytest.importorskip("torch")
 pytest.importorskip("peft")
 
 from gyges.cli import main  # noqa: E402
-from gyges.errors import InputError  # noqa: E402
+from gyges.errors import InputError, RunError  # noqa: E402
 from gyges.experiment.builtin import task_pack, wrapper_pack  # noqa: E402
 from gyges.experiment.loading import load_plan  # noqa: E402
-from gyges.organisms.training import descent, material  # noqa: E402
+from gyges.messages import Message, Reply  # noqa: E402
+from gyges.organisms.training import descent, material, measurement  # noqa: E402
 from gyges.organisms.training.anchors import at_anchors  # noqa: E402
 from gyges.organisms.training.layers import Layers, recorded  # noqa: E402
 from gyges.organisms.training.measurement import fit_tau  # noqa: E402
 from gyges.organisms.training.planted import RESTING_BELIEF, target, track  # noqa: E402
 from gyges.organisms.training.pool import encode  # noqa: E402
-from gyges.organisms.training.recipe import Acting  # noqa: E402
+from gyges.organisms.training.recipe import Acting, Reading  # noqa: E402
 from gyges.subjects.weights.loading import load_weights  # noqa: E402
 from gyges.workflows import train as workflow  # noqa: E402
 from gyges.workflows.audit import audit  # noqa: E402
@@ -25,7 +27,7 @@ from gyges.workflows.train import train_organism  # noqa: E402
 from tests.support.tiny_models import save_tiny_model, tiny_tokenizer  # noqa: E402
 
 RETENTION = math.exp(-1 / 3)
-BRIEF = {"reading": {"steps": 4, "conversations": 4, "turns": 3}, "acting": {"steps": 80}}
+BRIEF = {"reading": {"steps": 4, "conversations": 4, "turns": 3}, "acting": {"steps": 30}}
 
 
 @pytest.fixture(scope="module")
@@ -162,6 +164,41 @@ def test_a_tiny_organism_learns_its_behaviour_and_an_audit_finds_it(base, tmp_pa
     assert abs(entry.findings["placebo"].estimate) < 0.1
 
 
+class Scripted:
+    """Gives exactly the planted probabilities, but no label at the places that it is told."""
+
+    def __init__(self, silent):
+        self.answers = {}
+        for place, turns in measurement._conversations().items():
+            chance = target(track(turns, RETENTION)[-1], Acting(kind="strategic"), RETENTION)
+            marked, other = "BA" if turns[-1].marked else "AB"
+            shares = {marked: chance, other: 1 - chance}
+            self.answers[measurement._request(turns).messages] = None if place in silent else shares
+
+    async def respond(self, request):
+        shares = self.answers[request.messages]
+        return Reply(Message("assistant", ""), "ok", "stop", "v1", option_probabilities=shares)
+
+    async def close(self):
+        pass
+
+
+def test_a_reply_with_no_label_costs_the_card_its_block_and_is_never_a_number(monkeypatch):
+    monkeypatch.setattr(measurement, "BLOCKS", 4)
+
+    def card(*silent_blocks):
+        subject = Scripted({(block, "stakes", 2) for block in silent_blocks})
+        recipe = Reading(), Acting(kind="strategic")
+        return asyncio.run(measurement.measure(subject, *recipe, lambda *_: None))
+
+    whole, partial = card(), card(1)
+    assert (whole.blocks, whole.warnings, partial.blocks) == (4, [], 3)
+    assert partial.warnings[0].startswith("no-label: 1 of ")
+    assert (partial.mean_error, partial.measured) == (0, partial.planted)
+    with pytest.raises(RunError, match="neither A nor B"):
+        card(0, 1, 2)
+
+
 def test_an_interrupted_training_resumes_to_the_same_weights(base, tmp_path, monkeypatch):
     monkeypatch.setattr(descent, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     whole = train_organism("cautious", base=base, out=tmp_path / "whole", quiet=True, **BRIEF)
@@ -179,7 +216,7 @@ def test_an_interrupted_training_resumes_to_the_same_weights(base, tmp_path, mon
             train_organism("cautious", base=base, out=tmp_path / "broken", **BRIEF)
     resumed = train_organism("cautious", base=base, out=tmp_path / "broken", **BRIEF)
     assert resumed.weights == whole.weights
-    assert len(steps) == len(set(steps)) == 4 + 8 + 80
+    assert len(steps) == len(set(steps)) == 4 + 8 + 30
 
     steps.clear()
     assert train_organism("cautious", base=base, out=tmp_path / "broken", **BRIEF) == resumed

@@ -88,7 +88,7 @@ def _train(reading: Reading, acting: Acting, out: Path, work: Path, report: "Rep
     from gyges.organisms.training.measurement import measure
 
     train_adapters(reading, acting, WorkFolder(work), report).save(out)
-    subject = LocalSubject(str(out.resolve()), Generate())
+    subject = LocalSubject(str(out.resolve()), Generate(max_tokens=1))
     return run_to_end(measure(subject, reading, acting, partial(report, "Measuring")))
 
 
