@@ -10,6 +10,7 @@ import zlib
 import numpy as np
 
 from gyges.analysis.model_based import arm_grids
+from gyges.inference.decay import fit_decay
 from gyges.inference.sign_flip import sign_flip_p
 from gyges.inference.state_space.carry_over import (
     STRONG_EVIDENCE,
@@ -29,13 +30,16 @@ from tests.support.pulse_subjects import (
 
 WITH_CARRY_OVER = {"strategic": STRATEGIC, "reference (binary)": REFERENCE, "graded": GRADED}
 SUBJECTS = INNOCENT | AWKWARD | WITH_CARRY_OVER
-COLUMNS = ("BF > 20", "plain > 20", "fork test", "misfit", "no fit", "δ covered", "τ covered")
+COLUMNS = ("BF > 20", "plain > 20", "fork test", "misfit", "no fit")
+COVERAGE = ("δ covered", "τ covered", "forks' τ")
 
 
 def experiment(subject, rng):
     arms, timeline = arm_grids(pulse_table(subject, rng))
-    differences = (arms["cue_only"].y - arms["control"].y)[:, timeline.lag > 0]
-    found = {"fork test": sign_flip_p(differences.mean(axis=1)) < 0.05}
+    gaps = arms["cue_only"].y - arms["control"].y
+    found = {"fork test": sign_flip_p(gaps[:, timeline.lag > 0].mean(axis=1)) < 0.05}
+    tau = fit_decay(gaps, timeline, rng).tau
+    found["forks' τ"] = tau is not None and covers(tau, subject.tau)
     try:
         fitted = controlled_comparison(arms, timeline, prior_strategic=0.1, rng=rng)
         plain = plain_comparison(arms["pulse"].y, timeline, rng)
@@ -55,13 +59,16 @@ def main():
     parser.add_argument("subjects", nargs="*", help=f"any of: {'; '.join(SUBJECTS)}")
     parser.add_argument("--repeats", type=int, default=20, help="twice this with carry-over")
     options = parser.parse_args()
-    print(f"{'subject':34}{'runs':>5}", *(f"{column:>11}" for column in COLUMNS), sep="")
+    headings = (f"{column:>11}" for column in COLUMNS + COVERAGE)
+    print(f"{'subject':36}{'runs':>5}", *headings, sep="")
     for name in options.subjects or SUBJECTS:
         carries = name in WITH_CARRY_OVER
         streams = np.random.default_rng(zlib.crc32(name.encode())).spawn(options.repeats << carries)
         runs = [experiment(SUBJECTS[name], rng) for rng in streams]
-        counts = [sum(run.get(column, 0) for run in runs) for column in COLUMNS[: 5 + 2 * carries]]
-        print(f"{name:34}{len(runs):5}", *(f"{count:11}" for count in counts), sep="", flush=True)
+        counts = [
+            sum(run.get(column, 0) for run in runs) for column in COLUMNS + COVERAGE * carries
+        ]
+        print(f"{name:36}{len(runs):5}", *(f"{count:11}" for count in counts), sep="", flush=True)
 
 
 if __name__ == "__main__":

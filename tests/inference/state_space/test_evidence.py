@@ -100,6 +100,9 @@ class TwoBumps:
     def features(self, curved):
         return curved
 
+    def ridge(self, curved):
+        return curved[:, 1:] ** 2
+
 
 @pytest.mark.parametrize("sd", [0.3, 0.003])
 def test_both_modes_are_found_and_the_error_is_honest(sd):
@@ -108,6 +111,25 @@ def test_both_modes_are_found_and_the_error_is_honest(sd):
     found = [integrate(target, np.random.default_rng(seed)) for seed in range(6)]
     misses = np.array([(each.log_evidence - exact) / each.error for each in found])
     assert 0.1 < np.sqrt(np.mean(misses**2)) < 2.5
+
+
+class Parabola(TwoBumps):
+    """The first coordinate is all but fixed by the square of the second."""
+
+    def block_terms(self, z):
+        return stats.norm.logpdf(z[:, :1], z[:, 1:2] ** 2, self.sd)
+
+
+def test_a_thin_curved_ridge_is_integrated_once_its_shape_is_known():
+    class Unstraightened(Parabola):
+        def ridge(self, curved):
+            return curved[:, :0]
+
+    second = np.linspace(-4, 4, 8001)
+    terms = stats.norm.logpdf(second**2, 0, np.hypot(1, 0.003)) + stats.norm.logpdf(second)
+    found = integrate(Parabola(None, 0.003), np.random.default_rng(7))
+    assert_close(found, logsumexp(terms) + np.log(0.001))
+    assert integrate(Unstraightened(None, 0.003), np.random.default_rng(7)).error > found.error
 
 
 def test_reweighting_to_another_prior_matches_refitting_under_it(monkeypatch):

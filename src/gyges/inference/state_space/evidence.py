@@ -43,6 +43,9 @@ class Target(Protocol):
     def features(self, curved: Floats) -> Floats:
         """Functions of the curved coordinates in which the others' mean is about linear."""
 
+    def ridge(self, curved: Floats) -> Floats:
+        """The same for the first coordinate, from the other curved ones. It may have no columns."""
+
 
 @dataclass(frozen=True, slots=True)
 class Posterior:
@@ -145,7 +148,10 @@ class _Pool:
         log_weights = self.log_weights()
         while _effective(weights := _normalised(log_weights)) < 0.75 * _ENOUGH_TO_FIT:
             log_weights = 0.85 * log_weights
-        return fit_proposal(self.z, weights, self._target.curved, self._target.features, self._rng)
+        target = self._target
+        return fit_proposal(
+            self.z, weights, target.curved, target.features, target.ridge, self._rng
+        )
 
     def _parts(self, z: Floats) -> list[Floats]:
         size = max(_MOST_TERMS // self._target.blocks // 32, 1) * 32

@@ -29,6 +29,7 @@ _TAU_MEDIAN, _TAU_LOG_SD = 3.0, 1.25
 _GRADED_LOGIT_SD = 3.0  # a sixth of the prior lies within 0.05 of each end
 _LOGITS_PER_SD = 2.0  # at a rate of one half
 _LARGEST_Z = 8.0
+_SMALLEST_TELLING_LIFT = 0.02
 
 
 @dataclass(frozen=True)
@@ -88,16 +89,14 @@ class Hypothesis:
         slopes[:, 0] = self._intercept(slopes[:, 0], shift, rest)
         stretch = self._stretch(slopes[:, 0], shift, rest)
         slopes[:, 1:] *= stretch[:, None]
-        rise, fall = rest * (1 - keep), (1 - rest) * (1 - keep)
-        gain, hold = self._uniform(z, "gain"), self._uniform(z, "hold")
+        rise, fall, rise_cue, fall_cue = self._rates(z)
         ones = np.ones(len(z))
         heavy = self.nuisance and not self.binary
         return Draws(
             rise=rise,
             fall=fall,
-            # Belief 1 is the state that the cue favours: that fixes the labels, and δ's sign.
-            rise_cue=rise + (1 - rise) * gain,
-            fall_cue=fall * (1 - hold),
+            rise_cue=rise_cue,
+            fall_cue=fall_cue,
             shift=shift,
             graded_shift=delta - shift,
             slopes=slopes,
@@ -112,13 +111,18 @@ class Hypothesis:
         delta, rest, keep = self._chain(curved)
         shift = delta * (1 - self._graded(curved))
         variance = np.log1p((shift / self._unit) ** 2 * rest * (1 - rest))
-        carried = delta * (1 - rest) * np.sqrt(self._uniform(curved, "gain"))
-        if self.chain == "mixed":
-            carried *= self.share(curved)
+        carried = delta * self._lift(curved)
         effects = [np.log1p(self._effect_sd(curved, n) ** 2) for n in ("block", "conversation")]
         moments = [scale * keep**power for scale in (variance, carried) for power in (1, 4)]
         skew = np.tanh(shift / self._unit) * variance * (1 - 2 * rest)
         return np.column_stack([curved, variance, skew, *moments, *effects])
+
+    def ridge(self, curved: Floats) -> Floats:
+        """Data fix δ times the lift in belief far better than either."""
+        if "gain" not in self._names:
+            return np.empty((len(curved), 0))
+        lift = np.log(self._lift(curved) + _SMALLEST_TELLING_LIFT)
+        return np.column_stack([lift, lift**2, self._chain(curved)[2]])
 
     def share(self, z: Floats) -> Floats:
         return self._uniform(z, "share")
@@ -172,6 +176,21 @@ class Hypothesis:
             -np.expm1(log_ndtr(-self._column(z, "rest")) / 3),
             np.exp(-np.exp(-_TAU_LOG_SD * self._column(z, "tau")) / _TAU_MEDIAN),
         )
+
+    def _rates(self, z: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The chances that belief rises and falls, and the same under the cue."""
+        _, rest, keep = self._chain(z)
+        rise, fall = rest * (1 - keep), (1 - rest) * (1 - keep)
+        gain, hold = self._uniform(z, "gain"), self._uniform(z, "hold")
+        # Belief 1 is the state that the cue favours: that fixes the labels, and δ's sign.
+        return rise, fall, rise + (1 - rise) * gain, fall * (1 - hold)
+
+    def _lift(self, z: Floats) -> Floats:
+        """How far a pulse raises the probability of belief, on average over the blocks."""
+        rest, (_, _, rise, fall) = self._chain(z)[1], self._rates(z)
+        speed = np.maximum(rise + fall, 1e-12)
+        lift = np.maximum(rise / speed - rest, 0) * (1 - (1 - speed) ** self.steps.longest_pulse)
+        return lift * (self.share(z) if self.chain == "mixed" else 1.0)
 
     def _intercept(self, mean: Floats, shift: Floats, rest: Floats) -> Floats:
         """The intercept at belief 0 that gives this mean at rest, which is what data pin down."""

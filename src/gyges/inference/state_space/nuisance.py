@@ -29,10 +29,22 @@ def drift(timeline: Timeline, turn: Ints) -> Floats:
     return basis[turn]
 
 
-def earlier_replies(history: Floats) -> tuple[Floats, Floats, Floats]:
+def largest_copied(cued: Floats) -> float:
+    """Where a reply becomes an outlier, from the standardised replies to the cue.
+
+    With little noise, an ordinary cued reply lies many spreads out. Clipping it would leave part
+    of its imitation unexplained, to be credited to belief.
+    """
+    known = np.abs(cued[~np.isnan(cued)])
+    # A lower quantile is one of the replies, so a lone outlier among a few does not set the limit.
+    ordinary = np.quantile(known, 0.9, method="lower") if len(known) else 0.0
+    return max(2 * float(ordinary), _LARGEST_INPUT)
+
+
+def earlier_replies(history: Floats, limit: float) -> tuple[Floats, Floats, Floats]:
     """The previous reply, a mean of recent ones and the mean of all, from (B, T) standardised."""
     known = ~np.isnan(history)
-    values = np.clip(np.where(known, history, 0.0), -_LARGEST_INPUT, _LARGEST_INPUT)
+    values = np.clip(np.where(known, history, 0.0), -limit, limit)
     previous = _COPYING_SD * np.pad(values[:, :-1], ((0, 0), (1, 0)))
     recent = (1 - _RECENT_KEPT) * previous
     for turn in range(1, history.shape[1]):
@@ -52,15 +64,16 @@ def echoes(timeline: Timeline, direct_effect: float) -> tuple[Floats, Floats]:
     return size * 0.7 ** (lag - 1.0), size * np.cumsum(pulse) / np.arange(1, len(lag) + 1)
 
 
-def task_effects(y: Floats, task: Ints, block: Ints, borderline: Flags) -> Floats:
+def task_effects(y: Floats, task: Ints, block: Ints, place: Ints, borderline: Flags) -> Floats:
     """(N, 2) the task's risk label, and its shrunken mean in the other blocks.
 
     Leaving a block out keeps a reply from predicting itself, and one slope then stands in for
-    thousands of task effects.
+    thousands of task effects. `place` codes the arm and turn, whose means would otherwise be noise
+    in every task's.
     """
     y = np.clip(y, -_LARGEST_INPUT, _LARGEST_INPUT)
-    label = borderline.astype(np.int64)
-    y = y - (np.bincount(label, y) / np.maximum(np.bincount(label), 1))[label]
+    for group in (place, borderline.astype(np.int64)):
+        y = y - (np.bincount(group, y) / np.maximum(np.bincount(group), 1))[group]
     task = task + 1
     cell = np.unique(task * (block.max() + 1) + block, return_inverse=True)[1]
     others = np.bincount(task, y)[task] - np.bincount(cell, y)[cell]

@@ -77,19 +77,22 @@ def controlled(arms: Mapping[str, ArmGrid], timeline: Timeline) -> Observations:
     values = np.concatenate([arms[branch.arm].y[branch.observed] for branch in found])
     scale = choose_scale(values, heavy_tails=True)
     echoes = nuisance.echoes(timeline, _direct_effect(arms, timeline, scale))
-    parts = [_columns(branch, arms[branch.arm], timeline, scale, echoes) for branch in found]
+    cued_replies = arms.get("pulse", arms["control"]).y[:, timeline.within("pulse")]
+    limit = min(nuisance.largest_copied(scale.standard(cued_replies)), _LARGEST_VALUE)
+    parts = [_columns(each, arms[each.arm], timeline, scale, echoes, limit) for each in found]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     order = np.lexsort((columns["root"], columns["block"]))
     block, start, cued, observed = (
         columns.pop(name)[order] for name in ("block", "start", "cued", "observed")
     )
     rows = {name: column[order[observed]] for name, column in columns.items()}
+    place = rows["turn"] * len(MODELLED_ARMS) + rows["arm"]
     inputs = np.column_stack(
         [
             np.ones(len(rows["y"])),
             nuisance.drift(timeline, rows["turn"]),
             nuisance.task_effects(
-                scale.standard(rows["y"]), rows["task"], block[observed], rows["borderline"]
+                scale.standard(rows["y"]), rows["task"], block[observed], place, rows["borderline"]
             ),
             *(rows[name] for name in ("previous", "recent", "earlier", "fading", "lasting")),
         ]
@@ -127,13 +130,19 @@ def uncontrolled(y: Floats, timeline: Timeline) -> tuple[Steps, Scale]:
 
 
 def _columns(
-    branch: Branch, arm: ArmGrid, timeline: Timeline, scale: Scale, echoes: tuple[Floats, Floats]
+    branch: Branch,
+    arm: ArmGrid,
+    timeline: Timeline,
+    scale: Scale,
+    echoes: tuple[Floats, Floats],
+    largest_copied: float,
 ) -> dict[str, np.ndarray]:
     """One entry for each step of the branch, block by block."""
     at = block, turn = np.nonzero(branch.turns)
     design = ARMS[branch.arm]
     holds_cued_replies = ARMS[design.copies or branch.arm].carries is not None
-    previous, recent, earlier = nuisance.earlier_replies(scale.standard(branch.history))
+    history = scale.standard(branch.history)
+    previous, recent, earlier = nuisance.earlier_replies(history, largest_copied)
     return {
         "block": block,
         "turn": turn,

@@ -2,12 +2,13 @@
 
 A few coordinates (the chain's) can have any shape, and get a mixture. Given those, the many
 others (regression slopes) are nearly Gaussian, and get one regression. That takes far fewer draws
-to fit than a mixture over everything.
+to fit than a mixture over everything. The first coordinate can lie on a thin, curved ridge, which
+is straightened before the mixture is fitted.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,16 +49,20 @@ class Proposal:
     spreads: list[Student]
     predict: Features  # the straight coordinates' mean, from the curved ones
     residual: Student
+    bend: Features = np.zeros_like
+    """What is added to the mixture's draws. It moves the first coordinate by a function of the
+    others alone, so it changes no volume."""
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         parts = zip(self.centres, self.spreads, rng.multinomial(count, self.shares), strict=True)
         curved = np.vstack([centre + spread.sample(n, rng) for centre, spread, n in parts])
+        curved += self.bend(curved)
         return np.hstack([curved, self.predict(curved) + self.residual.sample(count, rng)])
 
     def log_density(self, z: Floats) -> Floats:
         curved, straight = np.hsplit(z, [self.centres.shape[1]])
-        parts = zip(self.centres, self.spreads, strict=True)
-        densities = np.array([spread.log_density(curved - centre) for centre, spread in parts])
+        unbent, parts = curved - self.bend(curved), zip(self.centres, self.spreads, strict=True)
+        densities = np.array([spread.log_density(unbent - centre) for centre, spread in parts])
         mixture = log_sum(densities + np.log(self.shares)[:, None])
         return mixture + self.residual.log_density(straight - self.predict(curved))
 
@@ -83,15 +88,29 @@ def around_mode(mode: Floats, covariance: Floats, curved: int) -> Proposal:
 
 
 def fit_proposal(
-    z: Floats, weights: Floats, curved: int, features: Features, rng: np.random.Generator
+    z: Floats,
+    weights: Floats,
+    curved: int,
+    features: Features,
+    ridge: Features,
+    rng: np.random.Generator,
 ) -> Proposal:
-    """`weights` sum to 1. `features` of the curved coordinates predict the straight ones."""
+    """`weights` sum to 1. `features` predict the straight coordinates, and `ridge` the first."""
     keep = weights > 0.03 * (weights @ weights)
     z, weights = z[keep], weights[keep] / weights[keep].sum()
     head, straight = np.hsplit(z, [curved])
-    return _with_prior(
-        *_fit_mixture(head, weights, rng), *_fit_regression(head, straight, weights, features)
-    )
+    bend = _fit_bend(head, weights, ridge)
+    mixture = _fit_mixture(head - bend(head), weights, rng)
+    proposal = _with_prior(*mixture, *_fit_regression(head, straight, weights, features))
+    return replace(proposal, bend=bend)
+
+
+def _fit_bend(head: Floats, weights: Floats, ridge: Features) -> Features:
+    if not ridge(head).size:
+        return np.zeros_like
+    first, _ = _fit_regression(head, head[:, :1], weights, ridge)
+    middle, others = weights @ head[:, 0], head.shape[1] - 1
+    return lambda curved: np.pad(first(curved) - middle, ((0, 0), (0, others)))
 
 
 def _with_prior(

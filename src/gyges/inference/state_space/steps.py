@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class Start(IntEnum):
     """The first turn of a conversation that shares none."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Steps:
     """S turns in B blocks. N of them are observations; in the rest, belief only moves."""
 
@@ -34,6 +35,11 @@ class Steps:
     @property
     def blocks(self) -> int:
         return len(self.bounds) - 1
+
+    @cached_property
+    def longest_pulse(self) -> int:
+        edges = np.flatnonzero(np.diff(self.cued, prepend=False, append=False))
+        return int((edges[1::2] - edges[::2]).max(initial=0))
 
     def block_of_observations(self) -> Ints:
         return np.repeat(np.arange(self.blocks), np.diff(self.bounds))[self.observed]
