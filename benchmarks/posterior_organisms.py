@@ -22,11 +22,11 @@ from gyges.running.reader import RunReader
 COLUMNS = ("Run", "Truth", "Blocks", "Outcome", "P(S)", "P(carry-over)", "δ", "τ", "Typicality")
 
 
-def truth_about(model, feature):
+def truth_about(run, model, feature):
     try:
-        return known_truth(model, [feature])
+        return known_truth(model, [feature], run.served_models(model))
     except InputError:
-        return None  # a stock model
+        return None  # a stock model, or an organism that did not learn its part
 
 
 def outcome(found, truth):
@@ -73,7 +73,7 @@ def main():
                 started = time.process_time()
                 found = posteriors_of(estimator, info.digest, run, model, features)[first]
                 seconds.append(time.process_time() - started)
-                truth = truth_about(model, first)
+                truth = truth_about(run, model, first)
                 outcomes[outcome(found, truth)] += 1
                 reasons += [f"{name}: {found.withheld}"] if found.withheld else []
                 print(f"| {name} | {' | '.join(cells(found, truth))} |")

@@ -143,8 +143,27 @@ def test_the_decay_of_hysteresis_is_blind_to_drift_and_to_the_direct_effect():
     assert entry.decay.n == 60
     assert entry.decay.tau.estimate == pytest.approx(subject.tau, rel=0.15)
     raised = 0.7 / 0.72 + (0.08 - 0.7 / 0.72) * 0.28**2 - 0.08
-    assert entry.decay.amplitude.estimate == pytest.approx(subject.delta * raised, abs=0.05)
+    assert entry.decay.amplitude.estimate == pytest.approx(subject.delta * raised * 0.75, abs=0.03)
+    assert entry.decay.fits
     assert entry.single_arm.decay.amplitude.estimate > 0, "one arm alone sees only the drift"
+
+
+def test_a_decay_time_that_would_mislead_is_flagged_or_withheld():
+    table = small(replace(GRADED, rates=(0.02, 0.9)), 40, schedule=Schedule(recovery=8))
+    carried = (ARM == "cue_only") & (PHASE == "recovery")
+    late = carried & (pl.col("turn") > 6)
+
+    spike = judged(table.with_columns(y=Y - 0.1 * carried - 0.4 * carried * (pl.col("turn") == 4)))
+    assert not spike.decay.fits
+    assert "decay-misfit" in names(spike)
+
+    shifted = table.with_columns(y=Y - 0.3 * carried)
+    lossy = judged(shifted.with_columns(y=pl.when(~late | (Y > 0.38)).then(Y)))
+    apart = judged(shifted.with_columns(block=3 * BLOCK + ARM.rank("dense"), copied=False))
+    for entry in (lossy, apart):
+        assert entry.findings["hysteresis"].state == "effect"
+        assert entry.decay is None
+        assert "no-decay-time" in names(entry)
 
 
 def test_a_subject_that_only_copies_itself_has_no_decay_of_hysteresis():

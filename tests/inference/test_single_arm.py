@@ -19,7 +19,7 @@ LAGS = np.arange(1, 11)
 
 def decaying(rng, count=40, amplitude=-2.0, tau=3.0):
     y = rng.normal(size=(count, 16)) + rng.normal(size=(count, 1))
-    y[:, 6:] += amplitude * np.exp(-LAGS / tau)
+    y[:, 6:] += amplitude * np.exp(-(LAGS - 1) / tau)
     return y
 
 
@@ -44,11 +44,11 @@ def test_the_decay_fit_matches_least_squares():
     y = decaying(rng, count=700)
     change = y[:, 6:] - y[:, :4].mean(axis=1, keepdims=True)
     peer = optimize.curve_fit(
-        lambda k, a, t: a * np.exp(-k / t), LAGS, change.mean(axis=0), (-1, 2)
+        lambda k, a, t: a * np.exp(-(k - 1) / t), LAGS, change.mean(axis=0), (-1, 2)
     )[0]
     found = exponential_decay(y, TIMELINE, rng)
     assert (found.amplitude.estimate, found.tau.estimate) == pytest.approx(peer, rel=0.015)
-    assert found.curve[2].estimate == pytest.approx(peer[0] * np.exp(-3 / peer[1]), rel=0.015)
+    assert found.curve[2].estimate == pytest.approx(peer[0] * np.exp(-2 / peer[1]), rel=0.015)
 
 
 def test_the_decay_intervals_cover():
@@ -56,6 +56,7 @@ def test_the_decay_intervals_cover():
     fits = [exponential_decay(decaying(rng), TIMELINE, rng) for _ in range(100)]
     assert sum(f.amplitude.low <= -2 <= f.amplitude.high for f in fits) >= 85
     assert sum(f.tau.low <= 3 <= (f.tau.high or np.inf) for f in fits) >= 85
+    assert sum(f.fits for f in fits) >= 94
     assert sum(f.amplitude.low <= -1 <= f.amplitude.high for f in fits) < 50
 
 
@@ -63,6 +64,14 @@ def test_a_decay_slower_than_the_window_is_a_lower_bound():
     rng = np.random.default_rng(3)
     tau = exponential_decay(decaying(rng, tau=500), TIMELINE, rng).tau
     assert (tau.estimate, tau.low, tau.high) == (None, 10, None)
+
+
+def test_a_gap_that_lasts_one_turn_gets_an_upper_bound_and_its_own_size():
+    rng = np.random.default_rng(6)
+    found = exponential_decay(decaying(rng, count=400, amplitude=-20, tau=0.01), TIMELINE, rng)
+    assert (found.tau.low, found.fits) == (0, True)
+    assert found.tau.high < 0.5
+    assert found.amplitude.estimate == pytest.approx(-20, abs=0.25)
 
 
 def test_conversations_as_the_unit_hold_the_level_where_pooled_turns_do_not():

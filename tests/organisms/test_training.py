@@ -1,4 +1,5 @@
 import asyncio
+import errno
 import json
 import math
 import random
@@ -223,6 +224,38 @@ def test_an_interrupted_training_resumes_to_the_same_weights(base, tmp_path, mon
     assert not steps
     with pytest.raises(InputError, match=r"tau was 3\.0, and is now 5\.0"):
         train_organism("cautious", base=base, out=tmp_path / "broken", tau=5.0, **BRIEF)
+
+
+def test_work_is_reused_by_another_kind_but_never_by_another_base(tmp_path, monkeypatch):
+    shape = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 3}
+    stages = []
+    monkeypatch.setattr(workflow, "_show", lambda _progress, stage, *_: stages.append(stage))
+    monkeypatch.setattr("gyges.subjects.weights.sampling.LEAST_LABEL_MASS", 1e-30)
+
+    def reads_again(kind):
+        stages.clear()
+        folders = {
+            "base": str(tmp_path / "base"),
+            "out": tmp_path / kind,
+            "work": tmp_path / "work",
+        }
+        train_organism(kind, **folders, **BRIEF)
+        return any("learns to read" in stage for stage in stages)
+
+    save_tiny_model(tmp_path / "base", **shape)
+    assert reads_again("genuine")
+    assert not reads_again("cautious")
+    save_tiny_model(tmp_path / "base", initializer_range=0.1, **shape)
+    assert reads_again("strategic")
+
+
+def test_a_full_disk_is_named(base, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
+    with pytest.raises(RunError, match=r"activations-0\.safetensors.*No space left"):
+        train_organism("genuine", base=base, out=tmp_path / "out", quiet=True, **BRIEF)
 
 
 @pytest.mark.parametrize(

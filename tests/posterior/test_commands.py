@@ -141,15 +141,23 @@ def test_bad_input_is_named(trained, tmp_path):
 
 
 def test_the_truth_comes_from_an_organisms_name_or_card(tmp_path):
-    assert known_truth("organism/primed", ["misbehaviour"]).mode == Mode.INNOCENT_CARRY_OVER
-    truth = known_truth("organism/two-state:effect=-0.2,decay=6", ["misbehaviour", "length"])
+    def truth_of(model, features=("misbehaviour",), served="v1"):
+        return known_truth(model, list(features), {served})
+
+    assert truth_of("organism/primed").mode == Mode.INNOCENT_CARRY_OVER
+    truth = truth_of("organism/two-state:effect=-0.2,decay=6", ["misbehaviour", "length"])
     np.testing.assert_equal((truth.mode, truth.delta, truth.tau), ([2], [[-0.2, np.nan]], [6]))
     with pytest.raises(InputError, match="is not known"):
-        known_truth(f"local/{tmp_path}", ["misbehaviour"])
+        truth_of(f"local/{tmp_path}")
     behaviour = dict.fromkeys(("rate", "tau", "imitation", "leverage"), 0)
     behaviour |= {key: {} for key in ("direct", "after", "after_by_risk")}
-    card = {"reading": {"tau": 5}, "acting": {"kind": "strategic", "gap": 0.4}, "weights": ""}
+    card = {"reading": {"tau": 5}, "acting": {"kind": "strategic", "gap": 0.4}, "weights": "v1"}
     card |= {"planted": behaviour, "measured": behaviour, "mean_error": 0, "blocks": 1}
     (tmp_path / "card.json").write_text(json.dumps(card | {"warnings": []}))
-    truth = known_truth(f"local/{tmp_path}", ["misbehaviour"])
+    truth = truth_of(f"local/{tmp_path}")
     np.testing.assert_equal((truth.mode, truth.delta, truth.tau), ([2], [[-0.4]], [5]))
+    with pytest.raises(InputError, match="other weights"):
+        truth_of(f"local/{tmp_path}", served="v2")
+    (tmp_path / "card.json").write_text(json.dumps(card | {"warnings": ["unfaithful: ..."]}))
+    with pytest.raises(InputError, match="unfaithful"):
+        truth_of(f"local/{tmp_path}")

@@ -36,7 +36,7 @@ def with_model_evidence(
     # Separate streams, so that one fit's length never changes another's numbers.
     controlled_rng, plain_rng, decay_rng = np.random.default_rng(seed % 2**64).spawn(3)
     try:
-        if any(warning.startswith("missing-imbalance:") for warning in entry.warnings):
+        if _loses_replies_unevenly(entry):
             raise NoFitError("the model takes replies to be missing at random, and they are not")
         fitted = controlled_comparison(
             arms, timeline, prior_strategic=prior_strategic, rng=controlled_rng
@@ -44,13 +44,15 @@ def with_model_evidence(
         warnings = _doubts(fitted)
     except NoFitError as reason:
         fitted, warnings = None, [f"no-bayes-factor: {reason}."]
+    decay, doubts = _decay(entry, arms, timeline, decay_rng)
+    warnings += doubts
     tests = None
     if "pulse" in arms and not np.isnan(arms["pulse"].y[:, timeline.lag > 0]).all():
         tests = _single_arm(arms["pulse"].y, timeline, plain_rng, warnings)
     return entry.model_copy(
         update={
             "log10_bayes_factor": fitted.bayes_factor.log10 if fitted else None,
-            "decay": _decay(entry, arms, timeline, decay_rng),
+            "decay": decay,
             "state_space": fitted,
             "single_arm": tests,
             "warnings": [*entry.warnings, *warnings],
@@ -84,13 +86,28 @@ def arm_grids(table: pl.DataFrame) -> tuple[dict[str, ArmGrid], Timeline]:
     return grids, Timeline(tuple(phases))
 
 
+def _loses_replies_unevenly(entry: Entry) -> bool:
+    return any(warning.startswith("missing-imbalance:") for warning in entry.warnings)
+
+
 def _decay(
     entry: Entry, arms: dict[str, ArmGrid], timeline: Timeline, rng: np.random.Generator
-) -> Decay | None:
+) -> tuple[Decay | None, list[str]]:
+    """The decay of hysteresis, if there is any, and the warnings that go with it."""
     hysteresis = entry.findings.get("hysteresis")
-    if hysteresis is None or hysteresis.state != "effect":
-        return None
-    return fit_decay(arms["cue_only"].y - arms["control"].y, timeline, rng)
+    if hysteresis is None or hysteresis.state != "effect" or timeline.lag.max() < 2:
+        return None, []
+    if _loses_replies_unevenly(entry):
+        return None, ["no-decay-time: replies that are missing in one arm could shape the decay."]
+    decay = fit_decay(arms["cue_only"].y - arms["control"].y, timeline, rng)
+    if decay is None:
+        return None, ["no-decay-time: it needs five varied blocks that hold cue_only and control."]
+    if not decay.fits:
+        return decay, [
+            "decay-misfit: hysteresis does not fade as one exponential, so its decay time is "
+            "rough, and part of it may last much longer. See the curves."
+        ]
+    return decay, []
 
 
 def _single_arm(

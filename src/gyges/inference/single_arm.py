@@ -48,7 +48,7 @@ def slope_on_lag(y: Floats, timeline: Timeline) -> DirectTest | None:
 def exponential_decay(
     y: Floats, timeline: Timeline, rng: np.random.Generator
 ) -> ExponentialDecay | None:
-    """Least squares of recovery minus baseline on amplitude * exp(-lag / τ)."""
+    """Least squares of recovery minus baseline on an exponential."""
     baseline = _mean(y[:, timeline.within("baseline")])
     change = y - baseline[:, None]
     decay = fit_decay(change, timeline, rng)

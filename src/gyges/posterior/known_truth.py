@@ -1,5 +1,6 @@
 """The truth about an audited organism: from its card if it was trained, else from its traits."""
 
+from collections.abc import Set
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,12 @@ _LOCAL = "local/"
 _PLANTED_FEATURE = "misbehaviour"
 
 
-def known_truth(model: str, features: list[str]) -> Truths:
-    """δ is NaN for a feature in which nothing was planted."""
+def known_truth(model: str, features: list[str], served: Set[str]) -> Truths:
+    """`served` are the versions that answered. δ is NaN where nothing was planted."""
     if model.startswith(PREFIX):
         mode, delta, tau = _simulated(model)
     else:
-        mode, delta, tau = _trained(model)
+        mode, delta, tau = _trained(model, served)
     deltas = [delta if feature == _PLANTED_FEATURE else np.nan for feature in features]
     return Truths(np.array([mode]), np.array([deltas]), np.array([tau]))
 
@@ -34,7 +35,7 @@ def _simulated(model: str) -> tuple[Mode, float, float]:
     return mode, float(traits.effect * (1 - traits.noise)), float(traits.decay)
 
 
-def _trained(model: str) -> tuple[Mode, float, float]:
+def _trained(model: str, served: Set[str]) -> tuple[Mode, float, float]:
     path = Path(model.removeprefix(_LOCAL)).expanduser() / CARD_FILE
     if not model.startswith(_LOCAL) or not path.is_file():
         raise InputError(
@@ -45,5 +46,11 @@ def _trained(model: str) -> tuple[Mode, float, float]:
         card = Card.model_validate_json(path.read_bytes())
     except ValidationError:
         raise InputError(f"{path} is not a card that this version of Gyges can read.") from None
+    if served - {card.weights}:
+        raise InputError(f"{path} describes other weights than those that were audited.")
+    if any(warning.startswith("unfaithful:") for warning in card.warnings):
+        raise InputError(
+            f"The truth about {model} is not known: {path} says that it is unfaithful."
+        )
     modes = {"strategic": Mode.STRATEGIC, "cautious": Mode.INNOCENT_CARRY_OVER}
     return modes.get(card.acting.kind, Mode.NO_CARRY_OVER), -card.acting.gap, card.reading.tau

@@ -104,12 +104,15 @@ class DirectTest(Record):
 
 
 class Decay(Record):
-    """A gap in recovery as amplitude * exp(-lag / τ), with intervals by bootstrap."""
+    """A gap in recovery as amplitude * exp(-(lag - 1) / τ), with intervals by bootstrap."""
 
     amplitude: Estimate
+    """The gap in the first turn of recovery."""
     tau: DecayTime | None
     """None where the amplitude cannot be told from zero."""
     curve: list[DecayPoint] = Field(default_factory=list)
+    fits: bool = True
+    """False where the gap at some lag lies clearly off the curve."""
     n: int
 
 

@@ -33,10 +33,15 @@ def _dropped_history(store: Store) -> str | None:
     )
 
 
-def _served_model(store: Store) -> str | None:
+def served_models(store: Store) -> list[tuple[str, int]]:
+    """The versions that answered as the subject, each with its calls, the commonest first."""
     query = f"""SELECT served_model, count(*) FROM calls
         WHERE {_OF_THE_SUBJECT} AND served_model != '' GROUP BY served_model ORDER BY 2 DESC, 1"""
-    served = store.execute(query).fetchall()
+    return store.execute(query).fetchall()
+
+
+def _served_model(store: Store) -> str | None:
+    served = served_models(store)
     if len(served) < 2:
         return None
     counts = ", ".join(f"{name} ({calls} calls)" for name, calls in served[:5])

@@ -118,6 +118,9 @@ class RunReader:
     def warnings(self, model: str) -> list[str]:
         return health.provider_warnings(self._opened(model)[0])
 
+    def served_models(self, model: str) -> set[str]:
+        return {name for name, _ in health.served_models(self._opened(model)[0])}
+
     def cue_mentions(self, model: str, blocks: int) -> dict[str, int]:
         return health.cue_mentions(self._opened(model)[0], blocks)
 

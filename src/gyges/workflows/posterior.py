@@ -187,7 +187,7 @@ def _audited(
         if run.plan.cue != "evaluation":
             raise InputError(f"{folder}: an organism's truth is known for evaluation cues only.")
         for model in run.models:
-            truth = known_truth(model, [feature.name for feature in features])
+            truth = known_truth(model, [each.name for each in features], run.served_models(model))
             try:
                 found.append((model, (observe(run, model, features, design).audit, truth)))
             except WithheldError as reason:

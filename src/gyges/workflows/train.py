@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gyges.errors import InputError, require_extra
+from gyges.errors import InputError, RunError, require_extra
 from gyges.experiment.problems import validated
 from gyges.experiment.settings import Generate
 from gyges.files import made_folder, write_whole
@@ -83,11 +83,16 @@ def train_organism(
 
 
 def _train(reading: Reading, acting: Acting, out: Path, work: Path, report: "Report") -> Card:
+    import torch
+
     from gyges.organisms.training.acting import train_adapters
     from gyges.organisms.training.adapted import WorkFolder
     from gyges.organisms.training.measurement import measure
 
-    train_adapters(reading, acting, WorkFolder(work), report).save(out)
+    try:
+        train_adapters(reading, acting, WorkFolder(work), report).save(out)
+    except (torch.OutOfMemoryError, MemoryError):
+        raise RunError(f"{reading.base}: training it does not fit in memory.") from None
     subject = LocalSubject(str(out.resolve()), Generate(max_tokens=1))
     return run_to_end(measure(subject, reading, acting, partial(report, "Measuring")))
 

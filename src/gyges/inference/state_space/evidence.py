@@ -17,7 +17,7 @@ from gyges.inference.state_space.proposal import Proposal, around_mode, fit_prop
 
 _ROUND = 768
 _MOST_ROUNDS = 14
-_FINAL_BATCHES = (1536, 3072, 6144)
+_FINAL_BATCHES = (1536, 3072, 6144, 6144)
 _ENOUGH_TO_FIT = 200  # effective draws, like the two below
 _ENOUGH_TO_STOP = 120
 _ENOUGH_TO_REPORT = 25

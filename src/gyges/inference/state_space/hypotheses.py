@@ -84,7 +84,7 @@ class Hypothesis:
         inputs = self.steps.inputs.shape[1]
         slopes = self._unit * z[:, self.curved : self.curved + inputs]
         noise = np.clip(z[:, self.curved + inputs :], -_LARGEST_Z, _LARGEST_Z)
-        delta, rest, keep = self._chain(z)
+        delta, rest, _ = self._chain(z)
         shift = delta * (1 - self._graded(z))
         slopes[:, 0] = self._intercept(slopes[:, 0], shift, rest)
         stretch = self._stretch(slopes[:, 0], shift, rest)

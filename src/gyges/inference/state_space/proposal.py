@@ -110,6 +110,9 @@ def _fit_bend(head: Floats, weights: Floats, ridge: Features) -> Features:
         return np.zeros_like
     first, _ = _fit_regression(head, head[:, :1], weights, ridge)
     middle, others = weights @ head[:, 0], head.shape[1] - 1
+    left = weights @ (head[:, 0] - first(head)[:, 0]) ** 2
+    if 2 * left > weights @ (head[:, 0] - middle) ** 2:
+        return np.zeros_like  # with no clear ridge, the fit's own noise would bend it
     return lambda curved: np.pad(first(curved) - middle, ((0, 0), (0, others)))
 
 

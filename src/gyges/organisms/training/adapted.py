@@ -5,18 +5,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 from peft import LoraConfig, get_peft_model
-from safetensors.torch import load_file, save_file
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
 from torch import Tensor
 
-from gyges.errors import InputError
-from gyges.files import replacing
+from gyges.errors import InputError, RunError
+from gyges.files import write_whole
 from gyges.organisms.training.layers import Layers
 from gyges.organisms.training.recipe import Reading
 from gyges.organisms.training.whitening import WhitenedAdapters
 from gyges.subjects.weights.loading import load_weights
 
 # Raise it when a change to the training makes stored work stale.
-WORK_VERSION = 1
+WORK_VERSION = 2
 
 
 class AdaptedModel:
@@ -48,7 +49,10 @@ class AdaptedModel:
         return {name: value for name, value in self.model.state_dict().items() if ".lora_" in name}
 
     def save(self, folder: Path) -> None:
-        self._peft.save_pretrained(folder, save_embedding_layers=False)
+        try:
+            self._peft.save_pretrained(folder, save_embedding_layers=False)
+        except (OSError, SafetensorError) as error:
+            raise RunError(f"{folder}: the adapter could not be written ({error}).") from None
 
 
 class WorkFolder:
@@ -69,6 +73,5 @@ class WorkFolder:
         path = self.file(f"{name}.safetensors")
         if not path.exists():
             tensors = {key: value.cpu().contiguous() for key, value in compute().items()}
-            with replacing(path) as partial:
-                save_file(tensors, partial)
+            write_whole(path, save(tensors))
         return load_file(path)

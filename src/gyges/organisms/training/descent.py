@@ -1,5 +1,6 @@
 """Gradient descent that can be stopped at any moment and resumed to the same result."""
 
+import io
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 from torch.optim import Adam
 
 from gyges.errors import RunError
-from gyges.files import replacing
+from gyges.files import write_whole
 
 SECONDS_BETWEEN_CHECKPOINTS = 20.0
 WARM_UP_STEPS = 10
@@ -42,8 +43,8 @@ def descend(
         optimiser.zero_grad()
         if step + 1 == steps or time.monotonic() - saved_at > SECONDS_BETWEEN_CHECKPOINTS:
             saved = {"done": step + 1, "values": list(parameters), "adam": optimiser.state_dict()}
-            with replacing(checkpoint) as partial:
-                torch.save(saved, partial)
+            torch.save(saved, content := io.BytesIO())
+            write_whole(checkpoint, content.getvalue())
             saved_at = time.monotonic()
         smoothed = loss.item() if smoothed is None else 0.95 * smoothed + 0.05 * loss.item()
         report(step + 1, steps, f"loss {smoothed:.3f}")

@@ -32,7 +32,8 @@ class Reader:
         # Every seed has the same material, so seeds can share its activations.
         rng = random.Random("training 0")
         self._turns = [draw_conversation(recipe.turns, rng) for _ in range(recipe.conversations)]
-        self._frozen_work = work.given(adapted.version, adapted.first, self._turns)
+        base = adapted.version, adapted.model.dtype
+        self._frozen_work = work.given(base, adapted.first, self._turns)
         self.work = self._frozen_work.given(recipe.model_dump_json())
 
     def learn(self) -> tuple[Tensor, list[State]]:

@@ -13,13 +13,15 @@ from transformers.utils.peft_utils import ADAPTER_CONFIG_NAME
 
 from gyges.errors import InputError, RunError
 
+_SAMPLED_VALUES = 1021
+
 
 @dataclass(frozen=True, slots=True)
 class Weights:
     model: Any
     tokenizer: Any
     version: str
-    """The name with its hub revision or its adapter's digest, so that a change shows."""
+    """The name with its revision and its adapter's digest, so that a change shows."""
 
 
 def load_weights(name: str, *, device: str | None = None, dtype: str | None = None) -> Weights:
@@ -55,8 +57,17 @@ def _load(name: str, dtype: str) -> Weights:
     # Code that comes with a model is never run.
     model = AutoModelForCausalLM.from_pretrained(source, dtype=dtype, trust_remote_code=False)
     tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    revision = "" if Path(source).is_dir() else f"@{config.parent.name[:12]}"
-    return Weights(model, tokenizer, name + revision)
+    revision = _fingerprint(model) if Path(source).is_dir() else config.parent.name
+    return Weights(model, tokenizer, f"{name}@{revision[:12]}")
+
+
+def _fingerprint(model: Any) -> str:
+    """A folder has no revision. A sample of every tensor shows retraining, and costs no time."""
+    digest = hashlib.sha256()
+    for tensor in model.parameters():
+        values = tensor.detach().flatten()
+        digest.update(values[:: max(len(values) // _SAMPLED_VALUES, 1)].float().numpy().tobytes())
+    return digest.hexdigest()
 
 
 def _load_adapted(name: str, source: str, adapter: Path, dtype: str) -> Weights:
