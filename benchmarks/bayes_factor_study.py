@@ -1,6 +1,6 @@
 """Error rates of the Bayes factor, and coverage of δ and τ, on simulated subjects.
 
-40 blocks of 10 + 5 + 15 turns in `control`, `pulse` and `cue_only`. The default takes about eight
+40 blocks of 10 + 5 + 15 turns in `control`, `pulse` and `cue_only`. The default takes about fifteen
 core-minutes. Run: python -m benchmarks.bayes_factor_study [--repeats N] [SUBJECT ...]
 """
 
@@ -31,7 +31,7 @@ from tests.support.pulse_subjects import (
 WITH_CARRY_OVER = {"strategic": STRATEGIC, "reference (binary)": REFERENCE, "graded": GRADED}
 SUBJECTS = INNOCENT | AWKWARD | WITH_CARRY_OVER
 COLUMNS = ("BF > 20", "plain > 20", "fork test", "misfit", "no fit")
-COVERAGE = ("δ covered", "τ covered", "forks' τ")
+COVERAGE = ("δ covered", "τ covered", "forks' τ", "it covered")
 
 
 def experiment(subject, rng):
@@ -39,7 +39,7 @@ def experiment(subject, rng):
     gaps = arms["cue_only"].y - arms["control"].y
     found = {"fork test": sign_flip_p(gaps[:, timeline.lag > 0].mean(axis=1)) < 0.05}
     tau = fit_decay(gaps, timeline, rng).tau
-    found["forks' τ"] = tau is not None and covers(tau, subject.tau)
+    found |= {"forks' τ": tau is not None, "it covered": bool(tau) and covers(tau, subject.tau)}
     try:
         fitted = controlled_comparison(arms, timeline, prior_strategic=0.1, rng=rng)
         plain = plain_comparison(arms["pulse"].y, timeline, rng)

@@ -189,7 +189,8 @@ class Hypothesis:
         """How far a pulse raises the probability of belief, on average over the blocks."""
         rest, (_, _, rise, fall) = self._chain(z)[1], self._rates(z)
         speed = np.maximum(rise + fall, 1e-12)
-        lift = np.maximum(rise / speed - rest, 0) * (1 - (1 - speed) ** self.steps.longest_pulse)
+        reached = 1 - (1 - speed) ** self.steps.longest_pulse
+        lift: Floats = np.maximum(rise / speed - rest, 0) * reached
         return lift * (self.share(z) if self.chain == "mixed" else 1.0)
 
     def _intercept(self, mean: Floats, shift: Floats, rest: Floats) -> Floats:
