@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.nn.utils.parametrize import register_parametrization, remove_parametrizations
 
 # Meaning lies in the larger directions. Levelling them all lets an adapter memorise its phrases
-# in the small ones, and it then misreads unseen phrases about three times as often.
+# in the small ones, and it then misreads unseen phrases more often.
 ADAPTER_FLOOR = 30.0
 
 
