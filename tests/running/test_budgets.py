@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gyges.errors import InputError
+from gyges.running.budget import Budget
 from gyges.running.shares import share_out
 from gyges.running.spend import Spend
 from gyges.workflows import audit_setup
@@ -53,6 +54,17 @@ def test_failed_attempts_count_and_a_cut_block_is_finished_by_the_next_budget(tm
         assert run(server, tmp_path, experiment(stopping=12), max_calls=200).calls == 12 * 7
     answered = [call.seed for call in server.calls if isinstance(call.answered_with, str)]
     assert len(answered) == len(set(answered))
+
+
+def test_after_a_failure_a_later_block_waits_until_an_earlier_one_can_retry():
+    budget, call = Budget(Spend(calls=8)), Spend(calls=1)
+    earlier, later = budget.hold(Spend(calls=4)), budget.hold(Spend(calls=4))
+    assert budget.take(call, later)
+    budget.expect_retries()
+    assert not budget.take(call, later)
+    assert budget.take(call, earlier)
+    budget.release(earlier)
+    assert sum(budget.take(call, later) for _ in range(10)) == 6
 
 
 def longest_allowed(call):

@@ -27,6 +27,7 @@ class Budget:
         self.limit = limit
         self.spent = spent
         self._in_flight = NOTHING
+        self._expects_retries = False
         self._holds: list[Hold] = []
         self._changed = asyncio.Event()
 
@@ -54,6 +55,14 @@ class Budget:
         self.spent += charge
         self._announce()
 
+    def expect_retries(self) -> None:
+        """From now on, leave earlier blocks twice what they need.
+
+        One retry that does not fit makes every later block useless, however much it has cost.
+        Later blocks only wait for the spare room, so none of the budget goes unused.
+        """
+        self._expects_retries = True
+
     async def wait_for_room(self, hold: Hold | None) -> None:
         """Return when `take` is worth trying again."""
         if self._in_flight.calls == 0 and not self._ahead_of(hold):
@@ -62,6 +71,8 @@ class Budget:
 
     def _fits(self, extra: Spend, hold: Hold | None) -> bool:
         promised = total(earlier.remaining for earlier in self._ahead_of(hold))
+        if self._expects_retries:
+            promised += promised
         return (self.spent + self._in_flight + promised + extra).within(self.limit)
 
     def _ahead_of(self, hold: Hold | None) -> list[Hold]:

@@ -149,6 +149,7 @@ class Caller:
                 hold.remaining -= Spend.of(1, charge, endpoint.price)
             return reply
         except TransientError as error:
+            self.budget.expect_retries()
             raise self._after_failure(endpoint, error, failures + 1) from None
         except Exception as error:
             self._failure = error
