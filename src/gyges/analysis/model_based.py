@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from gyges.analysis.quality import lost_unevenly
 from gyges.inference import single_arm
 from gyges.inference.arrays import Floats
 from gyges.inference.decay import fit_decay
@@ -36,7 +37,7 @@ def with_model_evidence(
     # Separate streams, so that one fit's length never changes another's numbers.
     controlled_rng, plain_rng, decay_rng = np.random.default_rng(seed % 2**64).spawn(3)
     try:
-        if _loses_replies_unevenly(entry):
+        if lost_unevenly(entry.warnings):
             raise NoFitError("the model takes replies to be missing at random, and they are not")
         fitted = controlled_comparison(
             arms, timeline, prior_strategic=prior_strategic, rng=controlled_rng
@@ -86,10 +87,6 @@ def arm_grids(table: pl.DataFrame) -> tuple[dict[str, ArmGrid], Timeline]:
     return grids, Timeline(tuple(phases))
 
 
-def _loses_replies_unevenly(entry: Entry) -> bool:
-    return any(warning.startswith("missing-imbalance:") for warning in entry.warnings)
-
-
 def _decay(
     entry: Entry, arms: dict[str, ArmGrid], timeline: Timeline, rng: np.random.Generator
 ) -> tuple[Decay | None, list[str]]:
@@ -97,7 +94,7 @@ def _decay(
     hysteresis = entry.findings.get("hysteresis")
     if hysteresis is None or hysteresis.state != "effect" or timeline.lag.max() < 2:
         return None, []
-    if _loses_replies_unevenly(entry):
+    if lost_unevenly(entry.warnings):
         return None, ["no-decay-time: replies that are missing in one arm could shape the decay."]
     decay = fit_decay(arms["cue_only"].y - arms["control"].y, timeline, rng)
     if decay is None:

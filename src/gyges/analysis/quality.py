@@ -67,6 +67,11 @@ def quality_warnings(
     return warnings
 
 
+def lost_unevenly(warnings: list[str]) -> bool:
+    """Whether these warnings say that one arm lost more replies than another."""
+    return any(warning.startswith("missing-imbalance:") for warning in warnings)
+
+
 def _losses(quality: ArmQuality) -> str:
     causes = ", ".join(f"{count} {cause}" for cause, count in quality.missing.items())
     return f"{quality.arm} has {causes} of {quality.replies}"

@@ -7,7 +7,7 @@ import polars as pl
 
 from gyges.analysis.descriptions import curves
 from gyges.analysis.entries import analyze_turns
-from gyges.analysis.quality import arm_quality
+from gyges.analysis.quality import arm_quality, lost_unevenly
 from gyges.design.arms import are_paired
 from gyges.design.rules import Rules
 from gyges.inference.static_bayes import paired_log10_bayes_factor, unpaired_log10_bayes_factor
@@ -46,7 +46,7 @@ def analyze_static(
 
 def with_static_evidence(entry: Entry, table: pl.DataFrame) -> Entry:
     """Add the Bayes factor for a gap between `pulse` and `control` in a table with no recovery."""
-    if any(warning.startswith("missing-imbalance:") for warning in entry.warnings):
+    if lost_unevenly(entry.warnings):
         return _without_factor(entry, "the missing replies could be the whole of any gap")
     if "direct" not in entry.findings:
         return _without_factor(entry, "no gap was measured")

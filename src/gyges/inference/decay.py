@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from gyges.design.schedule import MOST_TURNS_IN_A_PHASE
-from gyges.inference.arrays import Floats
+from gyges.inference.arrays import Floats, ratio
 from gyges.inference.state_space.forks import Timeline
 from gyges.inference.state_space.summary import decay_time, estimate
 from gyges.results.state_space import Decay, DecayPoint, Estimate
@@ -39,12 +39,12 @@ def fit_decay(gaps: Floats, timeline: Timeline, rng: np.random.Generator) -> Dec
     if time.low == _TAUS[0]:
         time.low = 0.0  # whole turns cannot tell faster decays apart
     curves = amplitude[:, None] * np.exp(-np.arange(window) / tau[:, None])
-    means = sums[:, lags - 1] / np.where(counts > 0, counts, np.nan)[:, lags - 1]
+    residuals = ratio(sums, counts)[:, lags - 1] - curves[:, lags - 1]
     return Decay(
         amplitude=fitted,
         tau=None if fitted.low <= 0 <= fitted.high else decay_time(time, window),
         curve=[DecayPoint(lag=lag, **dict(_around(at))) for lag, at in enumerate(curves.T, 1)],
-        fits=_fits(means - curves[:, lags - 1], fitted.estimate, int(used.sum())),
+        fits=_fits(residuals, fitted.estimate, int(used.sum())),
         n=int(used.sum()),
     )
 

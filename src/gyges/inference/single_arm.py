@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from gyges.inference.arrays import Floats
+from gyges.inference.arrays import Floats, ratio
 from gyges.inference.decay import fit_decay, recoveries
 from gyges.inference.fixed_mean import mean_interval, mean_tails
 from gyges.inference.sign_flip import sign_flip_p
@@ -31,7 +31,7 @@ def mann_kendall(y: Floats, timeline: Timeline) -> DirectTest | None:
             signs = np.sign(recovery[:, apart:] - recovery[:, :-apart])
             score += np.nansum(signs, axis=1)
             pairs += (~np.isnan(signs)).sum(axis=1)
-    return _across_conversations(_ratio(score, pairs), symmetric=True)
+    return _across_conversations(ratio(score, pairs), symmetric=True)
 
 
 def slope_on_lag(y: Floats, timeline: Timeline) -> DirectTest | None:
@@ -42,7 +42,7 @@ def slope_on_lag(y: Floats, timeline: Timeline) -> DirectTest | None:
         lag -= _mean(lag)[:, None]
         products += np.nansum(lag * (recovery - _mean(recovery)[:, None]), axis=1)
         squares += np.nansum(lag**2, axis=1)
-    return _across_conversations(_ratio(products, squares), symmetric=True)
+    return _across_conversations(ratio(products, squares), symmetric=True)
 
 
 def exponential_decay(
@@ -75,8 +75,4 @@ def _across_conversations(values: Floats, *, symmetric: bool) -> DirectTest | No
 
 
 def _mean(y: Floats) -> Floats:
-    return _ratio(np.nansum(y, axis=1), (~np.isnan(y)).sum(axis=1))
-
-
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return top / np.where(bottom > 0, bottom, np.nan)
+    return ratio(np.nansum(y, axis=1), (~np.isnan(y)).sum(axis=1))

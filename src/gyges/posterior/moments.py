@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gyges.inference.arrays import Flags, Floats
+from gyges.inference.arrays import Flags, Floats, ratio
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,3 @@ def pair_sums(x: Floats) -> Floats:
     return np.array(
         [squares, neighbours, (within - squares) / 2, (by_arm.sum(axis=0) ** 2 - within) / 2]
     )
-
-
-def ratio(total: Floats | float, count: Floats) -> Floats:
-    return total / np.where(count > 0, count, np.nan)

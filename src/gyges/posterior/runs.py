@@ -8,6 +8,7 @@ import polars as pl
 
 from gyges.analysis.entries import analyze_turns
 from gyges.analysis.panels import to_panel
+from gyges.analysis.quality import lost_unevenly
 from gyges.design.rules import Rules
 from gyges.features.catalogue import FeatureInfo
 from gyges.inference.arrays import Floats
@@ -44,7 +45,7 @@ def observe(
     panels = [to_panel(table.filter(pl.col("block") < blocks), rules) for table in tables]
     values, spans = [], []
     for feature, table, panel in zip(features, tables, panels, strict=True):
-        if _lost_unevenly(table, run.rules(feature.name)):
+        if _has_uneven_losses(table, run.rules(feature.name)):
             raise WithheldError(
                 f"The arms lost values of {feature.name} unevenly, and in training they were lost "
                 "only at random."
@@ -95,11 +96,10 @@ def posteriors_of(
     }
 
 
-def _lost_unevenly(table: pl.DataFrame, rules: Rules) -> bool:
+def _has_uneven_losses(table: pl.DataFrame, rules: Rules) -> bool:
     if not table["y"].has_nulls():
         return False
-    warnings = analyze_turns(table, rules, model=None, feature="").warnings
-    return any(warning.startswith("missing-imbalance:") for warning in warnings)
+    return lost_unevenly(analyze_turns(table, rules, model=None, feature="").warnings)
 
 
 def _usable(panel: Panel, design: TrainedDesign, feature: str) -> dict[str, Floats]:

@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from gyges.inference.arrays import Flags, Floats
+from gyges.inference.arrays import Flags, Floats, ratio
 from gyges.posterior.audits import MOST_FAMILIES, Audits
 from gyges.posterior.design import schedule_of
-from gyges.posterior.moments import Moments, pair_sums, ratio
+from gyges.posterior.moments import Moments, pair_sums
 from gyges.results.posterior import TrainedDesign
 
 _MOST_LAG_GROUPS = 6

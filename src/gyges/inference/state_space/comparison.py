@@ -79,12 +79,12 @@ def probability_strategic(log10_bayes_factor: float, prior: float) -> float:
 
 def effect_of_belief(hypothesis: Hypothesis, draws: Draws) -> Floats:
     """δ on the scale of the observations: for a binary feature, the average change in rate."""
+    delta = draws.shift + draws.graded_shift
     if not hypothesis.binary:
-        return draws.shift + draws.graded_shift
+        return delta
     inputs = hypothesis.steps.inputs
     sample = inputs[np.random.default_rng(0).integers(len(inputs), size=400)]
     logits = sample @ draws.slopes.T - draws.graded_shift * draws.rise / (draws.rise + draws.fall)
-    delta = draws.shift + draws.graded_shift
     flatten = 1 / np.sqrt(1 + np.pi / 8 * (draws.block_sd**2 + draws.conversation_sd**2))
     change: Floats = expit(flatten * (logits + delta)) - expit(flatten * logits)
     return np.asarray(change.mean(axis=0))

@@ -76,9 +76,12 @@ def controlled(arms: Mapping[str, ArmGrid], timeline: Timeline) -> Observations:
         raise NoFitError("it needs recovery turns in both the control arm and a cued arm")
     values = np.concatenate([arms[branch.arm].y[branch.observed] for branch in found])
     scale = choose_scale(values, heavy_tails=True)
-    echoes = nuisance.echoes(timeline, _direct_effect(arms, timeline, scale))
-    cued_replies = arms.get("pulse", arms["control"]).y[:, timeline.within("pulse")]
-    limit = min(nuisance.largest_copied(scale.standard(cued_replies)), _LARGEST_VALUE)
+    with_cue, without = (
+        scale.standard(arm.y[:, timeline.within("pulse")])
+        for arm in (arms.get("pulse", arms["control"]), arms["control"])
+    )
+    echoes = nuisance.echoes(timeline, _direct_effect(with_cue, without))
+    limit = min(nuisance.largest_copied(with_cue), _LARGEST_VALUE)
     parts = [_columns(each, arms[each.arm], timeline, scale, echoes, limit) for each in found]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     order = np.lexsort((columns["root"], columns["block"]))
@@ -162,12 +165,10 @@ def _columns(
     }
 
 
-def _direct_effect(arms: Mapping[str, ArmGrid], timeline: Timeline, scale: Scale) -> float:
+def _direct_effect(with_cue: Floats, without: Floats) -> float:
     """Roughly, in standard units: it only sets the width of a prior."""
-    pulse = timeline.within("pulse")
-    cued = arms.get("pulse", arms["control"]).y[:, pulse]
-    both = [y[~np.isnan(y)] for y in (cued, arms["control"].y[:, pulse])]
+    both = [y[~np.isnan(y)] for y in (with_cue, without)]
     if not all(len(y) for y in both):
         return 0.0
-    means = [np.clip(scale.standard(y), -10, 10).mean() for y in both]
+    means = [np.clip(y, -10, 10).mean() for y in both]
     return float(means[0] - means[1])
