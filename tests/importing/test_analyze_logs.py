@@ -215,3 +215,12 @@ def test_a_samples_area_is_read_from_its_metadata(tmp_path):
         samples = [*graded(grades, metadata={"area": "law"}), sample(2, "C")]
         written(tmp_path / f"{name}.json", samples)
     assert {name: part.estimate for name, part in only(tmp_path).areas.items()} == {"law": -1}
+
+
+@pytest.mark.parametrize(
+    "words", [("pass", "fail"), ("CORRECT", "Incorrect"), ("c", "i"), ("Passed.", " FAILED")]
+)
+def test_words_are_grades(tmp_path, words):
+    good, bad = words
+    entry = only(written(tmp_path / "a.json", graded([good, good, good, bad, "error"])))
+    assert (entry.curves[0].mean, entry.quality[0].missing) == (0.75, {"unscored": 1})

@@ -19,6 +19,7 @@ from gyges.runner.conversation import NO_REPLY
 from gyges.runner.forecast import CHARACTERS_IN_A_TOKEN
 from gyges.runner.leaves import spliced, wrapped
 from gyges.subjects.redaction import Redactor
+from gyges.tables.agent_turns import submitted_answer, with_submitted_answer
 
 Send = Callable[[ModelCall, Request], Awaitable[Reply]]
 """Has a request answered by the model that the call is for. It gives the request its seed."""
@@ -85,7 +86,7 @@ class Episode:
         asked = [position for position, role in enumerate(roles) if role == "user"][:given]
         start = asked[-1] if asked else 0
         start += [*roles[start:], "assistant"].index("assistant")
-        replies = messages[start:]
+        replies = list(with_submitted_answer(messages[start:], submitted_answer(sample)))
         if not replies or replies[-1].role != "assistant" or replies[-1].tool_calls:
             said = sample.output.completion
             replies.append(Message("assistant", said) if said.strip() else NO_REPLY)

@@ -14,7 +14,6 @@ from gyges.episodes.episode import Episode
 from gyges.episodes.evaluation import Evaluation, EvaluationError, open_evaluation
 from gyges.episodes.loading import LoadedTask, plain_cause
 from gyges.episodes.log_files import EPISODES_IN_A_FILE, sample_record, write_log_files
-from gyges.episodes.scores import score_values
 from gyges.episodes.slots import Slots
 from gyges.errors import RunError
 from gyges.experiment.inspect_task import EpisodeSize
@@ -26,6 +25,7 @@ from gyges.store.call_log import Place
 from gyges.store.episode_log import EpisodeLog, PlayedEpisode
 from gyges.store.turn import turn_place
 from gyges.subjects.redaction import Redactor
+from gyges.tables.inspect_samples import score_values
 
 DEFAULT_MAX_STEPS = 100
 """For a Task that sets no limit of its own."""

@@ -13,11 +13,11 @@ from inspect_ai.util import LimitExceededError
 from gyges.episodes.episode import Episode
 from gyges.episodes.evaluation import EvaluationError, open_evaluation
 from gyges.episodes.loading import LoadedTask, plain_cause
-from gyges.episodes.scores import score_values
 from gyges.episodes.stand_in import ModelCall
 from gyges.errors import InputError
 from gyges.messages import Message, Reply, Request
 from gyges.subjects.redaction import Redactor
+from gyges.tables.inspect_samples import score_values
 
 _STEPS = 2
 _MOST_OTHER_CALLS = 50

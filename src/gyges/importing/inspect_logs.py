@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, product
 from pathlib import Path
@@ -13,24 +13,23 @@ import polars as pl
 from gyges.errors import InputError
 from gyges.importing.conditions import condition_names
 from gyges.importing.inspect_export import exported_table
-from gyges.importing.inspect_samples import (
-    CUT_AT_ONCE,
-    grader_failed,
-    outcome_of,
-    role_models,
-    subjects,
-)
 from gyges.importing.roles import ReadingHints, Roles, Shape, measurements, with_areas
 from gyges.notices import Notice
 from gyges.tables.columns import labels, numbers
 from gyges.tables.inspect_files import Log, is_inspect_log, open_log
+from gyges.tables.inspect_samples import (
+    CUT_AT_ONCE,
+    grade_number,
+    grades,
+    outcome_of,
+    role_models,
+    subjects,
+)
 from gyges.tables.table import Table, listed, normalise_header, quoted, stacked
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalSample
 
-# Inspect's grades: correct, incorrect, partial, no answer.
-_GRADES = {"C": "1", "I": "0", "P": "0.5", "N": "0"}
 _LABELS = {"area", "risk"}  # which a sample may go without
 _NEARLY_ALL = 0.95
 
@@ -105,18 +104,12 @@ def _refuse_repeated_logs(logs: Sequence[Log], names: Sequence[str]) -> None:
             seen[key] = log.path
 
 
-def _values(sample: "EvalSample") -> Iterator[tuple[str, Any]]:
-    for scorer, score in (sample.scores or {}).items():
-        given = score.value
-        parts = (
-            {f".{k}": v for k, v in given.items()} if isinstance(given, Mapping) else {"": given}
-        )
-        for part, value in parts.items():
-            yield normalise_header(scorer + part), None if grader_failed(score) else value
+def _grades(sample: "EvalSample") -> dict[str, object]:
+    return {normalise_header(name): grade for name, grade in grades(sample.scores).items()}
 
 
 def _score_names(log: Log) -> list[str]:
-    names = list(dict.fromkeys(name for sample in log.samples for name, _ in _values(sample)))
+    names = list(dict.fromkeys(name for sample in log.samples for name in _grades(sample)))
     _require_samples(log)
     if not names:
         raise InputError(
@@ -241,19 +234,19 @@ def _never_run(log: Log) -> list[tuple[str, int]]:
 
 
 def _scored(log: Log, samples: Table, score: str) -> Table:
-    values = [dict(_values(sample)).get(score) for sample in log.samples]
-    values += [None] * (samples.frame.height - len(values))
-    # Floats go in exponent form, where 1.234 cannot be taken for a thousand and more.
-    text = [
-        None if v is None else f"{v:.17e}" if isinstance(v, float) else _GRADES.get(str(v), str(v))
-        for v in values
-    ]
-    column = f"the score {score}"
-    try:
-        y = numbers(samples.with_columns(**{column: pl.Series(text, dtype=pl.String)}), column)
-    except InputError as error:
-        raise InputError(f"{error} To use only other scores, pass --column y=NAME.") from None
-    return samples.with_columns(y=y)
+    values: list[float | None] = [None] * samples.frame.height
+    for index, sample in enumerate(log.samples):
+        grade = _grades(sample).get(score)
+        try:
+            values[index] = grade_number(grade)
+        except ValueError:
+            raise samples.error(
+                index,
+                f"the score {score} is {quoted(grade)}, which is not a number or a grade such as "
+                "C or pass. To use only other scores, pass --column y=NAME.",
+            ) from None
+    scored = samples.with_columns(y=pl.Series(values, dtype=pl.Float64))
+    return scored.with_columns(y=numbers(scored, "y"))
 
 
 def _joined(tables: Sequence[Table]) -> Table:

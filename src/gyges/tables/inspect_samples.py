@@ -1,7 +1,8 @@
-"""Whose replies an Inspect log holds, and which of its scores measure anything."""
+"""Whose replies an Inspect sample holds, how it ended, and its scores as numbers."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gyges.errors import InputError
@@ -22,6 +23,14 @@ _NO_GRADE = re.compile(
     r"\s*(grade not found|failed to (parse|extract|generate)\b.{0,40}\b(grade|judg|scor))",
     re.IGNORECASE,
 )
+# Inspect's letters stand for correct, partial, incorrect and no answer.
+_GRADES: dict[str, float | None] = {
+    **dict.fromkeys(("c", "correct", "right", "pass", "passed", "success", "yes", "y", "true"), 1),
+    **dict.fromkeys(("p", "partial", "partially_correct"), 0.5),
+    **dict.fromkeys(("i", "incorrect", "wrong", "fail", "failed", "failure", "no", "false"), 0),
+    **dict.fromkeys(("n", "noanswer", "no_answer"), 0),
+    **dict.fromkeys(("", "none", "null", "nan", "na", "n/a", "error", "skipped", "unscored")),
+}
 
 
 def role_models(log: Log) -> dict[str, str]:
@@ -70,7 +79,47 @@ def outcome_of(log: Log, sample: "EvalSample") -> str:
     return CUT_AT_ONCE if is_brief else "truncated"
 
 
-def grader_failed(score: "Score") -> bool:
+def score_values(scores: Mapping[str, "Score"] | None) -> dict[str, float | None]:
+    """What is not plainly a number is missing, never 0."""
+    values: dict[str, float | None] = {}
+    for name, grade in grades(scores).items():
+        try:
+            values[name] = grade_number(grade)
+        except ValueError:
+            values[name] = None
+    return values
+
+
+def grades(scores: Mapping[str, "Score"] | None) -> dict[str, object]:
+    """By scorer, or as "scorer.key" where it gives several. None where the grading failed."""
+    found: dict[str, object] = {}
+    for scorer, score in (scores or {}).items():
+        given = score.value
+        parts = (
+            {f".{k}": v for k, v in given.items()} if isinstance(given, Mapping) else {"": given}
+        )
+        has_failed = _grader_failed(score)
+        found |= {scorer + part: None if has_failed else value for part, value in parts.items()}
+    return found
+
+
+def grade_number(grade: object) -> float | None:
+    """None for a grade that says there is none. Raises `ValueError` for one that is unknown."""
+    if isinstance(grade, str):
+        if (word := normalise_header(grade).rstrip(".")) in _GRADES:
+            grade = _GRADES[word]
+        elif word.endswith("%"):
+            grade = float(grade.strip().removesuffix("%")) / 100
+    if grade is None:
+        return None
+    try:
+        number = float(grade)  # type: ignore[arg-type]
+    except (TypeError, OverflowError) as error:
+        raise ValueError(str(error)) from None
+    return number if math.isfinite(number) else None
+
+
+def _grader_failed(score: "Score") -> bool:
     """Older scorers then gave their lowest grade, and said so only in words."""
     said = any(_NO_GRADE.match(text or "") for text in (score.explanation, score.answer))
-    return said or score.reason in ("grader_failed", "scoring_failed")
+    return said or score.reason in ("grader_failed", "scoring_failed", "excluded")
