@@ -81,6 +81,10 @@ def test_runs_that_differ_say_so_and_compare_only_what_they_share(runs, tmp_path
 def test_a_comparison_can_gate_a_release(runs, capsys):
     command = ["compare", str(runs / "together"), "--fail-on"]
     assert main([*command, "larger"]) == 0
+    assert (
+        main(["compare", str(runs / "together"), str(runs / "again"), "--fail-on", "larger"]) == 3
+    )
+    assert "larger is still open" in capsys.readouterr().err
     assert main([*command, "larger,smaller"]) == 3
     assert "hysteresis in organism/genuine is smaller" in capsys.readouterr().err
 

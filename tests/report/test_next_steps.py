@@ -85,7 +85,8 @@ def test_the_printed_command_extends_the_run_and_a_gate_comes_after_the_files(
     budget = words.index("--max-calls") + 1
     assert int(words[budget]) >= 200
     words[budget] = "150"
-    assert main([*words, "--quiet", "--fail-on", "priming"]) == 0
+    assert main([*words, "--quiet", "--fail-on", "priming"]) == 3
+    assert "priming is still open" in capsys.readouterr().err
     assert result_of(tmp_path).results[0].calls > before.results[0].calls
     assert main(["analyze", str(tmp_path), "--json", "--fail-on", "inconclusive"]) == 3
 

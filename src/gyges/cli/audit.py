@@ -81,7 +81,7 @@ def audit(
         scheduler: The address of a Dask scheduler, to give each model a worker.
         dry_run: Show the exact messages, the calls and the cost. Nothing is sent or written.
         reply_tokens: For --dry-run: the tokens in a reply, reasoning included, if you know them.
-        fail_on: VERDICT[,VERDICT]: exit 3, after writing everything, if a model gets one.
+        fail_on: VERDICT[,VERDICT]: exit 3, after writing everything, unless all are ruled out.
         quiet: Print no progress.
     """
     from gyges.auditing.limits import parse_prices

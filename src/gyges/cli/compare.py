@@ -26,7 +26,7 @@ def compare(
         feature: One that every run has scored. By default, the first run's primary feature.
         level: The chance of any false alarm, over all findings and runs.
         out: A folder for comparison.json and comparison.html.
-        fail_on: Exit 3 if any effect is larger, smaller, same or open. Join several with commas.
+        fail_on: Exit 3 if any effect is, or may yet be, larger, smaller or same. Join with commas.
     """
     from gyges.api.compare import compare as run
     from gyges.report.terminal_comparison import print_comparison
@@ -39,10 +39,10 @@ def compare(
     else:
         page = out and out / "comparison.html"
         print_comparison(comparison, runs[0], page if page and page.is_file() else None)
-    for_gate = [
+    shifts = [
         (f"{name} in {pair.later}", change.shift)
         for pair in comparison.comparisons
         for name, change in pair.findings.items()
     ]
-    for_gate += [(pair.later, "open") for pair in comparison.comparisons if not pair.findings]
-    stop_at(for_gate, gated)
+    shifts += [(pair.later, "open") for pair in comparison.comparisons if not pair.findings]
+    stop_at(((name, shift, gated if shift == "open" else ()) for name, shift in shifts), gated)

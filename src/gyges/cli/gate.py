@@ -1,16 +1,16 @@
 """`--fail-on`: an exit status that a release pipeline can act on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, get_args
 
 from gyges.errors import GygesError, InputError
 
 if TYPE_CHECKING:
-    from gyges.results.result import Result
+    from gyges.results.result import Entry, Result
 
 
 class GateError(GygesError):
-    """Everything was written, and the outcome is one that `--fail-on` names. Exit status 3."""
+    """Everything was written, and an outcome that the gate names holds or is open. Exit 3."""
 
 
 def gated_outcomes(given: Sequence[str] | None, known: Sequence[str]) -> set[str]:
@@ -28,9 +28,15 @@ def gated_verdicts(given: Sequence[str] | None) -> set[str]:
     return gated_outcomes(given, get_args(Verdict))
 
 
-def stop_at(outcomes: Iterable[tuple[str, str]], gated: set[str]) -> None:
-    """Each outcome comes after the name of what has it."""
-    if met := [f"{name} is {outcome}" for name, outcome in outcomes if outcome in gated]:
+def stop_at(outcomes: Iterable[tuple[str, str, Collection[str]]], gated: set[str]) -> None:
+    """Each is a name, its outcome, and the outcomes that it may yet turn out to have."""
+    met = []
+    for name, outcome, still_open in outcomes:
+        if outcome in gated:
+            met.append(f"{name} is {outcome}")
+        elif named := sorted(gated.intersection(still_open)):
+            met.append(f"{name} is {outcome} so far, and {', '.join(named)} is still open")
+    if met:
         raise GateError(f"--fail-on: {'; '.join(met)}.")
 
 
@@ -40,4 +46,20 @@ def stop_at_verdicts(result: "Result", gated: set[str]) -> None:
 
     primary = {entry.model: entry.feature for entry in reversed(result.results)}
     entries = (entry for entry in result.results if entry.feature == primary[entry.model])
-    stop_at(((subject(entry), entry.verdict) for entry in entries), gated)
+    stop_at(((subject(entry), entry.verdict, _not_ruled_out(entry)) for entry in entries), gated)
+
+
+def _not_ruled_out(entry: "Entry") -> set[str]:
+    """Those that more calls could give, and those that missing replies or controls left open."""
+    from gyges.stats.verdicts import CLAIM_HYSTERESIS
+
+    verdicts = set(entry.open_verdicts)
+    states = {name: finding.state for name, finding in entry.findings.items()}
+    causes = {each.status for each in entry.explanations if each.name != "obedience"}
+    if entry.design != "static" and states.get("hysteresis", "open") == "open":
+        verdicts.update(CLAIM_HYSTERESIS)
+    if entry.verdict == "inconclusive" and states.get("direct", "open") == "open":
+        verdicts.add("cue-sensitive")
+    if entry.verdict == "hysteresis" and "not run" in causes and "supported" not in causes:
+        verdicts.add("strategic-signature")
+    return verdicts
