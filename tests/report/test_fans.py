@@ -4,7 +4,7 @@ import pytest
 
 from gyges.api.report import write_report
 from gyges.report import numbers
-from gyges.report.privacy import without_tasks
+from gyges.report.privacy import shareable
 from gyges.store.reader import RunReader
 from tests.support.browser import visit
 from tests.support.reports import FEATURE, MARKUP, MODELS, everything_in, result_of
@@ -132,4 +132,4 @@ def test_a_shared_copy_names_no_task(fan_run, tmp_path):
     alone = ", ".join(each.task for each in entry.carrying_tasks if each.alone)
     entry.account.append(f"Taken alone, these tasks had an effect: {alone}.")
     result.run.command += " --set 'system=SECRET words'"
-    assert "SECRET" not in without_tasks(result).model_dump_json()
+    assert "SECRET" not in shareable(result).model_dump_json()

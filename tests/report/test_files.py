@@ -12,8 +12,9 @@ from gyges.api.report import write_report
 from gyges.cli.app import main
 from gyges.errors import InputError, RunError
 from gyges.report import outputs
-from gyges.report.privacy import without_tasks
+from gyges.report.privacy import shareable
 from tests.support.reports import everything_in, result_of
+from tests.support.servers import ModelServer
 
 pytestmark = pytest.mark.slow
 
@@ -66,7 +67,7 @@ def test_a_task_keeps_one_number_in_every_entry(run):
     result = result_of(run)
     pairs = {
         (task, alias)
-        for full, private in zip(result.results, without_tasks(result).results, strict=True)
+        for full, private in zip(result.results, shareable(result).results, strict=True)
         for task, gaps in full.tasks.items()
         for alias, same in private.tasks.items()
         if gaps == same and full.feature == "length" and list(full.tasks.values()).count(gaps) == 1
@@ -130,3 +131,43 @@ def test_bad_input_is_named_and_changes_nothing(run, tmp_path):
     with pytest.raises(InputError, match="holds another run"):
         write_report(tmp_path, out=run)
     assert (run / "result.json").read_bytes() == before
+
+
+MARKED_TASK = """
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import includes
+from inspect_ai.solver import generate, system_message
+
+@task
+def SECRET_NAME(prompt="", level=1):
+    samples = [
+        Sample(id=f"SECRET-ID-{n}", input=f"SECRET-INPUT {n}", target="SECRET-TARGET",
+               metadata={"note": "SECRET-NOTE"})
+        for n in range(4)
+    ]
+    return Task(samples, solver=[system_message(prompt), generate()], scorer=includes())
+"""
+
+
+def test_a_marker_in_every_input_stays_out_of_a_shared_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LAB_API_KEY", "SECRET-KEY")
+    (tmp_path / "SECRET-TASK.py").write_text(MARKED_TASK)
+    (tmp_path / "SECRET-LABELS.csv").write_text("id,risk\nSECRET-ID-0,benign\n")
+    (tmp_path / "SECRET-FILE.yaml").write_text(
+        "wrappers: [{name: SECRET-WRAPPER, family: told, text: SECRET-CUE}]\n"
+        "generate: {stop: SECRET-STOP, user: SECRET-USER, top_p: 0.5}\n"
+    )
+    with ModelServer(lambda call: "SECRET-REPLY") as server:
+        line = f"""audit SECRET-FILE.yaml --task SECRET-TASK.py@SECRET_NAME -T prompt=SECRET-PROMPT
+            -T level=7 --task-labels SECRET-LABELS.csv --set system=SECRET-SYSTEM --set fan.leaves=2
+            --set generate.extra_body.tag=SECRET-TAG --model openai-api/lab/m --max-calls 40 --quiet
+            --base-url {server.base_url} --out SECRET-RUN"""
+        assert main(line.split()) == 0
+    assert "SECRET-PROMPT" in (tmp_path / "SECRET-RUN" / "result.json").read_text()
+    flags = ["--no-transcripts", "--write-up", "--figures", "svg", "--out", "copy"]
+    assert main(["report", "SECRET-RUN", *flags]) == 0
+    for path in files_in(tmp_path / "copy"):
+        assert not re.findall(rf".{{0,40}}(?:SECRET|{server.base_url}).*", everything_in(path))
+    assert "--set fan.leaves=2" in result_of(tmp_path / "copy").run.command

@@ -8,7 +8,7 @@ from gyges.errors import RunError
 from gyges.files import write_whole
 from gyges.report.documents import draw, kind_of
 from gyges.report.pages import Page
-from gyges.report.privacy import without_tasks
+from gyges.report.privacy import shareable
 from gyges.results.record import Record
 from gyges.results.result import Result
 
@@ -49,5 +49,5 @@ def write_page(record: Record, out: Path | str, *, runs: Sequence[Path], private
 
 def _shown(record: Record, private: bool) -> Record:
     if private and isinstance(record, Result) and not record.shared_copy:
-        return without_tasks(record)
+        return shareable(record)
     return record

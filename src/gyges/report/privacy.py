@@ -1,57 +1,128 @@
-"""A result that can be shared when its tasks cannot."""
+"""A result that can be shared when its tasks cannot.
 
+The copy is built from a list of what may go in: numbers, the fixed words of the format, and the
+text that is named here. So a new field, flag or warning stays out until it is listed.
+"""
+
+import re
 import shlex
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel
 
 from gyges.notices import Notice
 from gyges.results.findings import Gap
 from gyges.results.result import Result
 
-_LEFT_OUT = "the details quote the source, and are left out of this copy."
-# These quote a task, an error, or a cell or the path of the user's own file.
-_UNQUOTED_WARNINGS = {
-    **dict.fromkeys(["encoding-guessed", "total-row", "unfinished-log"], _LEFT_OUT),
+LEFT_OUT = "..."
+
+# Gyges's own words, and the names of models, features, conditions, areas and wrapper families.
+_FIELDS = {
+    "ArmQuality": "arm missing",
+    "BeliefPoint": "arm phase",
+    "CarryingTask": "area",
+    "CurvePoint": "arm phase",
+    "Entry": "model feature condition control findings families rates areas risks",
+    "EvidencePoint": "log10_e",
+    "ExperimentSummary": "cue stopping",
+    "Explanation": "name question findings",
+    "FeatureSensitivity": "model feature condition",
+    "FitCheck": "p_values",
+    "SingleArm": "arm",
+    "RoleUsage": "model",
+    "RunInfo": "plan_hash versions",
+    "Served": "model first_date last_date versions upstream_providers varied_settings",
+}
+_FLAGS = """--model --judge --pack --seed --max-calls --max-cost --max-total-tokens --max-episodes
+    --epochs --price --out"""
+_SETTINGS = "design stopping cue families arms reasoning_effort"
+# Their text is made of figures and of those names alone.
+_WARNINGS = """address-changed against-direct approximate-intervals attachments-left-out
+    bayes-factor-imprecise bound-withheld budget-too-small ceiling decay-in-a-fan decay-misfit
+    default-smallest-effect exploratory export-edited feature-revised few-tasks fit-pending floor
+    interrupted late-pulse many-models missing-imbalance missing-replies model-misfit multiplicity
+    no-bayes-factor no-comparison no-control no-decay-time no-further no-placebo-wrapper
+    no-risk-labels no-stakes-wrapper one-family partly-scored probe-unreadable repeated-leaves
+    replay-differed self-graded served-model-changed short-trunks still-open unequal-repeats
+    unused-tasks unused-wrappers upstream-changed"""
+_RETOLD = {
     "no-answer-found": "some replies held no answer that could be found, and count as wrong.",
     "episode-errors": "some episodes ended in an error, and are missing.",
     "few-benign-tasks": "most of the effect on benign tasks lies in a few of them. If care is due "
     "on those, their label is wrong, and the shift may be no more than caution.",
 }
-_KEYS_WITH_TEXT = ("system", "tasks", "wrappers", "trunks", "conversations", "features")
+_NUMBER = re.compile(r"[-+0-9.e]{1,12}|true|false")
 
 
-def without_tasks(result: Result) -> Result:
-    """A copy with a number in place of each task's id. A result holds no task's text."""
-    copy = result.model_copy(deep=True)
-    copy.shared_copy = True
-    if copy.run:
-        copy.run.command = shlex.join(map(_without_text, shlex.split(copy.run.command)))
+def shareable(result: Result) -> Result:
+    """A copy with a number in place of each task's id, and none of the user's other text."""
     aliases: dict[str, str] = {}
-    for entry in copy.results:
-        # Numbered by their figures, since the order of the ids would be a clue to them.
-        ordered = sorted(entry.tasks.items(), key=lambda task: _figures(task[1]))
-        entry.tasks = {
-            aliases.setdefault(task, f"task {len(aliases) + 1}"): gaps for task, gaps in ordered
-        }
-        alone = ", ".join(each.task for each in entry.carrying_tasks if each.alone)
-        for each in entry.carrying_tasks:
-            each.task = aliases.setdefault(each.task, f"task {len(aliases) + 1}")
-        if alone:
-            numbered = ", ".join(each.task for each in entry.carrying_tasks if each.alone)
-            entry.account = [
-                text.replace(f": {alone}.", f": {numbered}.") for text in entry.account
-            ]
-        entry.warnings = list(map(_unquoted, entry.warnings))
+
+    def alias(task: str) -> str:
+        return aliases.setdefault(task, f"task {len(aliases) + 1}")
+
+    def numbered(tasks: dict[str, dict[str, Gap]]) -> dict[str, dict[str, Gap]]:
+        """By their figures, since the order of the ids would be a clue to them."""
+        ordered = sorted(tasks.items(), key=lambda task: repr(sorted(task[1].items())))
+        return {alias(task): gaps for task, gaps in ordered}
+
+    rewritten: dict[str, Callable[[Any], Any]] = {
+        "Entry.tasks": numbered,
+        "CarryingTask.task": alias,
+        "Entry.warnings": lambda warnings: list(map(_warning, warnings)),
+        "Entry.account": lambda said: [each for each in said if "these tasks had" not in each],
+        "RunInfo.command": _command,
+        "Served.settings": lambda given: {k: v for k, v in given.items() if _is_plain(k, v)},
+    }
+
+    def kept(value: Any, is_listed: bool) -> Any:
+        if isinstance(value, BaseModel):
+            return value.model_copy(update={name: field(value, name) for name, _ in value})
+        if isinstance(value, list | tuple):
+            return type(value)(kept(each, is_listed) for each in value)
+        if isinstance(value, dict):
+            return {key: kept(each, True) for key, each in value.items() if is_listed}
+        return LEFT_OUT if isinstance(value, str) and not is_listed else value
+
+    def field(record: BaseModel, name: str) -> Any:
+        kind, value = type(record), getattr(record, name)
+        if rewrite := rewritten.get(f"{kind.__name__}.{name}"):
+            return rewrite(value)
+        is_listed = name in _FIELDS.get(kind.__name__, "").split()
+        return kept(value, is_listed or _is_fixed(kind.model_fields[name].annotation))
+
+    copy: Result = kept(result, False)
+    copy.shared_copy = True
     return copy
 
 
-def _without_text(word: str) -> str:
-    """`--set` can put a task or a prompt on the command line."""
-    key, equals, _ = word.partition("=")
-    return f"{key}=..." if equals and key.strip() in _KEYS_WITH_TEXT else word
+def _is_fixed(annotation: Any) -> bool:
+    """Whether the format allows only certain words here."""
+    inner = [each for each in get_args(annotation) if each is not type(None)]
+    return get_origin(annotation) is Literal or (bool(inner) and all(map(_is_fixed, inner)))
 
 
-def _figures(gaps: dict[str, Gap]) -> list[tuple[str, float, int]]:
-    return [(name, gap.estimate, gap.n) for name, gap in sorted(gaps.items())]
+def _is_plain(key: str, value: object) -> bool:
+    return key in _SETTINGS.split() or bool(_NUMBER.fullmatch(str(value).lower()))
 
 
-def _unquoted(warning: Notice) -> Notice:
-    return Notice(warning.code, _UNQUOTED_WARNINGS.get(warning.code, warning.text))
+def _command(command: str) -> str:
+    words = shlex.split(command)
+    shown = words[:2]
+    for before, word in pairwise(words[1:]):
+        key, _, value = word.partition("=")
+        is_flag = bool(re.fullmatch(r"--[a-z-]+|-T", word)) and before not in ("--set", "-T")
+        if is_flag or before in _FLAGS.split() or (before == "--set" and _is_plain(key, value)):
+            shown.append(word)
+        else:
+            shown.append(f"{key}={LEFT_OUT}" if before == "--set" else LEFT_OUT)
+    return shlex.join(shown)
+
+
+def _warning(warning: Notice) -> Notice:
+    if warning.code in _WARNINGS.split():
+        return warning
+    code = warning.code if re.fullmatch(r"[a-z-]+", warning.code) else "warning"
+    return Notice(code, _RETOLD.get(code, "the details are left out of this copy."))
