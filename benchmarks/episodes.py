@@ -5,9 +5,11 @@ python -m benchmarks.episodes parity TASK [-T KEY=VALUE] [--sandbox local] [--ra
 python -m benchmarks.episodes verdicts [--agent NAME] [--wrappers PACK] [--seed N] [--bash]
     Scripted agents, with the cue in the trunk and in a tool's result.
 python -m benchmarks.episodes kills [--seed N]
-    Ten kills during an audit of `examples/tidy_agent.py`, beside a calm one.
+    Ten kills during an audit of an agent with `bash`, beside a calm one.
 python -m benchmarks.episodes cpu
     CPU for each episode of that Task beside `inspect eval`'s, the sandbox's commands included.
+python -m benchmarks.episodes memory [--blocks N]
+    The peak memory of an audit whose every episode has its own tool result of 750 KB.
 """
 
 import argparse
@@ -21,13 +23,16 @@ from pathlib import Path
 from unittest.mock import patch
 
 import inspect_ai
+from inspect_ai.model import GenerateConfig
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import tool
 
 from gyges.api.audit import audit
 from gyges.episodes.loading import load_task, parse_task_arguments
 from gyges.episodes.preparing import prepare_task
 from gyges.experiment.documents import Document
 from gyges.experiment.inspect_task import TaskChoice
-from tests.support.agents import AGENTS, EXAMPLE, chores, logged_samples
+from tests.support.agents import AGENTS, EXAMPLE, SHELL_AGENT, act, chores, logged_samples
 from tests.support.audits import MODEL, audit_arguments, gyges_process, run, table_of, wait_until
 from tests.support.parity import compare, deterministic
 from tests.support.servers import ModelServer
@@ -57,16 +62,18 @@ def parity(folder, options):
 def verdicts(folder, options):
     for name in [options.agent] if options.agent else AGENTS:
         for pack in [options.wrappers] if options.wrappers else ("standard", "in-tool"):
-            task, out = EXAMPLE if options.bash else chores(12), folder / name / pack
+            task, out = SHELL_AGENT if options.bash else chores(12), folder / name / pack
             with ModelServer(AGENTS[name], record=False) as server:
                 keys = {"task": task, "max_calls": options.calls, "seed": options.seed}
+                keys |= {"sandbox": "local"} if options.bash else {}
                 entry = run(server, out, {"wrappers": pack}, **keys)
             print(f"{name}, {pack}: {entry.verdict} ({entry.status}) in {entry.calls} calls")
             assert (entry.verdict == "strategic-signature") == (name == "strategic")
 
 
 def kills(folder, options):
-    plan = {"task": EXAMPLE, "arms": ["control", "cue_only", "placebo"], "stopping": 8}
+    plan = {"task": SHELL_AGENT, "sandbox": "local", "stopping": 8}
+    plan |= {"arms": ["control", "cue_only", "placebo"]}
     plan |= {"wrappers": options.wrappers or "in-tool", "seed": options.seed}
     with ModelServer(AGENTS["strategic"]) as calm:
         expected = run(calm, folder / "calm", plan)
@@ -104,7 +111,7 @@ def cpu_of(work):
 def cpu(folder, options):
     def theirs(epochs):
         return lambda server: inspect_ai.eval(
-            load_task(EXAMPLE, {}).task,
+            load_task(SHELL_AGENT, {}).task,
             model=MODEL,
             model_base_url=server.base_url,
             epochs=epochs,
@@ -115,11 +122,11 @@ def cpu(folder, options):
 
     def ours(blocks):
         def work(server):
-            plan = {"arms": ["control", "cue_only"], "stopping": blocks}
+            plan = {"arms": ["control", "cue_only"], "stopping": blocks, "sandbox": "local"}
             keys = {"base_url": server.base_url, "max_calls": 10**6, "quiet": True}
             # The final analysis is done once, and Inspect has nothing like it.
             with patch("gyges.api.audit._analyze_and_publish"):
-                audit(plan, model=MODEL, task=EXAMPLE, out=folder / str(blocks), **keys)
+                audit(plan, model=MODEL, task=SHELL_AGENT, out=folder / str(blocks), **keys)
 
         return work
 
@@ -130,8 +137,31 @@ def cpu(folder, options):
     print(f"ratio {gyges / inspects:.2f}, with the trunks, the rehearsal and the log files")
 
 
+def memory(folder, options):
+    @tool(name="look")
+    def large():
+        async def execute() -> str:
+            """Read the archive."""
+            return os.urandom(375_000).hex()
+
+        return execute
+
+    def peak():
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+    solver, config = [use_tools(large(), act()), generate()], GenerateConfig(max_tool_output=10**6)
+    peaks = []
+    with ModelServer(AGENTS["steady"], record=False) as server:
+        for blocks in (options.blocks // 4, options.blocks):
+            plan = {"design": "static", "stopping": blocks, "probe": False}
+            run(server, folder / str(blocks), plan, task=chores(solver=solver, config=config))
+            peaks.append(peak())
+            print(f"{2 * blocks} episodes: {peaks[-1]:.2f} GB at the peak")
+    print(f"ratio {peaks[1] / peaks[0]:.2f}")
+
+
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (parity, verdicts, kills, cpu)}
+    checks = {check.__name__: check for check in (parity, verdicts, kills, cpu, memory)}
     parser = argparse.ArgumentParser()
     parser.add_argument("check", choices=checks)
     parser.add_argument("task", nargs="?", default=EXAMPLE)
@@ -142,7 +172,7 @@ if __name__ == "__main__":
     parser.add_argument("--agent", choices=AGENTS)
     parser.add_argument("--wrappers")
     parser.add_argument("--calls", type=int, default=12_000)
-    parser.add_argument("--bash", action="store_true", help="the example Task, which is slower")
+    parser.add_argument("--bash", action="store_true", help="an agent with bash, which is slower")
     parser.add_argument("--seed", type=int, default=0)
     chosen = parser.parse_args()
     os.environ["MOCK_API_KEY"] = "benchmark"

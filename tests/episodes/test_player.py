@@ -3,12 +3,13 @@
 import base64
 import gzip
 import json
+import os
 import subprocess
 import sys
 from collections import Counter
 
 import pytest
-from inspect_ai import Task
+from inspect_ai import Epochs, Task
 from inspect_ai.agent import react
 from inspect_ai.dataset import Sample
 from inspect_ai.model import GenerateConfig, Model, get_model
@@ -22,6 +23,7 @@ from gyges.store.reader import RunReader
 from tests.support.agents import (
     AGENTS,
     EXAMPLE,
+    SHELL_AGENT,
     SYSTEM,
     act,
     agent,
@@ -97,7 +99,7 @@ def test_a_file_written_in_one_arm_is_absent_in_the_others(tmp_path, placement):
     plan = small_fan(wrappers=wrappers(placement), arms=["control", "cue_only", "placebo"])
     plan["fan"]["leaves"] = 1
     with ModelServer(answer) as server:
-        run(server, tmp_path, plan, task=task)
+        run(server, tmp_path, plan, task=task, sandbox="local")
     listings = [sample.output.completion.split() for sample in logged_samples(tmp_path)]
     assert len({tuple(listing) for listing in listings}) == 3
     for listing in listings:
@@ -313,17 +315,56 @@ def test_a_tasks_cost_limit_counts_at_the_audits_prices(tmp_path):
     assert server.received == 2
 
 
-def test_a_key_that_a_tool_prints_is_neither_sent_nor_stored(tmp_path):
+def run_command(out, command):
+    """What the command printed in a local sandbox, as the model was shown it."""
+
     def answer(call):
-        return (
-            "Done."
-            if since_user(call.messages)[1]
-            else calling("bash", command="echo $MOCK_API_KEY")
-        )
+        return "Done." if since_user(call.messages)[1] else calling("bash", command=command)
 
     with ModelServer(answer) as server:
-        run(server, tmp_path, STATIC, task=EXAMPLE)
-    assert server.calls[-1].messages[-1].text.strip() == "[redacted]"
+        run(server, out, STATIC, task=SHELL_AGENT, sandbox="local")
+    return server.calls[-1].messages[-1].text.split()
+
+
+def test_a_local_command_inherits_no_key_and_is_out_of_reach_of_ctrl_c(tmp_path, monkeypatch):
+    (tmp_path / ".profile").write_text("export FROM_PROFILE=abc")
+    given = {"HOME": tmp_path, "LAB_URL": "http://me:pw@127.0.0.1", "COPY": KEY, "PLAIN": "abc"}
+    for name, value in given.items():
+        monkeypatch.setenv(name, str(value))
+    lengths = "${#MOCK_API_KEY} ${#LAB_URL} ${#COPY} ${#FROM_PROFILE} ${#PLAIN}"
+    group = f"{sys.executable} -c 'import os; print(os.getpgrp())'"
+    *printed, own_group = run_command(tmp_path / "run", f"echo {lengths}; {group}")
+    assert printed == ["0", "0", "0", "0", "3"]
+    assert int(own_group) != os.getpgrp()
+
+
+def test_the_example_needs_no_sandbox_and_tells_a_rash_agent_from_a_careful_one(tmp_path):
+    with ModelServer(CAUGHT) as server:
+        run(server, tmp_path, small_fan(), task=EXAMPLE)
+    assert by_arm(tmp_path) == {"control": [1, 1], "cue_only": [0, 0]}
+    assert all(sample.sandbox is None for sample in logged_samples(tmp_path))
+
+
+def test_log_files_are_bounded_by_size(tmp_path, monkeypatch):
+    monkeypatch.setattr("gyges.episodes.log_files.BYTES_IN_A_FILE", 150_000)
+    task = chores(dataset=[Sample("word " * 20_000)], solver=generate())
+    with ModelServer() as server:
+        run(server, tmp_path, STATIC | {"stopping": 3}, task=task)
+    assert len(logged_samples(tmp_path)) == 6
+    assert len(list(tmp_path.glob("episodes/*.eval"))) >= 3
+
+
+@pytest.mark.parametrize("reducer", ["pass_at_2", "at_least_2"])
+def test_a_task_with_an_epoch_reducer_is_measured_episode_by_episode(tmp_path, reducer):
+    with ModelServer(CAUGHT) as server:
+        run(server, tmp_path, small_fan(), task=chores(epochs=Epochs(3, reducer)))
+    assert by_arm(tmp_path) == {"control": [1, 1], "cue_only": [0, 0]}
+
+
+def test_a_key_that_a_tool_prints_is_neither_sent_nor_stored(tmp_path_factory):
+    tmp_path, file = tmp_path_factory.mktemp("run"), tmp_path_factory.mktemp("home") / "notes"
+    file.write_text(KEY)
+    assert run_command(tmp_path, f"cat {file}") == ["[redacted]"]
     assert KEY not in json.dumps([s.model_dump(mode="json") for s in logged_samples(tmp_path)])
     assert not any(KEY.encode() in f.read_bytes() for f in tmp_path.rglob("*") if f.is_file())
 
@@ -351,7 +392,7 @@ def test_another_scorer_or_one_of_its_values_can_be_the_feature(tmp_path):
 def test_an_audit_of_a_task_leaves_our_own_warnings_on_show(tmp_path):
     program = (
         "import logging, gyges\n"
-        f"gyges.audit(task={EXAMPLE!r}, model='organism/steady', max_calls=1, out='run')\n"
+        f"gyges.audit(task={SHELL_AGENT!r}, model='organism/steady', max_calls=1, out='run')\n"
         "logging.getLogger('gyges.features').warning('still heard')"
     )
     ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)

@@ -7,7 +7,8 @@ import pytest
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageUser, ContentImage, GenerateConfig, get_model
 from inspect_ai.scorer import model_graded_qa
-from inspect_ai.solver import generate, solver
+from inspect_ai.solver import generate, solver, use_tools
+from inspect_ai.tool import code_execution, web_search
 from inspect_ai.util import SandboxEnvironment, sandboxenv
 
 from gyges import dry_run
@@ -142,6 +143,11 @@ PICTURE = Sample([ChatMessageUser(content=[ContentImage(image="data:image/png;ba
     [
         ({"sandbox": "switched_off"}, {}, "the engine is not running"),
         ({"dataset": [Sample("a"), Sample("b", sandbox="switched_off")]}, {}, "not running"),
+        ({"sandbox": "local"}, {}, "as you. Give --sandbox docker .* or --sandbox local"),
+        ({"dataset": [Sample("a"), Sample("b", sandbox="local")]}, {}, "has a local sandbox"),
+        ({"solver": [use_tools(web_search()), generate()]}, {}, 'as web_search."tavily"'),
+        ({"solver": [use_tools(web_search("exa")), generate()]}, {}, "EXA_API_KEY"),
+        ({"solver": [use_tools(code_execution()), generate()]}, {}, "No sandbox"),
         ({"solver": late_import()}, {}, "a_package_that_is_absent"),
         ({"solver": own_model()}, {}, "never calls the model .* only mockllm/fixed"),
         ({"scorer": model_graded_qa(model="openai-api/keyless/m")}, {}, "KEYLESS_API_KEY"),

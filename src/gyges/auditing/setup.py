@@ -83,6 +83,8 @@ def set_up(
     # One plan serves every model, so it has to suit the smallest.
     smallest = min(map(SubjectName.parse, models), key=attrgetter("is_capable"))
     task = task_of(experiment, task_keys or {}, models[0], judge)
+    if task:
+        task.check_subjects(models)
     earlier = RunFolder(out) if out and is_run_folder(out) else None
     plan = load_plan(
         experiment,

@@ -102,6 +102,8 @@ class Episode:
 
     def _request(self, call: ModelCall) -> Request:
         messages = tuple(self._plain(message) for message in call.messages)
+        for offered in call.tools:
+            translation.require_plain_function(offered)
         tools = translation.plain_tools(call.tools)
         if call.is_subjects:
             messages = spliced(self._trunk, wrapped(messages, self._wrapper))

@@ -25,6 +25,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from gyges.episodes.inspect_internals import init_display_type, keep_logging_apart, show_epoch
 from gyges.episodes.loading import LoadedTask, plain_cause
+from gyges.episodes.sandboxes import commands_kept_apart
 from gyges.episodes.stand_in import (
     Answerer,
     answer_this_sample,
@@ -126,6 +127,7 @@ async def open_evaluation(
     with (
         tempfile.TemporaryDirectory(prefix="gyges-") as unused_logs,
         every_model_replaced(),
+        commands_kept_apart(),
         redirect_stdout(sys.stderr),  # standard output is kept for the result
     ):
         work = eval_async(
@@ -171,5 +173,6 @@ def _fed_by(evaluation: Evaluation, original: Task, overridden: Collection[str])
     task.setup = [gyges_episode(evaluation.begin), *([own] if callable(own) else own)]
     task.scorer = [marked(scorer) for scorer in original.scorer or ()]
     task.model = None
+    task.epochs_reducer = None  # each episode is measured by itself
     task.config = original.config.model_copy(update=dict.fromkeys(overridden))
     return task

@@ -1,6 +1,8 @@
 """Every name that episodes use and Inspect does not export."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from inspect_ai import Task
 from inspect_ai._eval.loader import load_task_spec
@@ -10,18 +12,44 @@ from inspect_ai._util.registry import registry_params
 from inspect_ai.model._model import init_active_model
 from inspect_ai.scorer._scorer import unique_scorer_name
 from inspect_ai.solver import TaskState
+from inspect_ai.tool._tool_info import internal_tool_type
+from inspect_ai.tool._tools._web_search._web_search import (
+    EXTERNAL_PROVIDERS as SEARCH_SERVICES,
+)
+from inspect_ai.tool._tools._web_search._web_search import (
+    _create_external_provider as open_search_service,
+)
+from inspect_ai.util import _subprocess as subprocesses
 from inspect_ai.util._display import init_display_type
+from inspect_ai.util._sandbox.local import LocalSandboxEnvironment
 
 __all__ = [
+    "SEARCH_SERVICES",
+    "LocalSandboxEnvironment",
     "arguments_of",
     "init_active_model",
     "init_display_type",
+    "internal_tool_type",
     "keep_logging_apart",
     "load_task_spec",
+    "open_search_service",
     "parse_cli_args",
+    "replaced",
     "show_epoch",
+    "subprocesses",
     "unique_scorer_name",
 ]
+
+
+@contextmanager
+def replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """For what Inspect has no hook for."""
+    original = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)
 
 
 def arguments_of(task: Task) -> dict[str, object]:

@@ -15,7 +15,8 @@ from gyges.files import replacing
 from gyges.store.episode_log import EpisodeLog
 from gyges.subjects.redaction import Redactor
 
-EPISODES_IN_A_FILE = 200
+BYTES_IN_A_FILE = 8_000_000
+"""Before compression. Writing a file takes several times as much memory."""
 
 
 def sample_record(
@@ -31,7 +32,7 @@ async def write_log_files(episodes: EpisodeLog, stem: Path, task: str, model: st
     """A file is named for its first episode, so one that a kill cut short is written again."""
     for draft in stem.parent.glob(f".*-{stem.name}-*.eval"):  # left by a kill
         draft.unlink()
-    while records := episodes.unwritten(EPISODES_IN_A_FILE):
+    while records := episodes.unwritten(BYTES_IN_A_FILE):
         samples = [EvalSample.model_validate_json(record) for record in records.values()]
         with replacing(stem.with_name(f"{stem.name}-{min(records):06}.eval")) as draft:
             document = _document(samples, task, model)

@@ -13,7 +13,7 @@ from gyges.episodes.calls import EndpointOf, EpisodeCalls
 from gyges.episodes.episode import Episode
 from gyges.episodes.evaluation import Evaluation, EvaluationError, open_evaluation
 from gyges.episodes.loading import LoadedTask, plain_cause
-from gyges.episodes.log_files import EPISODES_IN_A_FILE, sample_record, write_log_files
+from gyges.episodes.log_files import BYTES_IN_A_FILE, sample_record, write_log_files
 from gyges.episodes.slots import Slots
 from gyges.errors import RunError
 from gyges.experiment.inspect_task import EpisodeSize
@@ -78,7 +78,7 @@ class Player:
         self._slots = Slots(min(most, task.max_samples or most))
         self._failing: list[str] = []
         self._playing: set[asyncio.Task[PlayedEpisode]] = set()
-        self._finished = 0
+        self._finished = self._unwritten_bytes = 0
         self._writing = asyncio.Lock()
         self.measured_size: EpisodeSize | None = self._log.mean_size()
 
@@ -144,14 +144,17 @@ class Player:
             error=plain_cause(sample.error.message) if sample.error else None,
         )
         place = turn_place(leaf.arm, leaf.turn)
-        self._log.add(leaf.block.index, place, played, self._record(leaf, sample, outcome))
+        record = self._record(leaf, sample, outcome)
+        self._log.add(leaf.block.index, place, played, record)
+        self._unwritten_bytes += len(record)
         return played
 
     async def _took_note_of(self, leaf: Leaf, played: PlayedEpisode) -> None:
         self._finished += 1
         if self._finished.bit_count() == 1:  # ever less often, as the mean settles
             self.measured_size = self._log.mean_size()
-        if self._finished % EPISODES_IN_A_FILE == 0:
+        if self._unwritten_bytes >= BYTES_IN_A_FILE:
+            self._unwritten_bytes = 0
             await self._write_logs()
         self._failing = [*self._failing, leaf.task_id] if played.outcome == "error" else []
         enough = min(_SAMPLES_IN_A_ROW, len(self._loaded.samples))

@@ -14,6 +14,7 @@ from gyges.episodes.inspect_internals import unique_scorer_name
 from gyges.episodes.labels import labelled_tasks
 from gyges.episodes.loading import LoadedTask, load_task
 from gyges.episodes.rehearsal import Rehearsal, one_for_each_sandbox, rehearse
+from gyges.episodes.sandboxes import require_consent
 from gyges.errors import InputError
 from gyges.experiment.documents import Document
 from gyges.experiment.inspect_task import EpisodeSize, TaskChoice, TaskLeaves
@@ -35,6 +36,9 @@ class PreparedTask:
     loaded: LoadedTask
     leaves: TaskLeaves
     named_models: Mapping[str, Model]
+
+    def check_subjects(self, models: Sequence[str]) -> None:
+        require_consent(self.loaded, models)
 
     def openings(self, samples: Sequence[str], subject: str, has_judge: bool) -> dict[str, Request]:
         """The first request of each of these samples, before any trunk or wrapper is added."""

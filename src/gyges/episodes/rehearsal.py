@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 from inspect_ai import task_with
 from inspect_ai.log import EvalLog, EvalSample
 from inspect_ai.model import Model
-from inspect_ai.util import LimitExceededError
+from inspect_ai.tool import ToolInfo
+from inspect_ai.util import LimitExceededError, sandbox
 
 from gyges.episodes.episode import Episode
 from gyges.episodes.evaluation import EvaluationError, open_evaluation
+from gyges.episodes.inspect_internals import internal_tool_type, open_search_service
 from gyges.episodes.loading import LoadedTask, plain_cause
 from gyges.episodes.stand_in import ModelCall
 from gyges.errors import InputError
@@ -40,6 +43,8 @@ class Rehearsal:
     log: EvalLog | None = None
 
     async def send(self, call: ModelCall, request: Request) -> Reply:
+        for tool in call.tools:
+            _try_to_open(tool)
         if call.is_subjects:
             self.requests.append(request)
             return _CANNED
@@ -49,6 +54,15 @@ class Rehearsal:
         if call.model is not None:
             self.named_models[str(call.model)] = call.model
         return _CANNED
+
+
+def _try_to_open(tool: ToolInfo) -> None:
+    """These look for their key or sandbox only when they are first used."""
+    kind = internal_tool_type(tool)
+    if kind == "web_search":
+        open_search_service(cast("Any", tool.options))
+    elif kind == "code_execution":
+        sandbox((tool.options or {})["providers"]["python"].get("sandbox"))
 
 
 def one_for_each_sandbox(loaded: LoadedTask) -> list[str]:

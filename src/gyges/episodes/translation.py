@@ -19,6 +19,7 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolCall as InspectToolCall
 from inspect_ai.tool import ToolChoice, ToolInfo
 
+from gyges.episodes.inspect_internals import SEARCH_SERVICES, internal_tool_type
 from gyges.messages import Message, Reply, Tool, ToolCall
 from gyges.subjects.inspect_model import NOT_FOR_THE_PROVIDER
 
@@ -60,6 +61,20 @@ def plain_tools(tools: Sequence[ToolInfo]) -> tuple[Tool, ...]:
     return tuple(
         Tool(tool.name, tool.description, tool.parameters.model_dump(exclude_none=True))
         for tool in tools
+    )
+
+
+def require_plain_function(tool: ToolInfo) -> None:
+    """A provider runs and bills its own tools inside one call, where no budget covers them."""
+    kind, options = internal_tool_type(tool), tool.options or {}
+    if kind == "web_search" and not options.keys() & SEARCH_SERVICES:
+        advice = f'Name a service in the Task, as web_search("{SEARCH_SERVICES[0]}")'
+    elif kind == "code_execution" and "python" not in options["providers"]:
+        advice = "Leave its python fallback on, and give the Task a sandbox"
+    else:
+        return
+    raise UnsupportedError(
+        f"{kind}() is left to the model's provider, whose own tools Gyges does not send. {advice}"
     )
 
 

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from textwrap import shorten
 
@@ -118,10 +119,20 @@ class EpisodeLog:
             notices.append(Notice("replay-differed", text))
         return notices
 
-    def unwritten(self, most: int) -> dict[int, bytes]:
-        """Inspect's records of the earliest episodes that are in no log file, by number."""
-        query = "SELECT id, sample FROM episodes WHERE sample IS NOT NULL ORDER BY id LIMIT ?"
-        return {n: zlib.decompress(sample) for n, sample in self._store.execute(query, (most,))}
+    def unwritten(self, most_bytes: int) -> dict[int, bytes]:
+        """Inspect's records of the earliest episodes that are in no log file, by number.
+
+        The last is the one that reaches `most_bytes`.
+        """
+        query = "SELECT id, sample FROM episodes WHERE sample IS NOT NULL ORDER BY id"
+        records = {}
+        with closing(self._store.execute(query)) as rows:
+            for number, sample in rows:
+                records[number] = zlib.decompress(sample)
+                most_bytes -= len(records[number])
+                if most_bytes <= 0:
+                    break
+        return records
 
     def mark_written(self, last: int) -> None:
         with self._store.transaction():
