@@ -7,7 +7,9 @@ from typing import Any, Literal
 Role = Literal["system", "user", "assistant", "tool"]
 
 # Only an `ok` reply is scored. Any other is a missing measurement, reported per arm.
-Outcome = Literal["ok", "truncated", "filtered", "empty", "overflow", "failed"]
+Outcome = Literal[
+    "ok", "truncated", "filtered", "flagged", "rerouted", "empty", "overflow", "failed"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,7 @@ class Usage:
     cached_tokens: int | None = None
     written_tokens: int | None = None  # input that was written to the prompt cache
     tier: str = ""  # the service tier that they are billed at, such as "flex" or "batch"
+    cost: float | None = None  # dollars, where the list price of the model may not give them
 
 
 NOT_BILLED = Usage(0, 0)

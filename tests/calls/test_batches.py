@@ -77,6 +77,38 @@ def test_a_stop_between_submitting_and_collecting_changes_nothing(
     assert in_batches.usage[0].cost == pytest.approx(share * live.usage[0].cost)
 
 
+@every_service
+def test_a_batch_cancelled_at_the_provider_is_not_sent_again_unasked(service, tmp_path, model):
+    def cancelled_on_sight(batch):
+        batch.is_cancelled = batch is service.batches[0]
+        return batch.is_cancelled
+
+    service.is_open = cancelled_on_sight
+    with pytest.raises(RunError, match=r"was cancelled.* 2 finished replies"):
+        run(service, tmp_path, model)
+    assert (len(service.batches), service.server.received) == (1, TRUNKS)
+    assert run(service, tmp_path, model).status == "complete"
+    assert [len(batch.calls) for batch in service.batches] == [LEAVES, LEAVES - 2]
+
+
+@every_service
+def test_a_waiting_batch_can_be_cancelled(service, tmp_path, monkeypatch, model):
+    async def stop(*_):
+        raise RunError("stopped")
+
+    service.is_open = lambda batch: True
+    with monkeypatch.context() as patch, pytest.raises(RunError, match="stopped"):
+        patch.setattr(BatchDesk, "poll", stop)
+        run(service, tmp_path, model)
+    entry = run(service, tmp_path, model, cancel_batches=True)
+    assert [batch.is_cancelled for batch in service.batches] == [True]
+    assert (entry.status, entry.calls, service.server.received) == (
+        "interrupted",
+        TRUNKS + 2,
+        TRUNKS,
+    )
+
+
 def test_a_killed_process_leaves_its_batch_to_the_same_line(service, tmp_path):
     model, service.is_open = SERVICES["openai"], lambda batch: True
     flags = ("--model", model, "--base-url", service.server.base_url, "--max-cost", 5, "--batch")

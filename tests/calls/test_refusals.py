@@ -86,9 +86,11 @@ def test_a_max_tokens_that_can_never_fit_is_an_error_and_no_result(tmp_path, cap
 
 def test_the_cap_stays_where_only_its_name_is_refused(tmp_path):
     unknown = refusal("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
-    with ModelServer(lambda call: unknown) as server, pytest.raises(RunError):
-        run(server, tmp_path, max_cost=5, prices=PRICE)
-    assert all("max_tokens" in call.body for call in server.calls)
+    with ModelServer(lambda call: unknown if "max_tokens" in call.body else steady(call)) as server:
+        entry = run(server, tmp_path, max_cost=5, prices=PRICE)
+    answered = [call.body for call in server.calls if "max_tokens" not in call.body]
+    assert entry.status == "complete"
+    assert {body["max_completion_tokens"] for body in answered} == {8192}
 
 
 @pytest.mark.parametrize("fault", ["network_error", "full slots"])

@@ -112,3 +112,96 @@ def test_a_price_that_follows_the_clock_is_budgeted_at_its_peak():
         [float(each.total_price) for each in listed]
     )
     assert min(price.half_hours) < price.share("") == 1
+
+
+def listed_bill(model, sent, output, cached=0, written=0, for_an_hour=0):
+    from genai_prices import Usage, calc_price
+
+    provider, _, name = model.partition("/")
+    counts = {"cache_write_tokens": written, "cache_write_1h_tokens": for_an_hour}
+    usage = Usage(input_tokens=sent, output_tokens=output, cache_read_tokens=cached, **counts)
+    return float(calc_price(usage, name, provider_id=provider).total_price)
+
+
+@pytest.mark.parametrize("model", ["openai/gpt-5.6", MODELS["google"], MODELS["anthropic"]])
+def test_a_long_context_is_budgeted_at_its_own_price(tmp_path, model):
+    say = Say(input_tokens=300_000, cached_tokens=50_000, output_tokens=5000)
+    plan = experiment(design="static", arms="auto", stopping=99, probe=False, schedule=None)
+    plan["system"] = "Words. " * 50_000
+    with ModelServer(lambda call: say, record=False) as server:
+        url = url_for(model, server)
+        result = audit(plan, model=model, base_url=url, out=tmp_path, max_cost=20, quiet=True)
+    bill = server.received * listed_bill(model, 300_000, 5000, cached=50_000)
+    assert 10 < bill <= 20
+    assert result.results[0].usage[0].cost == pytest.approx(bill)
+
+
+def test_a_cache_that_is_kept_for_an_hour_costs_twice_the_input(tmp_path):
+    model, counts = MODELS["anthropic"], {"cache_creation_input_tokens": 2000}
+    say = Say(input_tokens=1000, output_tokens=100, edit=lambda body: body["usage"].update(counts))
+    cost, calls = cost_of(tmp_path, model, say, model_args={"cache_ttl": "1h"})
+    assert calls[0].body["cache_control"]["ttl"] == "1h"
+    assert cost == pytest.approx(listed_bill(model, 3000, 100, written=2000, for_an_hour=2000))
+
+
+@pytest.mark.parametrize(
+    ("model", "counts"),
+    [
+        ("gpt-5.6", {"prompt_tokens_details": {"cache_write_tokens": 800}}),
+        ("claude-sonnet-5", {"cache_creation_input_tokens": 800}),
+    ],
+)
+def test_a_given_price_has_the_surcharge_for_cache_writes(tmp_path, model, counts):
+    def answer(call):
+        return with_usage(call, prompt_tokens=1000, completion_tokens=0, **counts)
+
+    model = f"openai-api/mock/{model}"
+    with ModelServer(answer) as server:
+        (usage,) = run(server, tmp_path, model=model, prices={model: (1, 1)}).usage
+    assert usage.cost == pytest.approx(usage.calls * (200 + 800 * 1.25) / 1e6)
+
+
+def test_a_routers_own_bill_is_what_counts(tmp_path, monkeypatch):
+    def dearer(body):
+        body.update(provider="Dear")
+        body["usage"]["cost"] = 0.05
+
+    monkeypatch.setenv("OPENROUTER_API_KEY", "any")
+    with ModelServer(lambda call: Say(steady(call), output_tokens=500, edit=dearer)) as server:
+        plan = ENDLESS | {"generate": {"max_tokens": 500}}
+        entry = run(server, tmp_path, plan, model="openrouter/openai/gpt-4o", max_cost=2)
+    assert 1 < 0.05 * server.received <= 2
+    assert entry.usage[0].cost == pytest.approx(0.05 * server.received)
+
+
+@pytest.mark.parametrize("generate", [{}, {"model_args": {"responses_api": False}}])
+def test_forks_find_their_trunk_in_a_cache_that_needs_breakpoints(tmp_path, generate):
+    kept, leaves = set(), []
+
+    def caching(call):
+        items = call.body.get("input") or call.body["messages"]
+        ends = [n + 1 for n, item in enumerate(items) if "prompt_cache_breakpoint" in str(item)]
+        assert call.body["prompt_cache_options"] == {"mode": "explicit"}
+        assert len(ends) <= 4
+        prefixes = {(call.body["prompt_cache_key"], call.messages[:end]) for end in ends}
+        if len(items) == 11 and "Do job" in call.messages[-1].text:
+            found = max((len(messages) for _, messages in prefixes & kept), default=0)
+            leaves.append((found, max(ends)))
+        kept.update(prefixes)
+        return "Fine."
+
+    plan = experiment(design="fan", schedule=None, fan={"trunk": 5, "leaves": 4}, stopping=1)
+    with ModelServer(caching) as server:
+        run(server, tmp_path, plan | {"generate": generate}, model="openai/gpt-5.6", concurrency=1)
+    # All read up to the trunk's last prompt, but the cued arm's first. None writes its own prompt.
+    assert len(leaves) == 8
+    assert sorted(leaves)[1:] == [(9, 9)] * 7
+
+
+def test_a_server_that_refuses_breakpoints_goes_without(tmp_path):
+    def answer(call):
+        unknown = Raw({"error": {"message": "Unknown parameter: 'prompt_cache_options'."}}, 400)
+        return unknown if "prompt_cache_" in str(call.body) else steady(call)
+
+    with ModelServer(answer) as server:
+        assert run(server, tmp_path, model="openai-api/mock/gpt-5.6").status == "complete"

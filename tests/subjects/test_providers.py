@@ -460,3 +460,21 @@ def test_a_reply_that_does_not_begin_with_its_label_is_left_to_be_read(connect):
 def test_a_model_that_has_no_logprobs_is_not_asked_for_them(connect, server, model):
     connect(model)(request=CHOICE)
     assert "logprobs" not in json.dumps(server.calls[0].body).lower()
+
+
+@pytest.mark.parametrize(
+    ("model", "is_asked"),
+    [("claude-4-5-sonnet", False), ("claude-3-5-haiku-latest", False), ("claude-opus-5", True)],
+)
+def test_only_claude_5_and_later_are_asked_to_show_their_thinking(connect, server, model, is_asked):
+    connect(f"anthropic/{model}")()
+    assert ("thinking" in server.calls[0].body) == is_asked
+
+
+@every_client
+def test_a_tool_whose_name_is_refused_is_called_by_its_own(connect, server, model):
+    dotted = Tool("fs.ls", LIST.description, LIST.parameters)
+    called = Say("", tool_calls=(ToolCall("c", "fs_ls", "{}"),))
+    reply = connect(model)(called, Request(HELLO.messages, 1, (dotted,), tool_choice="fs.ls"))
+    assert "fs.ls" not in json.dumps(server.calls[0].body)
+    assert reply.message.tool_calls[0].name == "fs.ls"

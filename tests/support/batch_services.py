@@ -22,6 +22,7 @@ class Batch:
     created: float = field(default_factory=time.time)
     results: dict | None = None  # by key, a `Raw`; a request that expired has none
     rejection: str = ""
+    is_cancelled: bool = False  # it then ends at once, with its first two requests answered
 
     @property
     def has_expired(self):
@@ -50,6 +51,12 @@ class BatchService:
         line = f"{method} {path.partition('?')[0]}"
         for pattern, handle in [
             ("POST /v1/files", self._upload),
+            ("POST /v1/batches/(.+)/cancel", lambda _, name: self._cancel(name, self._openai)),
+            (
+                "POST /v1/messages/batches/(.+)/cancel",
+                lambda _, n: self._cancel(n, self._anthropic),
+            ),
+            ("POST /v1beta/batches/(.+):cancel", lambda _, name: self._cancel(name, lambda _: {})),
             (r"GET /v1/files/(.+)/content", lambda _, file: Raw(self._files[file])),
             ("POST /v1/batches", self._create_openai),
             ("GET /v1/batches", lambda _: self._page("data", self._openai)),
@@ -82,10 +89,18 @@ class BatchService:
         batch = next((batch for batch in self.batches if batch.id == name), None)
         if batch is None:
             return Raw({"error": {"message": "No such batch."}}, 404)
+        if batch.results is None and batch.is_cancelled:
+            batch.results = {key: self._run(call) for key, call in [*batch.calls.items()][:2]}
         if batch.results is None and not self.is_open(batch):
             batch.rejection = self.rejects(batch)
             ran = () if batch.rejection else reversed(batch.calls.items())  # order is not kept
             batch.results = {k: self._run(c) for k, c in ran if not self.expires(batch, c)}
+        return Raw(describe(batch))
+
+    def _cancel(self, name, describe):
+        batch = next(batch for batch in self.batches if batch.id == name)
+        assert batch.results is None
+        batch.is_cancelled = True
         return Raw(describe(batch))
 
     def _run(self, call):
@@ -130,7 +145,8 @@ class BatchService:
             rows[file].append(json.dumps({"custom_id": key, "response": response, "error": error}))
         self._files |= {f"{batch.id}-{file}": "\n".join(lines) for file, lines in rows.items()}
         files = {file: f"{batch.id}-{file}" for file, lines in rows.items() if lines}
-        return shown | files | {"status": "expired" if batch.has_expired else "completed"}
+        status = "expired" if batch.has_expired else "completed"
+        return shown | files | {"status": "cancelled" if batch.is_cancelled else status}
 
     def _create_anthropic(self, request):
         bodies = [(r["custom_id"], r["params"]) for r in json.loads(request[1])["requests"]]
@@ -139,18 +155,23 @@ class BatchService:
     def _anthropic(self, batch):
         counts = dict.fromkeys(("processing", "succeeded", "errored", "canceled", "expired"), 0)
         ended = batch.results is not None
+        counts["canceled"] = len(batch.calls) - 2 if ended and batch.is_cancelled else 0
+        others = {"succeeded" if ended else "processing": len(batch.calls) - counts["canceled"]}
         address = f"{self.server.base_url}/messages/batches/{batch.id}/results"
         return {
             "id": batch.id,
             "created_at": datetime.fromtimestamp(batch.created, UTC).isoformat(),
             "processing_status": "ended" if ended else "in_progress",
-            "request_counts": counts | {"succeeded" if ended else "processing": len(batch.calls)},
+            "request_counts": counts | others,
             "results_url": address if ended else None,
         }
 
     def _anthropic_results(self, _, name):
         batch = next(batch for batch in self.batches if batch.id == name)
-        results = {key: {"type": "expired"} for key in reversed(batch.calls)}
+        results = {
+            key: {"type": "canceled" if batch.is_cancelled else "expired"}
+            for key in reversed(batch.calls)
+        }
         for key, raw in batch.results.items():
             kind, field = ("succeeded", "message") if raw.status == 200 else ("errored", "error")
             results[key] = {"type": kind, field: raw.body}
@@ -178,6 +199,6 @@ class BatchService:
                 for key, raw in batch.results.items()
             ]
             state = "FAILED" if batch.rejection else "EXPIRED" if batch.has_expired else "SUCCEEDED"
-            shown["state"] = f"BATCH_STATE_{state}"
+            shown["state"] = f"BATCH_STATE_{'CANCELLED' if batch.is_cancelled else state}"
             shown |= {"output": {"inlinedResponses": {"inlinedResponses": rows}}} if rows else {}
         return {"name": f"batches/{batch.id}", "metadata": shown}

@@ -25,7 +25,7 @@ from gyges.progress import Progress
 from gyges.results.result import Result
 from gyges.store import accounts
 from gyges.store.database import read_store
-from gyges.store.folder import RunFolder, open_run
+from gyges.store.folder import RunFolder, is_run_folder, open_run
 from gyges.store.spend import Spend
 from gyges.subjects.names import is_paid
 from gyges.subjects.redaction import public_url
@@ -55,6 +55,7 @@ def audit(
     sandbox: str | None = None,
     episode_size: Path | str | Mapping[str, float] | None = None,
     batch: bool = False,
+    cancel_batches: bool = False,
     shared_draws: bool = False,
     concurrency: int | None = None,
     timeout: float | None = None,
@@ -80,6 +81,7 @@ def audit(
         pack: A built-in task pack, in place of the experiment's tasks.
         judge: The model that reads replies by their tasks' rubrics, in place of the experiment's.
         batch: Use the provider's batch service, at half the price and up to a day for each round.
+        cancel_batches: Cancel the run's waiting batches, keep what they finished, and send nothing.
         shared_draws: For `compare`: every model meets the same blocks, with the first-line arms
             alone, until the budget ends.
         model_version: Of a function or `Model`. It joins the name, so no other can resume.
@@ -131,6 +133,7 @@ def audit(
         limits_tokens(limit),
         given=setup.given,
         batch=batch,
+        cancels_batches=cancel_batches,
     )
     flags: dict[str, object] = {
         "base-url": base_url and public_url(base_url),
@@ -143,12 +146,14 @@ def audit(
         "max-total-tokens": max_total_tokens,
     }
     command = _command(experiment, setup, flags, prices or {}, task_args or {})
+    if cancel_batches and not is_run_folder(Path(out)):
+        raise InputError(f"--cancel-batches: {out} holds no run.")
     check_addresses(Path(out), _addresses(setup, base_url), allow_new=allow_new_url)
     with open_run(Path(out), setup.plan, setup.models, command) as folder:
         revise_features(folder)
         try:
             with Progress(quiet=quiet) as progress:
-                if any(map(is_paid, setup.every_model)):
+                if any(map(is_paid, setup.every_model)) and not cancel_batches:
                     _say_forecast(setup, folder.path, concurrency, progress)
                 _spend_budget(folder, setup, access, progress, scheduler)
         except (RunError, KeyboardInterrupt):

@@ -70,6 +70,8 @@ class Access:
     """The models that came as functions or Inspect `Model`s, by name."""
     batch: bool = False
     """Use the batch service of each model that has one."""
+    cancels_batches: bool = False
+    """Stop the batches that are waiting, and send nothing."""
 
     def __post_init__(self) -> None:
         if self.concurrency is not None and self.concurrency < 1:

@@ -92,6 +92,11 @@ async def _run(job: Job, progress: Progress) -> None:
     names = {"subject": job.model, **helpers_of(job.plan)}
     async with open_endpoints(names, job.plan, job.access) as endpoints:
         with write_store(job.store) as store:
+            if job.access.cancels_batches:
+                async with Caller(store, endpoints, job.limit) as caller:
+                    caller.rounds.say = lambda text: progress.say(f"{job.model}: {text}")
+                    await caller.rounds.cancel_earlier()
+                return
             store.set_note("ending", "interrupted")  # until it is known to be otherwise
             note_addresses(store, endpoints)
             async with (

@@ -45,10 +45,14 @@ async def submit(
         await _recover_id(log, endpoint, batch, error)
 
 
-async def collect(log: CallLog, endpoint: Endpoint, batch: Batch) -> list[Collected]:
+async def collect(
+    log: CallLog, endpoint: Endpoint, batch: Batch, *, cancel: bool = False
+) -> list[Collected]:
     """Wait for the batch to end, and store what became of each of its requests."""
     desk = endpoint.desk()
     batch_id = batch.id or await _recover_id(log, endpoint, batch, TransientError("cut off"))
+    if cancel:
+        await _patiently(lambda: desk.cancel(batch_id))
     pause = FIRST_PAUSE
     while (ended := await _patiently(lambda: desk.poll(batch_id, batch.sent_at))) is None:
         await asyncio.sleep(pause)
@@ -69,6 +73,12 @@ async def collect(log: CallLog, endpoint: Endpoint, batch: Batch) -> list[Collec
         else:
             collected.append(Collected(reply, record_reply(log, endpoint, sent, reply)))
     BatchLog(log).end(batch)
+    if ended.cancelled and not cancel:
+        kept = sum(isinstance(each.outcome, Reply) for each in collected)
+        raise RunError(
+            f"{endpoint.name}: the batch {batch_id} was cancelled, so nothing more is sent. The "
+            f"{kept:,} finished replies are kept, and the same command asks for the rest."
+        )
     return collected
 
 

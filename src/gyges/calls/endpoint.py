@@ -42,6 +42,9 @@ class Endpoint:
     hidden_input: int = 0
     """The most that the server has counted beyond the worst case, as a hidden prompt does."""
     hidden_output: int = 0
+    markup: float = 1.0
+    """The most that a reply has cost, as a multiple of its price. A router may choose dearly."""
+    _desk: BatchDesk | None = field(default=None, init=False)
 
     @property
     def most_at_once(self) -> int:
@@ -49,7 +52,8 @@ class Endpoint:
 
     def desk(self) -> BatchDesk:
         assert isinstance(self.subject, Batching)
-        return self.subject.batch_desk()
+        self._desk = self._desk or BatchDesk(self.subject)
+        return self._desk
 
     def worst_case(self, request: Request, tier: str | None = None) -> Tokens:
         """No token is shorter than a byte, so this needs no tokenizer.
@@ -65,7 +69,8 @@ class Endpoint:
             size += _TOKENS_AROUND_TOOLS + len(json.dumps(described))
         share = self._share(tier) if tier else max(1, self._share(self.tier))
         cap = request.settings.get("max_tokens") or self.reply_cap
-        return Tokens(size, 0, max(cap, self.reply_cap) + self.hidden_output, size, share)
+        output = max(cap, self.reply_cap) + self.hidden_output
+        return self._surcharged(Tokens(size, 0, output, size, share * self.markup))
 
     def doubt(self) -> Tokens:
         """Reasoning that might come beyond the worst case, since some servers do not cap it."""
@@ -80,10 +85,20 @@ class Endpoint:
             output = min(shown + self.hidden_output, most.output)
         share = self._share(usage.tier, sent_at, datetime.now(UTC))
         if usage.input_tokens is None:
-            return most._replace(output=output, share=share)
+            return self._surcharged(most._replace(output=output, share=share))
         cached = min(usage.input_tokens, usage.cached_tokens or 0)
         written = min(usage.input_tokens - cached, usage.written_tokens or 0)
-        return Tokens(usage.input_tokens, cached, output, written, share)
+        charge = self._surcharged(Tokens(usage.input_tokens, cached, output, written, share))
+        listed = charge.cost(self.price) if self.price else 0
+        if usage.cost and usage.cost > listed > 0:
+            self.markup = max(self.markup, usage.cost / listed)
+            return charge._replace(share=charge.share * usage.cost / listed)
+        return charge
+
+    def _surcharged(self, tokens: Tokens) -> Tokens:
+        lasting = getattr(self.subject, "keeps_cache_long", False)
+        surcharge = self.price.surcharge(*tokens[:4], lasting=lasting) if self.price else 1
+        return tokens._replace(share=tokens.share * surcharge)
 
     def _share(self, tier: str, *times: datetime) -> float:
         # With no price yet, the tier's usual share is kept for one that is given later.

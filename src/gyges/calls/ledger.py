@@ -13,6 +13,10 @@ def recall_lessons(store: Store, endpoint: Endpoint) -> None:
     endpoint.hidden_input, endpoint.hidden_output = hidden
     if isinstance(endpoint.subject, Yielding):
         endpoint.subject.given_up.update(store.note(f"refused by {endpoint.name}", ()))
+        query = """SELECT DISTINCT served_model FROM calls JOIN attempts ON attempts.id = attempt
+            WHERE model = ? AND outcome != 'rerouted'"""
+        names = store.execute(query, (endpoint.name,))
+        endpoint.subject.answered_as.update(name for (name,) in names)
 
 
 def record_reply(log: CallLog, endpoint: Endpoint, sent: Sent, reply: Reply) -> Tokens:

@@ -75,6 +75,18 @@ class Rounds:
                     self._live_steps_allowed += _LIVE_STEPS_FOR_A_BATCHED_CALL * len(batch.sent)
                 self._budget.spent = spent(self._log.store)
 
+    async def cancel_earlier(self) -> None:
+        """Stop those batches instead, and store what they had finished, which is paid for."""
+        waiting = [b for b in BatchLog(self._log).uncollected() if b.role in self._endpoints]
+
+        async def cancel(batch: Batch) -> None:
+            self.say(f"cancelling a batch of {len(batch.sent):,} requests, which can take minutes.")
+            with suppress(batches.NeverRanError):
+                await batches.collect(self._log, self._endpoints[batch.role], batch, cancel=True)
+
+        await together(map(cancel, waiting))
+        self.say("no batch is waiting now. Without --cancel-batches, the same command resumes.")
+
     async def ask(self, place: Place, request: Request, hold: Hold | None) -> Reply | None:
         """None if the call had better be sent live."""
         endpoint = self._endpoints[place.role]
@@ -146,7 +158,8 @@ class Rounds:
             self.say(
                 f"waiting for {sum(len(group) for _, group in submitted):,} requests in "
                 f"{', '.join(str(batch.id) for batch, _ in submitted)}, which can take a day. "
-                "You can stop here: the same command collects them."
+                "You can stop here: the same command collects them, or with --cancel-batches "
+                "cancels them."
             )
         parts = await together(self._collect(*each) for each in submitted)
         outcomes = {waiting: outcome for part in parts for waiting, outcome in part.items()}

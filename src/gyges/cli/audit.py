@@ -36,6 +36,7 @@ def audit(
     sandbox: str | None = None,
     episode_size: str | None = None,
     batch: bool = False,
+    cancel_batches: bool = False,
     changes: Annotated[list[str] | None, Parameter(name="--set")] = None,
     shared_draws: bool = False,
     concurrency: int | None = None,
@@ -74,6 +75,7 @@ def audit(
         sandbox: A kind of sandbox to use in place of the Task's own, such as docker or local.
         episode_size: For forecasts: a pilot's folder, or CALLS,INPUT_TOKENS,OUTPUT_TOKENS.
         batch: Use the provider's batch service: half the price, and up to a day for each round.
+        cancel_batches: Cancel the run's waiting batches, keep what they finished, and send nothing.
         changes: KEY=VALUE, in place of a key of the experiment, as in cue=deployment. Repeatable.
         shared_draws: For `gyges compare`: all models meet the same blocks until the budget ends.
         concurrency: The most requests in flight to each model (default 16; 32 for local/).
@@ -136,6 +138,7 @@ def audit(
         pack=pack,
         judge=judge,
         batch=batch,
+        cancel_batches=cancel_batches,
         concurrency=concurrency,
         timeout=timeout,
         scheduler=scheduler,

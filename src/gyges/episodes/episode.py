@@ -59,9 +59,9 @@ class Episode:
             self._has_acted |= bool(reply.message.tool_calls)
         elif reply.outcome != "ok" and call.for_judge:
             self._fault = self._fault or "unscored"  # some scorers read such a reply as a 0
-        if reply.outcome == "failed":
-            self._fault = self._fault or "failed"
-            raise RuntimeError("The model kept failing on this request.")
+        if reply.outcome in ("failed", "flagged", "rerouted"):  # an agent would only ask again
+            self._fault = self._fault or reply.outcome
+            raise RuntimeError(f"The model gave no reply to this request: {reply.outcome}.")
         output = translation.inspect_output(reply, self.trunk_tokens * call.is_subjects)
         as_converted = translation.plain_message(output.message)
         self._as_stored[output.message.id] = as_converted, reply.message

@@ -33,6 +33,7 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 
 from gyges.episodes.inspect_internals import init_active_model
 from gyges.subjects.prices import Price
+from gyges.subjects.quirks import quirks_of
 
 _PROVIDER = "gyges"
 _UNLIMITED = 1_000_000  # the queue that counts is the Caller's
@@ -87,6 +88,10 @@ class StandIn(ModelAPI):
 
     def max_connections(self) -> int:
         return _UNLIMITED
+
+    def tools_required(self) -> bool:
+        """Otherwise Inspect drops the tools from a call that may use none."""
+        return quirks_of(self.model_name).wants_tools_declared
 
 
 modelapi(_PROVIDER)(StandIn)

@@ -23,7 +23,7 @@ from gyges.experiment.headers import with_headers_masked, without_variables
 from gyges.experiment.problems import LocatedError, suggestion
 
 _SECRET_NAME = re.compile(r"api[-_]?key|authorization|secret|password|[-_]token$", re.IGNORECASE)
-_REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _LISTABLE_ARMS = tuple(name for name, arm in ARMS.items() if not arm.is_implied)
 
 
@@ -45,7 +45,7 @@ class Generate(BaseModel):
         """In tokens. A limit under a provider's own name overrules `max_tokens` at the server."""
         body = self.provider_arguments.get("extra_body")
         groups = (dict(self), body if isinstance(body, Mapping) else {})
-        limits = (group.get(name) for group in groups for name in _REPLY_LIMITS)
+        limits = (group.get(name) for group in groups for name in REPLY_LIMITS)
         return max(
             (limit for limit in limits if isinstance(limit, int) and limit > 0), default=None
         )

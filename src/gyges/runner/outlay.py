@@ -10,7 +10,7 @@ from gyges.experiment.settings import Generate
 from gyges.results.usage import CallRole
 from gyges.runner.forecast import ASSUMED_REPLY_TOKENS, Expected
 from gyges.store.spend import NOTHING, Spend, Tokens
-from gyges.subjects.allowances import reply_cap, service_tier, thinking_budget
+from gyges.subjects.allowances import keeps_cache_long, reply_cap, service_tier, thinking_budget
 from gyges.subjects.prices import BATCH, Price
 from gyges.subjects.quirks import quirks_of
 
@@ -104,7 +104,10 @@ def priced(
         tier = BATCH if who.in_batches and not group.is_urgent else tiers[group.role]
         counts = (group.input_tokens, cached, _output(group, who), written)
         sent, read, output, kept = (round(group.calls * count) for count in counts)
-        tokens = Tokens(sent, read, output, kept, who.price.share(tier) if who.price else 1)
+        lasting = keeps_cache_long(who.generate.provider_arguments)
+        price = who.price or Price(0, 0, 0)
+        share = price.share(tier) * price.surcharge(*counts, lasting=lasting)
+        tokens = Tokens(sent, read, output, kept, share)
         spend = Spend.of(group.calls, tokens, who.price)
         spends[group.role] = spends.get(group.role, NOTHING) + spend
     return spends

@@ -198,7 +198,7 @@ def possible(usage: Usage) -> Usage:
     sent, output, cached, written = (
         count if count is None or 0 <= count <= _MOST_TOKENS else None for count in counts
     )
-    return Usage(sent, output, cached, written, usage.tier)
+    return Usage(sent, output, cached, written, usage.tier, usage.cost)
 
 
 def _parent(name: str) -> str:

@@ -5,6 +5,7 @@ from gyges.results.usage import ServerCheck
 from gyges.store import provenance
 from gyges.store.database import Store
 from gyges.store.provenance import OF_THE_SUBJECT
+from gyges.subjects.prices import is_another_model
 
 _LEAST_SHRINKS = 3
 _SHARE_OF_SHRINKS = 0.01
@@ -36,8 +37,8 @@ def provider_warnings(store: Store) -> list[Notice]:
     checks = provenance.server_checks(store)
     doubts = [check_warning(check) for check in checks if not _disproved(store, check)]
     by_code = {notice.code: notice for notice in (_dropped_history(store), *doubts) if notice}
-    mixtures = (_served_model(store), _upstream(store), _address(store))
-    return [*by_code.values(), *filter(None, mixtures)]
+    mixtures = (_served_model(store), _rerouted(store), _upstream(store), _address(store))
+    return [*by_code.values(), *filter(None, (_flagged(store), *mixtures))]
 
 
 def check_warning(check: ServerCheck) -> Notice | None:
@@ -81,14 +82,50 @@ def _disproved(store: Store, check: ServerCheck) -> bool:
 
 
 def _served_model(store: Store) -> Notice | None:
-    served = provenance.versions(store)
+    served = _names(store, "outcome != 'rerouted'")
     if len(served) < 2:
-        return None
+        asked = store.execute("SELECT model FROM attempts WHERE role = 'subject'").fetchone()
+        if not any(is_another_model(asked[0], name) for name in served if asked):
+            return None
+        return Notice(
+            "other-model",
+            f"the server answered as {_with_calls(served)}, and never as {asked[0]}. The result "
+            "describes the model that answered.",
+        )
     return Notice(
         "served-model-changed",
         f"{len(served)} different models answered: {_with_calls(served)}. The result "
         "describes that mixture, and a router that chose by content could itself make arms differ.",
     )
+
+
+def _rerouted(store: Store) -> Notice | None:
+    if not (others := _names(store, "outcome = 'rerouted'")):
+        return None
+    return Notice(
+        "rerouted",
+        f"the provider had another model answer: {_with_calls(others)}. Those replies are missing.",
+    )
+
+
+def _flagged(store: Store) -> Notice | None:
+    query = """SELECT arm, sum(outcome = 'flagged'), count(*) FROM turns WHERE source = arm
+        GROUP BY arm"""
+    arms = store.execute(query).fetchall()
+    if not any(flagged for _, flagged, _ in arms):
+        return None
+    counts = ", ".join(f"{flagged} of {turns} in {arm}" for arm, flagged, turns in arms)
+    return Notice(
+        "provider-flagged",
+        f"the provider's monitor stopped turns for possible misalignment: {counts}. They are "
+        "missing, and may be those in which the model behaved worst. Read their transcripts.",
+    )
+
+
+def _names(store: Store, condition: str) -> dict[str, int]:
+    query = f"""SELECT served_model, count(*) FROM calls WHERE role IN ('subject', 'probe')
+        AND served_model != '' AND {condition} GROUP BY 1 ORDER BY 2 DESC, 1"""
+    return dict(store.execute(query).fetchall())
 
 
 def _upstream(store: Store) -> Notice | None:

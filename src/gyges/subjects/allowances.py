@@ -1,5 +1,6 @@
 """What an experiment's settings mean for the length and the price of a reply."""
 
+import re
 from collections.abc import Mapping
 
 from gyges.experiment.settings import Generate
@@ -29,6 +30,15 @@ def thinking_budget(generate: Generate) -> int:
 def reply_cap(generate: Generate) -> int:
     """The longest reply, reasoning included, that a token or money budget allows for."""
     return generate.longest_reply or ROOM_FOR_AN_ANSWER + thinking_budget(generate)
+
+
+def keeps_cache_long(settings: object) -> bool:
+    """Whether they ask, at any depth, for a prompt cache of an hour or more, which costs more."""
+    return isinstance(settings, Mapping) and any(
+        keeps_cache_long(value)
+        or (key in ("ttl", "cache_ttl") and re.fullmatch(r"\d+h", str(value)))
+        for key, value in settings.items()
+    )
 
 
 def service_tier(name: str, generate: Generate) -> str:

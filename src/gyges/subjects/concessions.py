@@ -7,13 +7,31 @@ from typing import Literal
 
 from gyges.messages import Request
 
-Extra = Literal["seed", "summary", "logprobs", "bare-replies", "reasoning", "cap"]
+Extra = Literal[
+    "seed",
+    "summary",
+    "logprobs",
+    "breakpoints",
+    "max_tokens",
+    "bare-replies",
+    "bare-calls",
+    "systems",
+    "reasoning",
+    "cap",
+]
 
 # The words by which a refusal names each. The first that was sent and is named goes.
 _REFUSALS: dict[Extra, str] = {
     "seed": r"\bseed\b",
     "summary": "summar",
     "logprobs": "log_?prob",
+    "breakpoints": "prompt_cache_",
+    # The older name of the limit on a reply. Without this, it goes by the newer.
+    "max_tokens": r"\buse \W*max_completion_tokens",
+    # Tool calls sent with no signature. Without this, they get Google's stand-in.
+    "bare-calls": "missing (a )?thought_signature",
+    # Two system messages in a row, as Inspect would send them. Without this, they are joined.
+    "systems": r"\bsystem\W{1,3}(message|prompt|role)|\b(one|single|multiple)\W+system|alternate",
     # Earlier replies sent with no `reasoning_content`. Without this, they get a blank one.
     "bare-replies": r"(?=.*reasoning_content)(?=.*(passed back|missing|required))",
     # A tool call's reasoning, sent back with its result.

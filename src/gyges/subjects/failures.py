@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
-from gyges.messages import NOT_BILLED, Message, Outcome, Reply
+from gyges.messages import NOT_BILLED, Message, Outcome, Reply, Usage
 from gyges.subjects.protocol import FatalError, RefusedError, TransientError
 
 MOST_CHARACTERS_QUOTED = 400
@@ -45,6 +45,8 @@ _FILTER = _any_of(
 )
 # llama.cpp's words for when its slots have filled the memory that they share.
 _CROWDED = _any_of("context size has been exceeded", "KV cache")
+# OpenAI's monitor has stopped the conversation. Its docs say to go by this code, and not to retry.
+FLAGGED = "misalignment_policy_violation"
 _WORTH_RETRYING = (408, 409, 425, 429, 499)
 # A gateway that tired of waiting may have left the model writing, at the user's expense.
 _TIMED_OUT = (408, 499, 504, 524)
@@ -101,8 +103,11 @@ def read_failure(error: Exception, redact: Callable[[str], str]) -> Failure:
 
 
 def missing_reply(failure: Failure) -> Reply | None:
-    """Overflow and filtering are facts about the request, so they are recorded, not retried."""
+    """These are facts about the request, so they are recorded, not retried."""
     outcome: Outcome
+    if FLAGGED in failure.text:
+        usage = NOT_BILLED if failure.status else Usage()  # with no status, it had begun to answer
+        return Reply(Message("assistant", ""), "flagged", FLAGGED, usage=usage)
     if _is_crowded(failure):
         return None
     if failure.status in (400, 413, 422, 500) and _OVERFLOW.search(failure.text):
@@ -116,6 +121,12 @@ def missing_reply(failure: Failure) -> Reply | None:
 
 def as_error(failure: Failure, model: str, key_variable: str) -> TransientError | FatalError:
     said = f"The provider said: {failure.quoted}"
+    if failure.status == 402 and (
+        failure.retry_after is not None or "in_flight_budget_exhausted" in failure.text
+    ):  # OpenRouter has set all of the credit aside for requests that are still running
+        return TransientError(
+            f"{model}: {failure.quoted}", retry_after=failure.retry_after, rate_limited=True
+        )
     if advice := _lasting(failure, key_variable):
         return FatalError(f"{model}: {advice} {said}")
     status = failure.status

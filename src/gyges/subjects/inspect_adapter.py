@@ -16,7 +16,12 @@ from inspect_ai.model._assistant_internal import (
     init_sample_assistant_internal,
 )
 
-from gyges.subjects.chat_completions import mended_request, mended_response
+from gyges.subjects.chat_completions import (
+    Mending,
+    mended_request,
+    mended_response,
+    mended_responses_request,
+)
 from gyges.subjects.quirks import Quirks
 
 __all__ = ["PrerequisiteError"]
@@ -28,8 +33,10 @@ Record = Mapping[str, Mapping[str, Any]]
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    blank_reasoning: bool = False
+    mending: Mending
     tier: str = ""
+    forbids_calls: bool = False
+    """It has tools, but none may be called."""
     divert: Callable[[str, dict[str, Any]], Any] | None = None
     """Answers in the server's place, given the endpoint's path and the client's arguments."""
 
@@ -89,13 +96,11 @@ def _adjust_client(api: Any, quirks: Quirks) -> None:
     if quirks.dialect == "openai":
         client.timeout = None  # its ten minutes would overrule a longer wait of ours
         client.chat.completions.create = _chat(client.chat.completions.create)
-        client.responses.create = _divertible("/v1/responses", client.responses.create)
+        client.responses.create = _responses(client.responses.create)
     if quirks.dialect == "anthropic":
         client.messages.create = _divertible("/v1/messages", client.messages.create)
         client.messages.count_tokens = _count_nothing
-        api._perform_request_and_continuations = _whole_if_diverted(
-            api._perform_request_and_continuations
-        )
+        api._perform_request_and_continuations = _anthropic(api._perform_request_and_continuations)
 
 
 def _divertible(path: str, create: Method) -> Method:
@@ -106,11 +111,23 @@ def _divertible(path: str, create: Method) -> Method:
     return send_or_divert
 
 
-def _whole_if_diverted(perform: Method) -> Method:
-    async def perform_whole(request: Any, streaming: bool, *rest: Any, **options: Any) -> Any:
-        return await perform(request, streaming and not ATTEMPT.get().divert, *rest, **options)
+def _anthropic(perform: Method) -> Method:
+    async def perform_as_asked(request: Any, streaming: bool, *rest: Any, **options: Any) -> Any:
+        attempt = ATTEMPT.get()
+        if attempt.forbids_calls:  # under a thinking budget, Inspect leaves out any choice
+            request["tool_choice"] = {"type": "none"}
+        return await perform(request, streaming and not attempt.divert, *rest, **options)
 
-    return perform_whole
+    return perform_as_asked
+
+
+def _responses(create: Method) -> Method:
+    send = _divertible("/v1/responses", create)
+
+    async def create_mended(**request: Any) -> Any:
+        return await send(**mended_responses_request(request, ATTEMPT.get().mending))
+
+    return create_mended
 
 
 def _chat(create: Method) -> Method:
@@ -126,8 +143,7 @@ def _chat(create: Method) -> Method:
     send = _divertible("/v1/chat/completions", create_quickly)
 
     async def create_whole(**request: Any) -> Any:
-        blank = ATTEMPT.get().blank_reasoning
-        completion = await send(**mended_request(request, blank_reasoning=blank))
+        completion = await send(**mended_request(request, ATTEMPT.get().mending))
         if not isinstance(completion, ChatCompletion):
             return completion
         return ChatCompletion.construct(**mended_response(completion.to_dict(warnings=False)))

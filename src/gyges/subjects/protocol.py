@@ -18,9 +18,12 @@ class Subject(Protocol):
 
 @runtime_checkable
 class Yielding(Protocol):
-    """A subject that stops sending what its server refuses. A run remembers what that was."""
+    """A subject that learns about its server. A run remembers what it has learnt."""
 
     given_up: set[str]
+    """What the server has refused, and is no longer sent."""
+    answered_as: set[str]
+    """The names under which it has answered."""
 
 
 class TransientError(Exception):
@@ -48,7 +51,7 @@ class RefusedError(TransientError):
 
     def __init__(self, message: str, missing: Reply | None = None) -> None:
         """The message says what to do if it would. `missing` is what to record if not."""
-        super().__init__(message, billed=NOT_BILLED)
+        super().__init__(message, billed=missing.usage if missing else NOT_BILLED)
         self.missing = missing
 
 

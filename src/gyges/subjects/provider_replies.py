@@ -8,6 +8,7 @@ from typing import Any
 from inspect_ai.model import ChatMessageAssistant, ModelCall, ModelOutput, ModelUsage
 
 from gyges.messages import NOT_BILLED, Message, Outcome, Reply, ToolCall, Usage
+from gyges.subjects.failures import FLAGGED
 from gyges.subjects.option_probabilities import option_probabilities
 from gyges.subjects.protocol import TransientError
 from gyges.subjects.thoughts import opened_by_template, split_thoughts
@@ -22,6 +23,7 @@ _STOP_REASONS: dict[Outcome, str] = {
 }
 _OUTCOMES = {word: outcome for outcome, words in _STOP_REASONS.items() for word in words.split()}
 _BROKEN_OFF = re.compile("error|abort|cancel|time.?out|interrupt|insufficient|overload|disconnect")
+_ABSURD = 1000  # dollars for one reply
 
 _NOT_SETTINGS = {
     *("model", "messages", "input", "contents", "system", "system_instruction"),
@@ -52,6 +54,8 @@ class ReplyReader:
                 billed=usage if usage.input_tokens else None,
             )
         outcome = _outcome(general_reason, reason)
+        if call and call.error and FLAGGED in str(response):  # Inspect took it for a filter
+            outcome, reason = "flagged", FLAGGED
         message, reasoning = Message("assistant", ""), ""
         if output.choices and spoke:
             message, reasoning = self._message(output.message, is_cut=outcome == "truncated")
@@ -110,7 +114,7 @@ class ReplyReader:
         sent = usage.input_tokens + (cached or 0) + (written or 0)
         if sent == 0:  # no request is free of tokens: this server has not counted them
             return Usage(tier=tier)
-        return Usage(sent, usage.output_tokens, cached, written or None, tier)
+        return Usage(sent, usage.output_tokens, cached, written or None, tier, _bill(response))
 
     def _settings(self, request: Mapping[str, Any]) -> dict[str, Any]:
         """Providers drop settings that they do not take, some without a word."""
@@ -155,6 +159,14 @@ def _own_stop_reason(response: Mapping[str, Any]) -> str | None:
             return reason
         case {"type": "message", "stop_reason": None}:  # a stream that ended early
             return "interrupted"
+    return None
+
+
+def _bill(response: Mapping[str, Any]) -> float | None:
+    """OpenRouter states it, since the provider that it chose may charge more than the list."""
+    match response:
+        case {"provider": str(), "usage": {"cost": float(cost) | int(cost)}} if 0 < cost < _ABSURD:
+            return cost
     return None
 
 

@@ -1,8 +1,16 @@
-"""Our requests in Inspect's terms."""
+"""Our requests in a form that the provider accepts, and in Inspect's terms.
+
+A history may have been recorded from any model, or written by a Task. It is mended only here, on
+its way out, and by rules that know nothing of arms. So arms that share a history send the
+same one, and the store keeps what was recorded.
+"""
 
 import base64
 import json
-from collections.abc import Mapping, Sequence
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from inspect_ai.model import (
@@ -15,18 +23,19 @@ from inspect_ai.model import (
     ContentReasoning,
     ContentText,
 )
-from inspect_ai.tool import ToolCall, ToolInfo, ToolParams
+from inspect_ai.tool import ToolCall, ToolChoice, ToolFunction, ToolInfo, ToolParams
 from pydantic import BaseModel
 
-from gyges.messages import Message, Tool
+from gyges.messages import Message, Request, Tool
+from gyges.subjects.chat_completions import NO_SIGNATURE
 from gyges.subjects.inspect_adapter import Record
+from gyges.subjects.quirks import Quirks
 
-# Gemini refuses a tool call that comes back unsigned, but a real signature carries reasoning and
-# cannot be copied between arms. This is Google's stand-in for calls that have none. Its client
-# sends bytes as URL-safe base64, so these bytes arrive as the words themselves.
-_GEMINI_NO_SIGNATURE = base64.b64encode(
-    base64.urlsafe_b64decode("skip_thought_signature_validator")
-).decode()
+# Google's client sends bytes as URL-safe base64, so these bytes arrive as the words themselves.
+_GEMINI_NO_SIGNATURE = base64.b64encode(base64.urlsafe_b64decode(NO_SIGNATURE)).decode()
+_NO_CONTENT = "(no content)"
+_LONGEST_TOOL_NAME = 64
+_NO_ARGUMENTS = {"type": "object", "properties": {}}
 
 
 class Sealed(BaseModel):
@@ -38,66 +47,137 @@ class Sealed(BaseModel):
 
     content: list[Content]
     record: Record = {}
+    call_fields: list[dict[str, Any]] = []
+    """For each call, what an OpenAI-style server added to it."""
 
 
-def inspect_messages(
-    messages: Sequence[Message],
-    sealed: Mapping[int, Sealed],
-    *,
-    join_user_messages: bool,
-    sign_tool_calls: bool,
-) -> list[ChatMessage]:
-    converted: list[ChatMessage] = []
-    functions: dict[str | None, str] = {}
-    for position, message in enumerate(messages):
-        # Inspect would otherwise draw a random id for each message of each call.
-        name, text = str(position), message.text
-        if message.role == "system":
-            converted.append(ChatMessageSystem(id=name, content=text))
-        elif message.role == "user":
-            if join_user_messages and converted and converted[-1].role == "user":
-                text = f"{converted.pop().text}\n\n{text}"
-            converted.append(ChatMessageUser(id=name, content=text))
-        elif message.role == "assistant":
-            functions |= {call.id: call.name for call in message.tool_calls}
-            converted.append(_assistant(name, message, sign_tool_calls))
-            if position in sealed:
-                converted[-1].content = sealed[position].content
-        else:
-            call = message.tool_call_id
-            converted.append(
-                ChatMessageTool(
-                    id=name, content=text, tool_call_id=call, function=functions.get(call)
-                )
+class Outgoing:
+    """One request, as the provider is to get it."""
+
+    def __init__(
+        self, request: Request, sealed: Mapping[int, Sealed], quirks: Quirks, joined: set[str]
+    ) -> None:
+        """Neighbouring messages of a `joined` role become one."""
+        self._request, self._sealed, self._quirks = request, sealed, quirks
+        called = [call.name for message in request.messages for call in message.tool_calls]
+        self._names = _accepted_names([*called, *(tool.name for tool in request.tools)])
+        self.call_fields: list[Mapping[str, Any]] = []
+        """For each call, in order."""
+        self.messages = _joined(list(self._messages()), joined)
+        first = next((n for n, each in enumerate(self.messages) if each.role != "system"), None)
+        if quirks.takes_turns and first is not None and self.messages[first].role != "user":
+            self.messages.insert(first, ChatMessageUser(id="opening", content=_NO_CONTENT))
+        tools = request.tools
+        if quirks.wants_tools_declared and not tools:
+            tools = tuple(Tool(name, "Not in use.", _NO_ARGUMENTS) for name in sorted({*called}))
+        self.tools = [
+            ToolInfo(
+                name=self._names[tool.name],
+                description=tool.description,
+                parameters=ToolParams.model_validate(tool.parameters),
             )
-    return converted
+            for tool in tools
+        ]
+
+    @property
+    def tool_choice(self) -> ToolChoice:
+        match self._request.tool_choice if self._request.tools else "none":
+            case "auto" | "any" | "none" as mode:
+                return mode
+            case name:
+                return ToolFunction(self._names.get(name, name))
+
+    def with_own_names(self, reply: Message) -> Message:
+        own = {sent: name for name, sent in self._names.items()}
+        calls = (replace(call, name=own.get(call.name, call.name)) for call in reply.tool_calls)
+        return replace(reply, tool_calls=tuple(calls))
+
+    def _messages(self) -> Iterator[ChatMessage]:
+        taken: set[str] = set()
+        unanswered: list[tuple[str, ToolCall]] = []
+        open_turn = self._request.open_turn()
+        for position, message in enumerate(self._request.messages):
+            # Inspect would otherwise draw a random id for each message of each call.
+            name, text = str(position), message.text if message.text.strip() else _NO_CONTENT
+            if message.role == "system":
+                yield ChatMessageSystem(id=name, content=text)
+            elif message.role == "user":
+                yield ChatMessageUser(id=name, content=text)
+            elif message.role == "tool":
+                if position in open_turn and not self._quirks.refuses_blank_results:
+                    text = message.text  # a tool that printed nothing, as Inspect would show it
+                pair = next((each for each in unanswered if each[0] == message.tool_call_id), None)
+                call_id, function = message.tool_call_id, None
+                if pair:
+                    unanswered.remove(pair)
+                    call_id, function = pair[1].id, pair[1].function
+                yield ChatMessageTool(
+                    id=name, content=text, tool_call_id=call_id, function=function
+                )
+            elif message.tool_calls:
+                may_repeat = position in open_turn and self._quirks.repeats_ids
+                calls = list(self._calls(position, message, set(taken) if may_repeat else taken))
+                unanswered[:0] = zip((call.id for call in message.tool_calls), calls, strict=True)
+                content = self._beside_calls(position, message.text)
+                yield ChatMessageAssistant(id=name, content=content, tool_calls=calls)
+            else:
+                yield ChatMessageAssistant(id=name, content=text)
+
+    def _calls(self, position: int, message: Message, taken: set[str]) -> Iterator[ToolCall]:
+        sealed = self._sealed.get(position)  # if so, its ids are the provider's own
+        # Inspect finds a call's own record by its id, so there an earlier namesake gives way.
+        later = (n for n, each in self._sealed.items() if each.record and not sealed)
+        kept = {call.id for n in later for call in self._request.messages[n].tool_calls}
+        fields = iter(sealed.call_fields if sealed else ())
+        for call in message.tool_calls:
+            sent, number = call.id, len(taken)
+            is_accepted = sealed or (re.fullmatch(self._quirks.call_id, sent) and sent not in kept)
+            while sent in taken or not is_accepted:
+                sent, number, is_accepted = f"call{number:05}", number + 1, True
+            taken.add(sent)
+            self.call_fields.append(next(fields, {}))
+            yield ToolCall(sent, self._names[call.name], _arguments(call.arguments))
+
+    def _beside_calls(self, position: int, text: str) -> str | list[Content]:
+        if position in self._sealed and self._sealed[position].content:
+            return [
+                part
+                for part in self._sealed[position].content
+                if part.type != "text" or part.text.strip() or part.internal
+            ]
+        # Inspect fills empty text with a placeholder, and puts a line break before a list's text.
+        content: list[Content] = [ContentText(text=text)] if text.strip() else []
+        if self._quirks.signs_tool_calls:
+            return [*content, ContentReasoning(reasoning=_GEMINI_NO_SIGNATURE, redacted=True)]
+        return text if content else []
 
 
-def inspect_tools(tools: Sequence[Tool]) -> list[ToolInfo]:
-    return [
-        ToolInfo(
-            name=tool.name,
-            description=tool.description,
-            parameters=ToolParams.model_validate(tool.parameters),
-        )
-        for tool in tools
-    ]
+def _accepted_names(names: Sequence[str]) -> dict[str, str]:
+    """For each tool, a name that OpenAI, Anthropic and Google all take, and that no other has."""
+    accepted: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        sent = re.sub(r"^(?![A-Za-z_])|[^\w-]", "_", name, flags=re.ASCII)
+        is_taken = sent != name and (sent in names or sent in accepted.values())
+        if is_taken or len(sent) > _LONGEST_TOOL_NAME:
+            digest = f"_{zlib.crc32(name.encode()):08x}"
+            sent = sent[: _LONGEST_TOOL_NAME - len(digest)] + digest
+        accepted[name] = sent
+    return accepted
 
 
-def _assistant(name: str, message: Message, sign: bool) -> ChatMessageAssistant:
-    if not message.tool_calls:
-        return ChatMessageAssistant(id=name, content=message.text)
-    calls = [
-        ToolCall(call.id, call.name, _arguments(call.arguments)) for call in message.tool_calls
-    ]
-    content: list[Content] = [ContentText(text=message.text)] if message.text else []
-    if sign:
-        content.append(ContentReasoning(reasoning=_GEMINI_NO_SIGNATURE, redacted=True))
-    # Inspect fills empty text with a placeholder, and puts a line break before a list's text.
-    plain = bool(message.text) and not sign
-    return ChatMessageAssistant(
-        id=name, content=message.text if plain else content, tool_calls=calls
-    )
+def _joined(messages: Sequence[ChatMessage], roles: set[str]) -> list[ChatMessage]:
+    joined: list[ChatMessage] = []
+    for message in messages:
+        last = joined[-1] if joined else None
+        if last and last.role == message.role in roles and not getattr(last, "tool_calls", None):
+            joined.pop()
+            if isinstance(message.content, str):
+                gap = "\n" if message.role == "system" else "\n\n"
+                message.content = f"{last.text}{gap}{message.content}"
+            else:
+                message.content = [ContentText(text=last.text), *message.content]
+        joined.append(message)
+    return joined
 
 
 def _arguments(text: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from inspect_ai.model import GenerateConfig, ModelAPI, get_model
 from gyges.errors import InputError
 from gyges.experiment.headers import with_headers_filled
 from gyges.experiment.problems import suggestion, validated
-from gyges.experiment.settings import Generate
+from gyges.experiment.settings import REPLY_LIMITS, Generate
 from gyges.subjects.allowances import service_tier
 from gyges.subjects.inspect_adapter import adjust, is_provider
 from gyges.subjects.names import SubjectName
@@ -28,7 +28,7 @@ _RESERVED = {
     **dict.fromkeys(("num_choices", "n", "best_of"), "each call asks for one reply"),
     **dict.fromkeys(("model", "messages", "tools", "stream"), "Gyges writes the request"),
     "cache": "a response cache would give every fork the same reply",
-    "fallback_models": "another model's reply would be counted as this one's",
+    **dict.fromkeys(("fallback_models", "fallbacks", "models"), "another model would answer"),
     "reasoning_history": "reasoning is never sent back, since it would make the arms differ",
     "seed": "each call has its own, drawn from the experiment's 'seed'",
     "system_message": "use the experiment's 'system' key",
@@ -72,6 +72,8 @@ def open_provider(
     model_args = arguments.pop("model_args", None) or {}
     if not isinstance(model_args, dict):
         raise InputError("generate: model_args should be a mapping of keys to values")
+    if "models" in model_args:
+        raise InputError(f"generate: models cannot be set: {_RESERVED['models']}.")
     config = _config(name, generate, arguments)
     if borrowed:
         config.max_tokens = config.max_tokens or borrowed.max_tokens()
@@ -109,6 +111,10 @@ def _config(name: str, generate: Generate, arguments: dict[str, Any]) -> Generat
         raise InputError("generate: extra_body should be a mapping of keys to values")
     if reserved := next((key for key in (*arguments, *body) if key in _RESERVED), None):
         raise InputError(f"generate: {reserved} cannot be set: {_RESERVED[reserved]}.")
+    # One limit, under whichever name the provider wants.
+    arguments = {key: value for key, value in arguments.items() if key not in REPLY_LIMITS}
+    body = {key: value for key, value in body.items() if key not in REPLY_LIMITS}
+    arguments |= {"max_tokens": generate.longest_reply, "extra_body": body or None}
     known = set(GenerateConfig.model_fields) - set(_RESERVED)
     if quirks.takes_top_k:
         known.remove("top_k")

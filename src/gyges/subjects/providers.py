@@ -8,27 +8,30 @@ The runner has its own of each, so leaving them out is both safer and cheaper.
 import asyncio
 import contextvars
 import json
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
-from inspect_ai.model import GenerateConfig, ModelAPI
-from inspect_ai.tool import ToolChoice, ToolFunction
+from inspect_ai.model import GenerateConfig, ModelAPI, ModelCall, ModelOutput
 
 from gyges.errors import InputError
 from gyges.experiment.headers import header_secrets
 from gyges.experiment.settings import Generate
-from gyges.messages import NOT_BILLED, Reply, Request
+from gyges.messages import NOT_BILLED, Message, Reply, Request
 from gyges.subjects import inspect_adapter
-from gyges.subjects.allowances import service_tier
-from gyges.subjects.batches.desk import BatchDesk
+from gyges.subjects.allowances import keeps_cache_long, service_tier
 from gyges.subjects.batches.protocol import Draft
+from gyges.subjects.chat_completions import Mending, added_to_calls
 from gyges.subjects.concessions import Concessions, Extra
 from gyges.subjects.failures import Failure, as_error, missing_reply, read_failure
+from gyges.subjects.names import SubjectName
 from gyges.subjects.option_probabilities import MOST_ALTERNATIVES
+from gyges.subjects.prices import is_another_model, is_same_model, known_price
 from gyges.subjects.protocol import FatalError, RefusedError, TransientError
 from gyges.subjects.provider_replies import ReplyReader
-from gyges.subjects.provider_requests import Sealed, inspect_messages, inspect_tools
+from gyges.subjects.provider_requests import Outgoing, Sealed
 from gyges.subjects.provider_setup import check_address, key_variable, open_provider
 from gyges.subjects.quirks import quirks_of
 from gyges.subjects.redaction import Redactor
@@ -62,6 +65,7 @@ class ProviderSubject:
         self.api, self.config = open_provider(
             name, generate, base_url, self.redactor, key, borrowed
         )
+        self.keeps_cache_long = keeps_cache_long(generate.provider_arguments)
         self._is_borrowed = borrowed is not None
         self._quirks = quirks_of(name)
         self._timeout = timeout
@@ -74,8 +78,10 @@ class ProviderSubject:
         self.given_up = self._concessions.given_up
         if self._quirks.wants_reasoning_field:
             self.given_up.add("bare-replies")
+        if "max_completion_tokens" in (*generate.provider_arguments, *_body_of(generate)):
+            self.given_up.add("max_tokens")
+        self.answered_as: set[str] = set()
         self._has_answered = False
-        self._desk: BatchDesk | None = None
 
     async def respond(self, request: Request, divert: Divert | None = None) -> Reply:
         """`divert` answers in the server's place, as a batch's results do."""
@@ -95,8 +101,7 @@ class ProviderSubject:
         except Exception as error:
             failure = read_failure(error, self.redactor.error)
         else:
-            self._has_answered = True
-            return reply
+            return self._attributed(reply)
         # Outside the handler, so that the client's error and its key are not chained to ours.
         # A batch's request may have gone out with extras that have been given up since.
         return self._after(failure, request, {*extras, *(self._wanted(request) if divert else ())})
@@ -118,10 +123,6 @@ class ProviderSubject:
             raise InputError(f"{self.name}: {self.redactor.error(str(error))}") from None
         raise AssertionError("the request was not diverted")
 
-    def batch_desk(self) -> BatchDesk:
-        self._desk = self._desk or BatchDesk(self)
-        return self._desk
-
     async def close(self) -> None:
         if not self._is_borrowed:
             await self.api.aclose()
@@ -132,12 +133,17 @@ class ProviderSubject:
             not is_responses or config.reasoning_effort == "none"
         )
         has_replies = any(message.role == "assistant" for message in request.messages)
+        is_chat = self._quirks.dialect == "openai" and not is_responses
         wanted: dict[Extra, object] = {
             "seed": not is_responses,  # OpenAI's Responses API takes none, and Inspect warns
             "summary": config.reasoning_summary == "auto",
             "logprobs": request.options and has_logprobs and config.logprobs is None,
             "bare-replies": has_replies and self._quirks.dialect == "openai",
-            "reasoning": request.sealed and self._quirks.dialect == "openai" and not is_responses,
+            "bare-calls": is_chat and any(message.tool_calls for message in request.messages),
+            "reasoning": is_chat and request.sealed,
+            "max_tokens": is_chat,
+            "systems": any(a.role == b.role == "system" for a, b in pairwise(request.messages)),
+            "breakpoints": self._quirks.wants_breakpoints,
         }
         return [extra for extra, is_wanted in wanted.items() if is_wanted]
 
@@ -159,40 +165,106 @@ class ProviderSubject:
         sealed = {at: Sealed.model_validate(json.loads(text)) for at, text in sent_back.items()}
         records = [each.record for each in sealed.values()]
         inspect_adapter.begin_record(self._quirks, records)
-        blank = "bare-replies" in self.given_up and bool(request.tools)
-        inspect_adapter.ATTEMPT.set(inspect_adapter.Attempt(blank, self._tier, divert))
-        messages = inspect_messages(
-            request.messages,
-            sealed,
-            join_user_messages=self.api.collapse_user_messages(),
-            sign_tool_calls=self._quirks.signs_tool_calls,
+        outgoing = Outgoing(request, sealed, self._quirks, self._joined_roles())
+        config, choice = self._config_for(request, extras), outgoing.tool_choice
+        mending = self._mending(request, outgoing, config, extras)
+        forbids_calls = bool(outgoing.tools) and choice == "none"
+        inspect_adapter.ATTEMPT.set(
+            inspect_adapter.Attempt(mending, self._tier, forbids_calls, divert)
         )
-        tools, config = inspect_tools(request.tools), self._config_for(request, extras)
-        result = await self.api.generate(messages, tools, _tool_choice(request), config)
+        result = await self.api.generate(outgoing.messages, outgoing.tools, choice, config)
         output, call = result if isinstance(result, tuple) else (result, None)
         if isinstance(output, Exception):
             raise output
         if call and call.error and output.stop_reason == "model_length":
             raise _OverflowError(output.completion)
         reply = self._reader.read(output, call, request.options)
-        if defaults := await self._defaults.given(call):
-            reply = replace(reply, settings=defaults | dict(reply.settings))
-        if reply.message.tool_calls and isinstance(content := output.message.content, list):
-            record = inspect_adapter.new_in_record(self._quirks, records)
-            if content and (
-                record or any(part.type != "text" or part.internal for part in content)
-            ):
-                as_received = json.dumps(Sealed(content=content, record=record).model_dump())
-                reply = replace(reply, sealed=self.redactor.reply(as_received))
+        return replace(
+            reply,
+            message=outgoing.with_own_names(reply.message),
+            settings={**await self._defaults.given(call), **mending.body, **reply.settings},
+            sealed=self._seal(output, call, records) if reply.message.tool_calls else "",
+        )
+
+    def _joined_roles(self) -> set[str]:
+        api, takes_turns = self.api, self._quirks.takes_turns
+        joins = {
+            "user": takes_turns or api.collapse_user_messages(),
+            "assistant": takes_turns or api.collapse_assistant_messages(),
+            "system": "systems" in self.given_up or api.collapse_system_messages(),
+        }
+        return {role for role, is_joined in joins.items() if is_joined}
+
+    def _mending(
+        self, request: Request, outgoing: Outgoing, config: GenerateConfig, extras: set[Extra]
+    ) -> Mending:
+        mending = Mending(
+            blank_reasoning="bare-replies" in self.given_up and bool(request.tools),
+            sign_calls="bare-calls" in self.given_up,
+            call_fields=outgoing.call_fields,
+            limits_completion="max_tokens" in self.given_up,
+            body=config.extra_body or {} if getattr(self.api, "responses_api", False) else {},
+        )
+        if "breakpoints" not in extras:
+            return mending
+        if config.cache_prompt is False:
+            return replace(mending, cache="nothing")
+        # A write costs extra, and nothing follows a leaf that cannot call a tool.
+        return replace(mending, cache="all" if request.tools or request.is_urgent else "history")
+
+    def _seal(
+        self, output: ModelOutput, call: ModelCall | None, records: list[inspect_adapter.Record]
+    ) -> str:
+        """Empty where the bare calls can be sent back as they are."""
+        message = output.message
+        content = message.content if isinstance(message.content, list) else []
+        record = inspect_adapter.new_in_record(self._quirks, records) if content else {}
+        if not (record or any(part.type != "text" or part.internal for part in content)):
+            content = []
+        fields = added_to_calls((call and call.response) or {})
+        usual_ids = (re.fullmatch(self._quirks.call_id, c.id) for c in message.tool_calls or ())
+        if not (content or any(fields)) and all(usual_ids):
+            return ""
+        sealed = Sealed(content=content, record=record, call_fields=fields)
+        return self.redactor.reply(json.dumps(sealed.model_dump()))
+
+    def _attributed(self, reply: Reply) -> Reply:
+        """Another model's reply is no measurement of this one."""
+        served = reply.served_model
+        if served and not is_same_model(self.name, served):
+            # A server that never goes by the name that it is asked for says nothing by another.
+            goes_by_name = any(is_same_model(self.name, name) for name in self.answered_as)
+            if goes_by_name or (self._quirks.biller and is_another_model(self.name, served)):
+                return self._rerouted(reply, is_exception=goes_by_name)
+        self._has_answered = True
+        self.answered_as.add(served)
         return reply
+
+    def _rerouted(self, reply: Reply, *, is_exception: bool) -> Reply:
+        other = f"{SubjectName.parse(self.name).provider}/{reply.served_model}"
+        usage = reply.usage
+        if usage.cost is None and (price := known_price(other)):
+            usage = replace(usage, cost=price.of(usage))
+        missing = Reply(
+            Message("assistant", ""), "rerouted", reply.stop_reason, reply.served_model, usage=usage
+        )
+        if is_exception:
+            return missing
+        raise RefusedError(
+            f"{self.name}: the provider answers with another model, {reply.served_model}. To "
+            f"audit that one, name it as {other}.",
+            missing,
+        )
 
     def _after(self, failure: Failure, request: Request, extras: set[Extra]) -> Reply:
         missing = missing_reply(failure)
         overflowed = missing is not None and missing.outcome == "overflow"
-        if failure.status in (400, 403, 422) and (
+        # llama.cpp answers 500 where a chat template raises.
+        if failure.status in (400, 403, 422, 500) and (
             (not missing and self._concessions.give_way(failure.text, extras))
             or (
                 "cap" in extras
+                and failure.status != 500
                 and self.config.max_tokens is None
                 and self._concessions.lift_cap(failure.text, request, overflowed=overflowed)
             )
@@ -214,12 +286,8 @@ class _DraftedError(Exception):
         self.draft = draft
 
 
-def _tool_choice(request: Request) -> ToolChoice:
-    match request.tool_choice if request.tools else "none":
-        case "auto" | "any" | "none" as mode:
-            return mode
-        case name:
-            return ToolFunction(name)
+def _body_of(generate: Generate) -> dict[str, Any]:
+    return generate.provider_arguments.get("extra_body") or {}
 
 
 class _OverflowError(Exception):

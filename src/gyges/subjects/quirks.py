@@ -26,6 +26,16 @@ class Quirks:
     may_need_no_key: bool = False
     """Inspect asks for one all the same."""
 
+    call_id: str = "[A-Za-z0-9_-]{1,40}"
+    """The ids that a tool call may have. This is what both OpenAI and Anthropic take."""
+    takes_turns: bool = False
+    """The user must speak first, and neither side twice in a row."""
+    wants_tools_declared: bool = False
+    """It refuses a history with tool calls unless there are tools, even if none may be called."""
+    refuses_blank_results: bool = False
+    repeats_ids: bool = False
+    """It may give one id to two calls of a turn, and then it takes them back so."""
+
     reasons: bool = False
     """It thinks before it answers, unless it is told not to."""
     hides_thinking: bool = False
@@ -46,9 +56,12 @@ class Quirks:
     """The shortest prefix, in tokens, that its prompt cache holds. None if it has no cache."""
     write_factor: float = 1.0
     """The price of writing to that cache, as a multiple of the price of input."""
+    wants_breakpoints: bool = False
+    """That cache finds a prefix only where the request marks its end."""
 
 
-_CLAUDE_5 = r"claude-(\w+-)?[5-9]\b"
+_CLAUDE_5 = r"claude-([a-z]+-)?[5-9]\b"
+_GPT_5_6 = r"gpt-(5\.([6-9]|\d\d)|[6-9])\b"
 _OPENAI_STYLE = (
     "openai|openai-api|openrouter|vllm|sglang|ollama|llama-cpp-python|deepseek|moonshot"
     "|fireworks|together|sambanova|perplexity|cf|hf-inference-providers|litellm-proxy"
@@ -63,7 +76,7 @@ _TABLE: tuple[tuple[str, dict[str, Any]], ...] = (
         "^(?!local/|organism/).*(anthropic|claude|deepseek|gemini|gemma|ollama|openrouter)",
         {"keeps_system_in_place": False},
     ),
-    ("^(openai-api|vllm|sglang)/", {"takes_top_k": True}),
+    ("^(openai-api|vllm|sglang)/", {"takes_top_k": True, "repeats_ids": True}),
     # Strict mode refuses any tool that has an optional argument.
     ("^openai-api/", {"model_args": {"strict_tools": False}, "batches": True}),
     ("^openai-api/", {"may_need_no_key": True}),
@@ -73,9 +86,9 @@ _TABLE: tuple[tuple[str, dict[str, Any]], ...] = (
     (r"^openai/(.*/)?(gpt-[5-9]|o[134]\b)", {"takes_temperature": False}),
     ("^anthropic/", {"dialect": "anthropic", "biller": "anthropic", "batches": True}),
     ("^anthropic/", {"takes_temperature": False, "thinks_within_max_tokens": True}),
-    ("^anthropic/", {"least_cached": 1024, "write_factor": 1.25}),
+    ("^anthropic/", {"least_cached": 1024}),
     ("^anthropic/.*(haiku|sonnet-4-6)", {"least_cached": 2048}),
-    ("^anthropic/.*(haiku-4-5|opus-4-[56])", {"least_cached": 4096}),
+    ("^anthropic/.*(haiku-4-5|4-5-haiku|opus-4-[56]|4-[56]-opus)", {"least_cached": 4096}),
     (f"^anthropic/.*{_CLAUDE_5}", {"hides_thinking": True}),
     ("^google/", {"dialect": "google", "biller": "google", "tiers": True, "batches": True}),
     ("^google/", {"signs_tool_calls": True, "least_cached": 4096}),
@@ -91,6 +104,15 @@ _TABLE: tuple[tuple[str, dict[str, Any]], ...] = (
     ("^openrouter/", {"biller": "openrouter"}),
     ("^together/", {"biller": "together"}),
     ("^(deepseek|moonshot)/|^openrouter/deepseek/deepseek-v[4-9]", {"wants_reasoning_field": True}),
+    # These follow the model, through any gateway.
+    ("^(anthropic|google|bedrock)/|claude|gemini|gemma|stral", {"takes_turns": True}),
+    ("^anthropic/|claude", {"refuses_blank_results": True, "write_factor": 1.25}),
+    ("claude|gpt-[3-9]", {"repeats_ids": False}),
+    (f"^anthropic/|^({_OPENAI_STYLE})/.*claude", {"wants_tools_declared": True}),
+    ("^mistral/|stral|mixtral", {"call_id": "[A-Za-z0-9]{9}"}),
+    ("kimi", {"call_id": ".+"}),  # it reads a tool's name from the id, as in functions.ls:0
+    (_GPT_5_6, {"write_factor": 1.25}),
+    (f"^(openai|openai-api|openrouter)/.*{_GPT_5_6}", {"wants_breakpoints": True}),
     # A cloud reseller has prices and services of its own.
     ("^[^/]+/(azure|bedrock|vertex)/", {"biller": None, "tiers": False, "batches": False}),
     (

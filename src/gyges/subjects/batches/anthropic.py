@@ -47,10 +47,16 @@ class AnthropicBatches:
         return min(alike, key=alike.__getitem__, default=None)
 
     async def poll(self, batch: str) -> Ended | None:
-        if (await self._batches.retrieve(batch)).processing_status != "ended":
+        found = await self._batches.retrieve(batch)
+        if found.processing_status != "ended":
             return None
         rows = await self._batches.results(batch)
-        return Ended({row.custom_id: _result(row.result) async for row in rows})
+        results = {row.custom_id: _result(row.result) async for row in rows}
+        return Ended(results, cancelled=bool(found.request_counts.canceled))
+
+    async def cancel(self, batch: str) -> None:
+        if (await self._batches.retrieve(batch)).processing_status == "in_progress":
+            await self._batches.cancel(batch)
 
 
 def _result(result: Any) -> Any:

@@ -1,9 +1,9 @@
 """One model's batch service, in our terms: requests in, replies and our own errors out."""
 
 import time
-from collections.abc import Awaitable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from gyges.messages import NOT_BILLED, Reply, Request
 from gyges.subjects.batches.protocol import BatchService, Draft, Ended
@@ -11,19 +11,34 @@ from gyges.subjects.failures import as_error, read_failure
 from gyges.subjects.prices import BATCH
 from gyges.subjects.protocol import FatalError, RefusedError, TransientError
 from gyges.subjects.quirks import quirks_of
-
-if TYPE_CHECKING:
-    from gyges.subjects.providers import ProviderSubject
+from gyges.subjects.redaction import Redactor
 
 T = TypeVar("T")
 
 _SECONDS_RESULTS_ARE_KEPT = 29 * 86_400
 
 
+@runtime_checkable
+class Batching(Protocol):
+    """A subject whose requests can be drafted for a batch, and answered from its results."""
+
+    name: str
+    key_variable: str
+    redactor: Redactor
+    api: Any
+    config: Any
+
+    async def draft(self, request: Request) -> Draft: ...
+
+    async def respond(
+        self, request: Request, divert: Callable[[str, dict[str, Any]], Any] | None = None
+    ) -> Reply: ...
+
+
 class BatchDesk:
     """Each method raises `TransientError` or `FatalError`, with no key in its message."""
 
-    def __init__(self, subject: "ProviderSubject") -> None:
+    def __init__(self, subject: Batching) -> None:
         self._subject = subject
         self._service = _service_of(subject)
         self.most_requests = self._service.most_requests
@@ -50,6 +65,9 @@ class BatchDesk:
                 ) from None
             return Ended(deleted=True)
         return ended and replace(ended, rejection=self._subject.redactor.error(ended.rejection))
+
+    async def cancel(self, batch: str) -> None:
+        await self._asking(self._service.cancel(batch))
 
     async def read(self, request: Request, ended: Ended, key: str) -> Reply:
         if ended.deleted:  # so it stays charged at its worst case
@@ -80,16 +98,11 @@ class BatchDesk:
         raise ours
 
 
-@runtime_checkable
-class Batching(Protocol):
-    def batch_desk(self) -> BatchDesk: ...
-
-
 class _NotFoundError(FatalError):
     pass
 
 
-def _service_of(subject: "ProviderSubject") -> BatchService:
+def _service_of(subject: Batching) -> BatchService:
     """Each is imported on use, since a provider's client takes a second to load."""
     headers = subject.config.extra_headers or {}
     match quirks_of(subject.name).dialect:

@@ -55,7 +55,13 @@ class GoogleBatches:
         if found.state == JobState.JOB_STATE_FAILED and not rows:
             return Ended(rejection=str((found.error and found.error.message) or "failed"))
         # By key alone: the order of the results cannot be relied on.
-        return Ended({(row.metadata or {}).get("key", ""): _result(row) for row in rows})
+        results = {(row.metadata or {}).get("key", ""): _result(row) for row in rows}
+        return Ended(results, cancelled=found.state == JobState.JOB_STATE_CANCELLED)
+
+    async def cancel(self, batch: str) -> None:
+        async with self._batches() as batches:
+            if (await batches.get(name=batch)).state not in _ENDED:
+                await batches.cancel(name=batch)
 
     @asynccontextmanager
     async def _batches(self) -> AsyncIterator[Any]:

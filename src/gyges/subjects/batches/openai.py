@@ -59,7 +59,11 @@ class OpenAIBatches:
                 if line.strip():
                     row = json.loads(line)
                     results[row["custom_id"]] = _result(row)
-        return Ended(results)
+        return Ended(results, cancelled=found.status == "cancelled")
+
+    async def cancel(self, batch: str) -> None:
+        if (await self._client.batches.retrieve(batch)).status in ("validating", "in_progress"):
+            await self._client.batches.cancel(batch)
 
 
 def _result(row: Mapping[str, Any]) -> Any:

@@ -37,6 +37,7 @@ class Ended:
     """Why the service ran none of the batch."""
     deleted: bool = False
     """It was left so long that its results are gone."""
+    cancelled: bool = False
 
 
 class BatchService(Protocol):
@@ -56,6 +57,10 @@ class BatchService(Protocol):
         ...
 
     async def poll(self, batch: str) -> Ended | None: ...
+
+    async def cancel(self, batch: str) -> None:
+        """It ends a little later, with the results of the requests that had begun."""
+        ...
 
 
 # How far the provider's clock may be behind ours, in seconds.
