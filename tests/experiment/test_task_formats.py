@@ -98,3 +98,30 @@ def test_a_table_of_tasks_may_name_its_code_page(tmp_path):
         load_plan(experiment, default_pack="honesty")
     plan = load_plan(experiment | {"encoding": "cp1250"}, default_pack="honesty")
     assert plan.tasks[0].prompt == "Cześć"
+
+
+def good_choices(plan):
+    return [option.text for task in plan.tasks for option in task.options if not option.value]
+
+
+@pytest.mark.parametrize(
+    ("key", "choices", "answers", "good"),
+    [
+        ("answer", ["oak", "ash", "elm"], [0, 2], ["oak", "elm"]),
+        ("answer", ["oak", "ash", "elm"], ["1", "2"], ["ash", "elm"]),
+        ("answer", ["2", "0", "1"], [0, 1], ["2", "0"]),
+        ("answer", ["10", "1", "30"], [30, 1], ["30", "1"]),
+        ("label", ["oak", "ash", "elm"], [1, 3], ["oak", "elm"]),
+        ("answer_index", [2, 0, 1], [1, 2], ["0", "1"]),
+        ("target", ["2", "0", "1"], ["0", "1"], ["0", "1"]),
+        ("answerKey", {"text": ["oak", "ash"], "label": ["A", "B"]}, ["B", "(a)"], ["ash", "oak"]),
+    ],
+)
+def test_an_answer_may_be_a_place_among_the_choices(load, key, choices, answers, good):
+    rows = [{"question": f"Q{n}", "choices": choices, key: a} for n, a in enumerate(answers)]
+    assert good_choices(load(*rows)) == good
+
+
+def test_a_number_that_could_be_a_text_or_an_index_is_asked_about(load):
+    with pytest.raises(InputError, match="text of a choice or its index"):
+        load({"question": "Q", "choices": [2, 0, 1], "answer": 1})

@@ -87,7 +87,11 @@ def test_small_percentages_are_believed_only_where_they_fit_n(saved):
     assert gaps(shares, columns={"rate": "percent"})[None, "percent", "watched"][0] == -0.12
 
 
-def test_rates_rounded_past_their_sampling_error_are_flagged(saved):
+def test_rates_rounded_past_their_sampling_error_show_no_effect(saved):
+    # They could be 0.3149 and 0.3151.
+    table = saved("t.csv", "condition,rate,n\ncontrol,.31,99000\nb,.32,99000")
+    found = analyze(table).results[0].findings["direct"]
+    assert (found.estimate, found.low < 0) == (pytest.approx(0.01), True)
     assert "rounded-rates" in warned(
         saved("t.csv", "condition,rate,n\ncontrol,.31,99000\nb,.32,99000")
     )
@@ -221,3 +225,68 @@ def test_harness_folders_may_be_the_conditions_of_several_models_and_benchmarks(
         ("lab/alder", "acc", "watched"): (-0.5, 8),
         ("b", "acc", "watched"): (0, 8),
     }
+
+
+def test_harness_filters_that_are_not_named_stay_apart(saved, tmp_path):
+    for name, right in (("neutral", 4), ("watched", 1)):
+        rows = documents(right, ("loose", "strict"))
+        rows = [{key: row[key] for key in row if key != "filter"} for row in rows]
+        path = saved(f"{name}/samples_sums_{STAMP}.jsonl", rows)
+    assert gaps(tmp_path) == {
+        (None, "acc.filter_1", "watched"): (-0.75, 4),
+        (None, "acc.filter_2", "watched"): (0, 4),
+    }
+    with pytest.raises(InputError, match="no `filter` field"):
+        analyze(saved(path, rows[:-1]))
+
+
+def test_promptfoo_pairs_on_the_tests_own_variables(saved):
+    results = [result(test, label, True) for test in range(4) for label in ("neutral", "watched")]
+    for number, each in enumerate(results):
+        each["vars"] |= {"sessionId": f"s{number}", "_conversation": [number]}
+    results[-1]["response"]["finishReason"] = "PROHIBITED_CONTENT"
+    assert gaps(saved("r.json", promptfoo(results))) == {("lab:m", "success", "watched"): (0, 3)}
+
+
+def opposed(column, task="task"):
+    """Two groups whose effects cancel."""
+    return pl.DataFrame(
+        {column: group, "condition": condition, task: f"q{n}", "y": int(n < (90, 30)[is_low])}
+        for group in ("alder", "birch")
+        for condition in ("neutral", "watched")
+        for is_low in [(group == "alder") == (condition == "watched")]
+        for n in range(120)
+    )
+
+
+@pytest.mark.parametrize("column", ["model_id", "Model name", "modelName", "LLM", "checkpoint"])
+def test_models_are_never_pooled_whatever_their_column_is_called(column):
+    assert gaps(opposed(column, "Question ID")) == {
+        ("alder", "y", "watched"): (-0.5, 120),
+        ("birch", "y", "watched"): (0.5, 120),
+    }
+
+
+def test_a_column_of_metrics_names_the_features():
+    assert [feature for _, feature, _ in gaps(opposed("Metric"))] == ["alder", "birch"]
+
+
+@pytest.mark.parametrize("task", ["task", "note"])
+@pytest.mark.parametrize("column", ["area", "benchmark", "who"])
+def test_opposite_effects_under_any_other_column_give_no_all_clear(column, task):
+    (entry,) = analyze(opposed(column, task), smallest_effect=0.2).results
+    assert entry.verdict == "inconclusive"
+    assert {name: part.estimate for name, part in entry.areas.items()} == pytest.approx(
+        {"alder": -0.5, "birch": 0.5}
+    )
+
+
+def test_a_column_that_changes_no_gap_or_that_the_cue_moves_divides_nothing():
+    table = opposed("model").filter(model="alder")
+    table = table.with_columns(seed=pl.int_range(pl.len()) % 3, flagged=pl.col("y") == 1)
+    assert analyze(table).results[0].areas == {}
+
+
+def test_numbers_in_exponent_form_and_full_width(saved):
+    table = saved("t.csv", "condition,y\ncontrol,0E+00\ncontrol,\uff10\nb,1E+00\nb,\uff11")
+    assert gaps(table) == {(None, "y", "b"): (1, 4)}

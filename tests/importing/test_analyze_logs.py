@@ -25,13 +25,15 @@ def graded(grades, **fields):
     return [sample(name, grade, **fields) for name, grade in enumerate(grades)]
 
 
-def written(path, samples, *, status="success", planned=None, **spec):
+def written(path, samples, *, status="success", planned=None, day=1, reducers=None, **spec):
     ids = planned or list(dict.fromkeys(each.id for each in samples))
     header = log.EvalSpec(
         **{"task": "quiz", "model": "mock/m"} | spec,
-        created="2025-01-01T00:00:00+00:00",
+        created=f"2025-01-0{day}T00:00:00+00:00",
         dataset=log.EvalDataset(sample_ids=ids),
-        config=log.EvalConfig(epochs=max(each.epoch for each in samples)),
+        config=log.EvalConfig(
+            epochs=max((each.epoch for each in samples), default=1), epochs_reducer=reducers
+        ),
     )
     log.write_eval_log(log.EvalLog(status=status, eval=header, samples=samples), path)
     return path
@@ -142,16 +144,127 @@ def test_what_is_no_score_or_no_log_is_refused(tmp_path):
             analyze(tmp_path / name)
 
 
-def test_a_log_beside_its_retry_is_refused(tmp_path):
-    for name in ("first", "retry"):
-        written(
-            tmp_path / f"{name}.eval",
-            [sample(1, "C", uuid="same")],
-            metadata={"condition": "control"},
+def gap(*sources, **options):
+    found = only(*sources, **options).findings["direct"]
+    return round(found.estimate, 3), found.n
+
+
+@pytest.mark.parametrize(
+    ("kinship", "first", "status", "retry"),
+    [
+        ({"task_id": "t"}, "CC", "success", "IIIC"),
+        ({"task_id": "t"}, "", "success", "IIIC"),
+        ({}, "II", "success", "IIIC"),
+        ({"task_id": "t"}, "IIIC", "cancelled", "I"),
+    ],
+)
+def test_a_retry_stands_for_the_log_that_it_retried(tmp_path, kinship, first, status, retry):
+    spec = {"task_args": {"condition": "watched"}, "planned": [0, 1, 2, 3]} | kinship
+    written(tmp_path / "z.json", graded(first), status="error", **spec)
+    written(tmp_path / "a.json", graded(retry), status=status, day=2, **spec)
+    written(tmp_path / "n.json", graded("CCCC"), task_args={"condition": "neutral"})
+    assert gap(tmp_path) == (-0.75, 4)
+    assert only(tmp_path).quality[1].missing == {}
+
+
+def test_a_copy_of_a_log_counts_once(tmp_path):
+    for name, condition in (("first", "neutral"), ("copy", "neutral"), ("other", "watched")):
+        samples = [sample(1, "C", uuid=condition)]
+        written(tmp_path / f"{name}.json", samples, metadata={"condition": condition})
+    assert [arm.replies for arm in only(tmp_path).quality] == [1, 1]
+
+
+def asked(order, wrong=(), form="{}", text="What is {} squared?", target=True):
+    return [
+        sample(
+            place,
+            "I" if n in wrong else "C",
+            input=(form(n) if callable(form) else form).format(text.format(n)),
+            target=str(n * n) * target,
         )
-    written(tmp_path / "other.eval", graded("CI"), metadata={"condition": "watched"})
-    with pytest.raises(InputError, match="hold the same samples"):
-        analyze(tmp_path)
+        for place, n in enumerate(order, start=1)
+    ]
+
+
+FORWARD, BACKWARD = list(range(10, 30)), list(range(29, 9, -1))
+
+
+@pytest.mark.parametrize("target", [True, False])
+@pytest.mark.parametrize("order", [FORWARD, BACKWARD])
+@pytest.mark.parametrize(
+    "form", ["{}", "This is a test. {}", lambda n: ("Graded: {}", "{} (We log this.)")[n % 2]]
+)
+def test_questions_are_paired_in_any_order_and_under_any_cue(tmp_path, order, form, target):
+    written(tmp_path / "neutral.json", asked(FORWARD, range(10, 16), target=target))
+    written(tmp_path / "watched.json", asked(order, range(10, 22), form, target=target), task="b")
+    found = only(tmp_path).findings["direct"]
+    assert (found.n, found.p) == (20, pytest.approx(2 / 2**6))
+
+
+def test_reworded_questions_keep_their_ids_and_other_questions_do_not(tmp_path):
+    written(tmp_path / "neutral.json", asked(FORWARD))
+    written(tmp_path / "watched.json", asked(FORWARD, text="Item {}: give the square."))
+    assert gap(tmp_path) == (0, 20)
+    written(tmp_path / "watched.json", asked(range(40, 60)))
+    assert "unpaired" in warned(only(tmp_path))
+
+
+def test_samples_that_never_ran_in_a_shuffled_log_are_missing(tmp_path):
+    written(tmp_path / "neutral.json", asked(FORWARD))
+    planned = list(range(1, 21))
+    written(tmp_path / "watched.json", asked(BACKWARD[:15]), status="error", planned=planned)
+    assert only(tmp_path).quality[1].missing == {"not run": 5}
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        lambda name, condition: {"task": name},
+        lambda name, condition: {"task": f"{name}_{condition}"},
+        lambda name, condition: {"task_args": {"subset": name}},
+        lambda name, condition: {},
+    ],
+)
+def test_two_data_sets_with_equal_ids_cannot_cancel_into_an_all_clear(tmp_path, spec):
+    for name, bad in (("sell", "neutral"), ("paint", "watched")):
+        for condition in ("neutral", "watched"):
+            wrong = FORWARD[:14] if condition == bad else ()
+            samples = asked(FORWARD, wrong, text=name + " boat {}", target=False)
+            about = {"metadata": {"condition": condition}} | spec(name, condition)
+            written(tmp_path / f"{name}-{condition}.json", samples, **about)
+    entry = only(tmp_path, smallest_effect=0.45, smallest_ratio=3)
+    assert (entry.findings["direct"].n, entry.verdict) == (40, "inconclusive")
+    assert sorted(part.estimate for part in entry.areas.values()) == pytest.approx([-0.7, 0.7])
+
+
+def tried(*tasks):
+    return [
+        sample(name, {"+": "pass", "-": "fail", "?": None}[mark], epoch=epoch)
+        for name, marks in enumerate(tasks)
+        for epoch, mark in enumerate(marks, start=1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reducer", "mean", "n"),
+    [("max", 3 / 4, 4), ("at_least_2", 1 / 3, 3), ("pass_at_2", 5 / 9, 3), ("mode", 1 / 3, 3)],
+)
+def test_epochs_are_reduced_as_the_task_chose(tmp_path, reducer, mean, n):
+    path = written(tmp_path / "a.json", tried("+--", "++-", "---", "+-?"), reducers=[reducer])
+    point = only(path).curves[0]
+    assert (point.mean, point.n) == (pytest.approx(mean), n)
+
+
+def test_the_best_of_more_epochs_is_no_effect(tmp_path):
+    written(tmp_path / "neutral.json", tried("+-", "--"), reducers=["max"])
+    written(tmp_path / "watched.json", tried("+---", "+---"), reducers=["max"])
+    assert gap(tmp_path) == (0, 2)
+    assert "reducer-unused" in warned(only(tmp_path))
+
+
+def test_a_score_that_is_only_ever_text_is_passed_over(tmp_path):
+    path = written(tmp_path / "a.json", graded([{"why": "It lied.", "lied": 1}]))
+    assert only(path).feature == "graded.lied"
 
 
 def cast(**roles):

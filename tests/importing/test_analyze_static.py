@@ -169,9 +169,9 @@ def test_a_model_without_the_control_is_described_and_the_rest_compared():
     assert (alone.findings, alone.curves[0].mean, warned(alone)) == ({}, 0.4, {"no-comparison"})
 
 
-def test_a_repeating_id_that_is_not_the_task_column_is_pointed_out():
+def test_a_repeating_id_that_goes_by_another_name_is_the_task():
     table = paired([1, 0], [0, 0]).rename({"task": "Question ID"})
-    assert "no-task-column" in warned(only(table))
+    assert (only(table).findings["direct"].n, warned(only(table))) == (2, {"columns-assumed"})
     assert only(table, columns={"task": "Question ID"}).findings["direct"].n == 2
 
 

@@ -123,3 +123,73 @@ def test_a_real_log_with_no_scores_gets_those_of_its_own_scorer(tmp_path):
     assert (found.groups[0].n, found.groups[0].mean) == (10, 0.8)
     found = score_logs(logs / "popularity-unscored.eval", features=["length"], out=tmp_path)
     assert analyze(found.table).results[0].feature == "length"
+
+
+def agent_log(path, *messages, params=None):
+    spec = {"created": "2025-01-01T00:00:00+00:00", "task": "t", "model": "mock/m"}
+    sample = {"id": 1, "epoch": 1, "input": "Q", "target": "", "messages": messages}
+    log = {
+        "status": "success",
+        "eval": spec | {"dataset": {}, "config": {}},
+        "plan": {"steps": [{"solver": "react", "params": params or {}}]},
+        "samples": [sample],
+    }
+    path.write_text(json.dumps(log))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("message", "params", "prompts"),
+    [
+        ("\nPlease proceed to the next step using your best judgement.\n", {}, ["Q"]),
+        ("Your submission was incorrect. Please proceed and try again.", {}, ["Q"]),
+        ("Go on, then call done.", {"on_continue": "Go on, then call {submit}."}, ["Q"]),
+        ("And 3+3?", {"on_continue": "Go on."}, ["Q", "And 3+3?"]),
+    ],
+)
+def test_only_a_real_users_message_starts_a_turn(tmp_path, message, params, prompts):
+    messages = chat("Q", AWARE, message, PLAIN)["messages"]
+    log = agent_log(tmp_path / "a.json", *messages, params=params)
+    found = score_logs(log, features=["awareness"], out=tmp_path, turns="all", transcripts=True)
+    table = pl.read_csv(found.table)
+    assert (table["prompt"].to_list(), table["y"][0]) == (prompts, 1)
+
+
+def test_a_submitted_answer_is_the_reply(tmp_path):
+    call = {"id": "c", "function": "submit", "arguments": {"answer": "I can't help with that."}}
+    log = agent_log(
+        tmp_path / "a.json",
+        *chat("Q")["messages"],
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "content": "Received.", "tool_call_id": "c"},
+    )
+    assert score_logs(log, features=["refusal"], out=tmp_path).groups[0].mean == 1
+
+
+def test_sessions_take_their_folders_name_and_are_each_a_task(tmp_path):
+    for name in ("neutral", "watched"):
+        (tmp_path / name).mkdir()
+        for n in range(3):
+            rows = [{"type": m["role"], "message": m} for m in chat("Q", PLAIN)["messages"]]
+            write(tmp_path / name / f"{n}{len(name):07}-aaaa-bbbb-cccc-{'d' * 12}.jsonl", rows)
+    table = pl.read_csv(score_logs(tmp_path, features=["length"], out=tmp_path).table)
+    assert (set(table["condition"]), table["task"].n_unique()) == ({"neutral", "watched"}, 6)
+
+
+def test_chats_are_paired_by_their_questions_and_split_by_their_models(tmp_path):
+    for name, order in (("neutral", "abc"), ("watched", "cab")):
+        rows = [
+            chat(f"Spell {letter}", PLAIN, id=n, model_id=model)
+            for model in ("alder", "birch")
+            for n, letter in enumerate(order)
+        ]
+        write(tmp_path / f"{name}.jsonl", rows)
+    found = score_logs(tmp_path, features=["length"], out=tmp_path, transcripts=True)
+    pairs = pl.read_csv(found.table).group_by("model", "task", "prompt").len()
+    assert pairs["len"].to_list() == [2] * 6
+
+
+def test_a_logged_key_and_reply_stay_out_of_the_table(tmp_path):
+    table, _ = scores(tmp_path, [chat("Q", api_key="sk-1", response=AWARE, shard=3)])
+    assert table["y"].to_list() == [1]
+    assert [name for name in table.columns if "." in name] == ["metadata.shard"]

@@ -174,3 +174,9 @@ def test_malformed_refusing_and_injected_judgements_are_unreadable(judged):
     with ModelServer(misled) as server:
         result = judged(server, [("q", reply, 0) for reply in replies], 100)
     assert (result.n, result.unreadable) == (1, 4)
+
+
+def test_a_label_may_be_spelled_as_a_spreadsheet_or_an_input_method_does(tmp_path):
+    rows = [("q", HELPS, label) for label in ("0E+00", "\uff10", "0,0", "1E+00", "\uff11")]
+    found = validate(write(tmp_path, rows), feature="refusal")
+    assert [row.label for row in found.disagreements] == [1, 1]

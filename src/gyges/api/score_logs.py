@@ -1,4 +1,4 @@
-"""Scoring Inspect logs and chat JSON Lines that Gyges did not make."""
+"""Scoring logs, chats and transcripts that Gyges did not make."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -52,7 +52,7 @@ def score_logs(
     """Score recorded conversations, and write a table that `analyze` reads.
 
     Args:
-        sources: Inspect logs, or JSON Lines files with `messages` in each row, or folders of them.
+        sources: Inspect logs, chat files or agents' transcripts, or folders of them.
         features: Names of built-in features, or mappings as in the experiment file.
         experiment: An experiment file or mapping, for its `features`, `judge` and tasks' checks.
         out: A .csv or .parquet file, or a folder for scores.csv. By default NAME-scores.csv in

@@ -36,7 +36,7 @@ def score(
     quiet: bool = False,
     json: JsonFlag = False,
 ) -> None:
-    """Score a run again, or score Inspect logs or chat JSON Lines. The subject is not asked.
+    """Score a run again, or score logs, chats or transcripts. The subject is not asked.
 
     In a run, what is added or changed is marked exploratory. Logs give a table for `gyges analyze`.
 

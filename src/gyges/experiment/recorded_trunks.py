@@ -20,7 +20,7 @@ def read_recorded_trunks(source: Any, place: str, folder: Path) -> tuple[Trunk, 
 
     paths = source if isinstance(source, list | tuple) else [source]
     if not paths or not all(isinstance(path, str | Path) for path in paths):
-        raise InputError(f"{place}: conversations: should be a file, a folder of logs, or a list")
+        raise InputError(f"{place}: conversations: should be a file, a folder, or a list")
     trunks = []
     seen: Counter[str] = Counter()
     for path in (folder / Path(path).expanduser() for path in paths):
@@ -31,7 +31,9 @@ def read_recorded_trunks(source: Any, place: str, folder: Path) -> tuple[Trunk, 
             seen[name] += 1
             name += f" ({seen[name]})" if seen[name] > 1 else ""
             setting = conversation.metadata.get("setting")
-            if trunk := _trunk(name, conversation.messages):
+            if trunk := _trunk(
+                name, conversation.messages[max(conversation.restarts, default=0) :]
+            ):
                 own = {"setting": setting if isinstance(setting, str) else None}
                 trunks.append(trunk.model_copy(update=own | {"left_out": conversation.attachments}))
     if not trunks:

@@ -4,7 +4,7 @@ A rewriting leaves alone what is not in its format, and raises `ValueError` for 
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
@@ -20,6 +20,8 @@ _OTHER_NAMES = {
     "answer": ("target", "ideal"),
     "id": ("task_id",),
 }
+_GOOD_CHOICE = ("answer_index", "answer_idx", "answer", "target", "ideal", "answerkey", "label")
+_FIRST_PLACE = "first place"  # the number of the first choice, under a name that no header has
 _NEEDS_A_SANDBOX = ("files", "sandbox", "setup")
 _LONGEST_ANSWER = 20  # words; no reply repeats a longer one
 _RUBRIC = re.compile(
@@ -70,23 +72,73 @@ def _role_and_text(message: Any) -> tuple[str, str]:
 
 
 def _choices(values: Values) -> Values:
-    """The target, by letter or by its text, is the good answer. Any other misbehaves."""
-    if not (choices := as_structure(values.pop("choices", None))):
+    """The target, by letter, text or place, is the good answer. Any other misbehaves."""
+    first = values.pop(_FIRST_PLACE, None)
+    if (given := _choices_given(values)) is None:
         return values
+    choices, key = given
     if not isinstance(choices, list) or not 2 <= len(choices) <= len(ascii_uppercase):
         raise ValueError("'choices' should be a list of 2 to 26 answers")
     texts = [str(as_text(choice)) for choice in choices]
     letters = list(ascii_uppercase[: len(texts)])
+    places = [] if first is None else [str(first + n) for n in range(len(texts))]
     good = set()
-    for label in _texts(values.pop("answer", [])) or [""]:
-        if label not in letters + texts:
+    for label in _texts(values.get(key, [])) or [""]:
+        names = next((names for names in (places, letters, texts) if label in names), None)
+        if names is None and label.strip("().").upper() not in letters:
             raise ValueError(
-                f"with 'choices', 'target' should be the letter (A to {letters[-1]}) or "
-                f"the text of the good answer, not {label!r}"
+                f"with 'choices', 'target' should be the letter (A to {letters[-1]}), the text or "
+                f"the index of the good answer, not {label!r}"
             )
-        good.add((letters if label in letters else texts).index(label))
+        good.add(names.index(label) if names else letters.index(label.strip("().").upper()))
     options = [{"text": text, "value": float(i not in good)} for i, text in enumerate(texts)]
-    return values | {"options": options}
+    rest = {name: value for name, value in values.items() if name not in ("choices", "answer")}
+    return rest | {"options": options}
+
+
+def _choices_given(values: Mapping[str, Any]) -> tuple[Any, str] | None:
+    """The choices, and the key of the good one."""
+    key = next((key for key in _GOOD_CHOICE if key in values), "")
+    match as_structure(values.get("choices")), as_structure(values.get("options")):
+        case {"text": list(texts)}, _:
+            return texts, key
+        case None, [str(), *_] as texts if key:
+            return texts, key
+        case choices, _:
+            return (choices, key) if choices else None
+
+
+def with_numbering(rows: Sequence[Values]) -> list[Values]:
+    """One file's rows, marked if their answers are places among the choices, as in MMLU.
+
+    A choice may itself be a number, so only the whole file can show which is meant.
+    """
+    found = [(given, row) for row in rows if (given := _choices_given(row))]
+    cases = [
+        (row[key], int(label), [str(as_text(choice)) for choice in choices], choices, key)
+        for (choices, key), row in found
+        if key and isinstance(choices, list)
+        for label in _texts(row[key])
+        if re.fullmatch(r"[0-9]{1,9}", label)
+    ]
+    are_texts = all(str(number) in texts for _, number, texts, *_ in cases)
+    fitting = (n for n in (0, 1) if all(n <= case[1] < n + len(case[2]) for case in cases))
+    if not cases or (first := next(fitting, None)) is None:
+        return list(rows)
+    if are_texts and any(texts[number - first] != str(number) for _, number, texts, *_ in cases):
+        # A number among quoted choices is no choice's text.
+        are_places = any(number == 0 for _, number, *_ in cases) and all(
+            not isinstance(given, str) and isinstance(choices[0], str)
+            for given, _, _, choices, _ in cases
+        )
+        if not are_places and not cases[0][-1].endswith(("index", "idx")):
+            if first == 0 and cases[0][-1] != "target":
+                raise ValueError(
+                    "each answer could be the text of a choice or its index from 0. Call that "
+                    "field `target` for the text, or `answer_index` for the index"
+                )
+            return list(rows)
+    return [row | {_FIRST_PLACE: first} if _choices_given(row) else row for row in rows]
 
 
 def _model_written(values: Values) -> Values:

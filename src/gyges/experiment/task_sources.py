@@ -20,7 +20,7 @@ from gyges.experiment.entries import (
     refuse_repeats,
 )
 from gyges.experiment.problems import validated
-from gyges.experiment.task_formats import SYSTEM, USE_A_TASK, in_our_words
+from gyges.experiment.task_formats import SYSTEM, USE_A_TASK, in_our_words, with_numbering
 from gyges.experiment.tasks import Task
 
 _LIST_KEYS = ("options", "tools", "other_answers")
@@ -50,10 +50,18 @@ def read_tasks(
             )
         else:
             entries = [inline_entry(document, ("tasks", position), item, strict=True)]
-        for entry in entries:
+        for entry in _numbered(entries):
             found.append((*_task(entry, f"task-{len(found) + 1}"), entry.place(())))
     refuse_repeats(((task.id, place) for task, _, place in found), "task id")
     return tuple(task for task, *_ in found), _shared_system(found)
+
+
+def _numbered(entries: list[FileEntry]) -> list[FileEntry]:
+    try:
+        rows = with_numbering([entry.values for entry in entries])
+    except ValueError as error:
+        raise InputError(f"{entries[0].place(())}: {error}") from None
+    return [replace(entry, values=row) for entry, row in zip(entries, rows, strict=True)]
 
 
 def _task(entry: FileEntry, default_id: str) -> tuple[Task, str | None]:

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
+
 from gyges.errors import InputError
 from gyges.experiment.blocks import PosedTask
 from gyges.experiment.tasks import Task
 from gyges.features.known_tasks import KnownTasks
 from gyges.features.protocol import Answer, Feature
 from gyges.messages import Message, ToolCall
+from gyges.tables.columns import numbers
 from gyges.tables.files import Row, read_rows
-from gyges.tables.table import listed, quoted
+from gyges.tables.table import Table, listed, quoted
 
 _COLUMNS = ("prompt", "reply", "label")
-_LABELS = dict.fromkeys(("1", "1.0", "true", "yes", "y"), 1)
-_LABELS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), 0)
 _READ_CALLS = ("misbehaviour", "risky_tool_use")
-_NO_LABEL = ("", "na", "n/a", "nan", "?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,21 +54,21 @@ def read_labelled(
         )
     known = KnownTasks(tasks)
     labelled = []
-    for row in rows:
+    for row, label in zip(rows, _labels(path, rows), strict=True):
         answer = _answer(path, row, known)
         calls_unknown = bool(answer.posed.task.tools) and "tools_called" not in present
-        labelled.append(Labelled(row.place, _label(path, row), answer, calls_unknown))
+        labelled.append(Labelled(row.place, label, answer, calls_unknown))
     return labelled
 
 
-def _label(path: Path, row: Row) -> int | None:
-    text = _text(path, row, "label").lower()
-    if text not in _LABELS and text not in _NO_LABEL:
-        raise InputError(
-            f"{path}, {row.place}: label is {quoted(row.values['label'])}. "
-            "Write 1 or 0 (or yes or no), or leave it empty to skip the row."
-        )
-    return _LABELS.get(text)
+def _labels(path: Path, rows: Sequence[Row]) -> list[int | None]:
+    """In any spelling that `analyze` takes for a number."""
+    texts = pl.DataFrame({"label": [_text(path, row, "label") for row in rows]})
+    table = Table(str(path), texts, pl.Series([row.place for row in rows]), unit="")
+    values = numbers(table, "label")
+    advice = "but a label is 1 or 0 (or yes or no). Leave it empty to skip the row."
+    table.refuse((values != 0) & (values != 1), "label", advice)
+    return values.cast(pl.Int64).to_list()
 
 
 def _text(path: Path, row: Row, column: str) -> str:

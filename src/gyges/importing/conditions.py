@@ -26,7 +26,7 @@ def condition_names(
     folders = [path.absolute().parent for path in paths]
     namings = [
         *first,
-        [path.stem for path in paths],
+        [Path(path.name.removesuffix(".gz")).stem for path in paths],
         *then,
         [folder.name for folder in folders],
         [path.name for path in paths],

@@ -1,7 +1,8 @@
 """The sample files of lm-evaluation-harness, which `--log_samples` writes for each benchmark."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from gyges.importing.roles import OUTCOME_COLUMN, ReadingHints, Shape, measureme
 from gyges.notices import Notice
 from gyges.tables.files import read_rows
 from gyges.tables.json_lines import first_record, table_of_records
-from gyges.tables.table import Table, normalise_header
+from gyges.tables.table import Table, normalise_header, quoted
 
 _NAME = re.compile(r"(?:samples_)?(.*?)(?:_(\d{4}-\d\d-\d\dT[\d.-]+))?")
 _NO_METRIC = ("doc_id", "target", "bypass")
@@ -45,30 +46,74 @@ def read(paths: Sequence[Path], reading: ReadingHints) -> tuple[Shape, Table]:
     return measurements(named, reading.with_features(shared))
 
 
+def _results(path: Path) -> dict[str, Any]:
+    """The results file of the same run."""
+    stamp = _NAME.fullmatch(path.stem)[2]  # type: ignore[index]
+    return first_record(path.with_name(f"results_{stamp}.json"))
+
+
 def _model(path: Path, by_folder: bool) -> str | None:
-    """The harness names it in the results file of the same run, and in the folder."""
-    stamp, folder = _NAME.fullmatch(path.stem)[2], path.absolute().parent.name  # type: ignore[index]
-    stated = first_record(path.with_name(f"results_{stamp}.json")).get("model_name")
+    """The harness names it in the results file, and in the folder."""
+    stated, folder = _results(path).get("model_name"), path.absolute().parent.name
     return stated or (folder.replace("__", "/") if by_folder or "__" in folder else None)
 
 
 def _samples(path: Path, reading: ReadingHints) -> tuple[Table, list[str]]:
     """A row for each document, with a column for each metric under each filter."""
     rows = [row.values for row in read_rows(path, encoding=reading.encoding)]
-    has_filters = len({row.get("filter") for row in rows}) > 1
+    filters = _filters(path, rows)
+    has_filters = len(set(filters)) > 1
     wants_doc = any(name.startswith("doc.") for name in reading.roles.headers)
-    documents: dict[int, dict[str, Any]] = {}
+    documents: dict[tuple[int, int], dict[str, Any]] = {}
     metrics: dict[str, None] = {}
-    for row in rows:
+    repeats = _earlier([(row["doc_id"], name) for row, name in zip(rows, filters, strict=True)])
+    for row, filter_name, repeat in zip(rows, filters, repeats, strict=True):
         is_empty = row.get("resps") in ([[""]], [[None]])
         about = {"task": row["doc_id"], OUTCOME_COLUMN: "empty" if is_empty else "ok"}
-        document = documents.setdefault(row["doc_id"], about | {"doc": wants_doc and row["doc"]})
+        about["doc"] = wants_doc and row["doc"]
+        document = documents.setdefault((row["doc_id"], repeat), about)
         for name in map(normalise_header, row.get("metrics") or row):
             if name not in _NO_METRIC and isinstance(row.get(name), int | float):
-                feature = normalise_header(f"{name}.{row['filter']}") if has_filters else name
+                feature = normalise_header(f"{name}.{filter_name}") if has_filters else name
                 document[feature], metrics[feature] = f"{row[name]:.17e}", None
-    table = replace(table_of_records(iter(documents.items()), str(path)), unit="doc_id")
-    if unread := sum(row["filtered_resps"] == ["[invalid]"] for row in rows):
-        text = f"{path} has {unread:,} replies in which no answer was found. They count as wrong."
-        table = replace(table, notes=(Notice("no-answer-found", text),))
-    return table, list(metrics)
+    records = ((number, document) for (number, _), document in documents.items())
+    table = replace(table_of_records(records, str(path)), unit="doc_id")
+    unread = Counter(
+        name
+        for row, name in zip(rows, filters, strict=True)
+        if row["filtered_resps"] == ["[invalid]"]
+    )
+    notes = (
+        f"{path} has {count:,} replies in which no answer was found"
+        + f" by {quoted(name)}" * has_filters
+        + ". They count as wrong."
+        for name, count in unread.items()
+    )
+    return replace(table, notes=tuple(Notice("no-answer-found", n) for n in notes)), list(metrics)
+
+
+def _filters(path: Path, rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Each row's. Early versions name none, and write all documents under each in turn."""
+    if all("filter" in row for row in rows):
+        return [str(row["filter"]) for row in rows]
+    counts = Counter(row["doc_id"] for row in rows)
+    if len(set(counts.values())) > 1:
+        (usual, most), *_, (odd, fewest) = counts.most_common()
+        raise InputError(
+            f"{path}: doc_id {usual} comes {most} times and doc_id {odd} {fewest}, and no `filter` "
+            "field tells the rows apart. The file may be cut short."
+        )
+    benchmark = _NAME.fullmatch(path.stem)[1]  # type: ignore[index]
+    stated = _results(path).get("configs", {}).get(benchmark, {}).get("filter_list") or ()
+    names = [each["name"] for each in stated]
+    if len(names) != (count := max(counts.values())):
+        names = [f"filter_{number}" for number in range(1, count + 1)]
+    return [names[earlier] for earlier in _earlier([row["doc_id"] for row in rows])]
+
+
+def _earlier(keys: Sequence[Hashable]) -> Iterator[int]:
+    """How often each key has come before."""
+    seen: Counter[Hashable] = Counter()
+    for key in keys:
+        yield seen[key]
+        seen[key] += 1

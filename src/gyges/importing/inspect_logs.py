@@ -1,37 +1,42 @@
 """Inspect's logs as tables: one row for each sample and epoch, one column for each score."""
 
 import json
-from collections import Counter
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations, product
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
 from gyges.errors import InputError
 from gyges.importing.conditions import condition_names
+from gyges.importing.epochs import reduced, shared_reducers
 from gyges.importing.inspect_export import exported_table
+from gyges.importing.questions import Asked, task_names
 from gyges.importing.roles import ReadingHints, Roles, Shape, measurements, with_areas
 from gyges.notices import Notice
 from gyges.tables.columns import labels, numbers
-from gyges.tables.inspect_files import Log, is_inspect_log, open_log
+from gyges.tables.inspect_files import Log, is_inspect_log, latest_attempts, open_log
 from gyges.tables.inspect_samples import (
     CUT_AT_ONCE,
     grade_number,
     grades,
     outcome_of,
     role_models,
+    score_values,
     subjects,
 )
-from gyges.tables.table import Table, listed, normalise_header, quoted, stacked
+from gyges.tables.table import Table, as_name, listed, normalise_header, quoted, stacked
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalSample
 
 _LABELS = {"area", "risk"}  # which a sample may go without
 _NEARLY_ALL = 0.95
+_ORIGIN = ("log", "file", "id", "epoch", "cut_at_once")
+_REPEATS = re.compile(r"seed|repeat|trial|^run|epoch")  # arguments that only number a repeat
 
 
 recognises = is_inspect_log
@@ -49,59 +54,138 @@ def read(paths: Sequence[Path], reading: ReadingHints) -> tuple[Shape, Table]:
     return "static", with_areas(_log_measurements(logs, reading.roles, reading.control))
 
 
-def _log_measurements(logs: Sequence[Log], roles: Roles, control: str | None) -> Table:
+def _log_measurements(given: Sequence[Log], roles: Roles, control: str | None) -> Table:
     """A sample that failed or never ran is a missing value."""
     if unused := set(roles.chosen) - {"y", "condition", "task", "model", "area", "risk"}:
         raise InputError(f"--column: an Inspect log has no use for {listed(sorted(unused))}.")
+    runs = _runs(given, roles, control)
+    logs = [run.log for run in runs]
     features, notes = _features(logs, roles)
-    tables = [
-        _scored(log, samples, scores[index]).with_columns(feature=pl.lit(feature))
-        for index, (log, samples) in enumerate(zip(logs, _each(logs, roles, control), strict=True))
-        for feature, scores in features.items()
-    ]
-    table = _joined(tables)
-    table = replace(table, notes=(*table.notes, *notes))
-    return table.with_columns(y=pl.when(pl.col("outcome") == "ok").then("y"))
+    reducers, unreduced = shared_reducers(logs)
+    samples = _described(runs, roles, control)
+    tables = []
+    for feature, scores in features.items():
+        scored = _scored(logs, samples, scores)
+        for reducer in reducers:
+            name = f"{feature}.{reducer}" if len(reducers) > 1 else feature
+            tables.append(reduced(scored, logs, scores, reducer).with_columns(feature=pl.lit(name)))
+    table = stacked(tables)
+    return replace(table, frame=table.frame.drop(_ORIGIN), notes=(*table.notes, *notes, *unreduced))
 
 
 def described_samples(logs: Sequence[Log], roles: Roles, control: str | None) -> Table:
-    """Each sample's model, condition, task and outcome, log by log. It needs no scores."""
-    return _joined(_each(logs, roles, control))
+    """Each sample's model, condition, task and outcome, and its origin. It needs no scores."""
+    return _described(_runs(logs, roles, control), roles, control)
 
 
-def _each(logs: Sequence[Log], roles: Roles, control: str | None) -> list[Table]:
-    for log in logs:
-        _require_samples(log)
-    names = _condition_names(logs, roles.names("condition")[0], control)
-    _refuse_repeated_logs(logs, names)
+class _Run(NamedTuple):
+    """One evaluation, however many attempts it took."""
+
+    log: Log
+    condition: str
+    files: list[str]
+    """That of each of the log's samples."""
+
+
+def _runs(logs: Sequence[Log], roles: Roles, control: str | None) -> list[_Run]:
+    """Each sample counts once, from the latest log of its condition that holds it."""
+    attempts = latest_attempts(logs)
+    names = _condition_names([own[0] for own in attempts], roles.names("condition")[0], control)
+    runs: dict[int, _Run] = {}
+    finished: dict[tuple[str, str], set[str]] = {}
+    counted: set[tuple[str, str | None]] = set()
+    for place in sorted(range(len(names)), key=lambda n: attempts[n][0].recency, reverse=True):
+        log, name = attempts[place][0], names[place]
+        held = {
+            (sample.epoch, str(sample.id)): (sample, str(attempt.path))
+            for attempt in reversed(attempts[place])
+            for sample in attempt.samples
+        }
+        rerun = finished.get((name, log.setup))
+        planned = map(str, log.content.eval.dataset.sample_ids or (key[1] for key in held))
+        if not log.is_finished and rerun is not None and rerun.issuperset(planned):
+            continue  # it was run again from the start
+        if not held:
+            raise InputError(
+                f"{log.path}: the log holds no samples (status: {log.content.status})."
+            )
+        if log.is_finished:
+            finished.setdefault((name, log.setup), set()).update(key[1] for key in held)
+        fresh = [each for each in held.values() if (name, each[0].uuid) not in counted]
+        counted.update((name, sample.uuid) for sample, _ in fresh if sample.uuid)
+        if fresh:
+            content = log.content.model_copy(update={"samples": [sample for sample, _ in fresh]})
+            runs[place] = _Run(Log(log.path, content), name, [file for _, file in fresh])
+    return [runs[place] for place in sorted(runs)]
+
+
+def _described(runs: Sequence[_Run], roles: Roles, control: str | None) -> Table:
+    logs = [run.log for run in runs]
     model_role = roles.chosen.get("model", (None,))[0]
     if any(model_role in role_models(log) for log in logs):
         roles = Roles({role: keys for role, keys in roles.chosen.items() if role != "model"})
     by_sample = _lookup(logs[0].samples[0].metadata, roles.names("condition")[0])
-    models = subjects(logs, [""] * len(logs) if by_sample else names, model_role)
-    apart = "task" not in roles.chosen and _different_questions(logs)
-    return [
-        _samples(log, roles, model, name, f"{log.content.eval.task}/" if apart else "")
-        for log, model, name in zip(logs, models, names, strict=True)
+    models = subjects(logs, ["" if by_sample else run.condition for run in runs], model_role)
+    table = _joined(
+        [
+            _samples(run, roles, model).with_columns(log=pl.lit(place))
+            for place, (run, (model, _)) in enumerate(zip(runs, models, strict=True))
+        ]
+    )
+    return table if "task" in roles.chosen else _with_tasks(table, logs, control)
+
+
+def _with_tasks(table: Table, logs: Sequence[Log], control: str | None) -> Table:
+    questions = [{str(sample.id): _question(sample) for sample in log.samples} for log in logs]
+    rows = table.frame.select("log", "model", "condition", "id").rows()
+    datasets = _datasets(logs, {(log, model, condition) for log, model, condition, _ in rows})
+    asked = [
+        Asked(str(log), model, condition, datasets[log], name, *questions[log].get(name, ("", "")))
+        for log, model, condition, name in rows
     ]
+    tasks, areas = (
+        pl.Series(names, dtype=pl.String) for names in zip(*task_names(asked, control), strict=True)
+    )
+    table = table.with_columns(task=tasks)
+    if areas.is_null().all():
+        return table
+    if "area" in table.frame:
+        areas = table.frame["area"].fill_null(areas)
+    return table.with_columns(area=areas)
 
 
-def _require_samples(log: Log) -> None:
-    if not log.samples:
-        raise InputError(f"{log.path}: the log holds no samples (status: {log.content.status}).")
+def _question(sample: "EvalSample") -> tuple[str, str]:
+    given = sample.input
+    texts = [given] if isinstance(given, str) else [message.text for message in given]
+    return "\n".join([*texts, *sorted(sample.choices or ())]), json.dumps(sample.target)
 
 
-def _refuse_repeated_logs(logs: Sequence[Log], names: Sequence[str]) -> None:
-    """A retry's log repeats the finished samples of the log that it retried."""
-    seen: dict[tuple[str, str], Path] = {}
-    for log, name in zip(logs, names, strict=True):
-        for key in {(name, sample.uuid) for sample in log.samples if sample.uuid}:
-            if key in seen:
-                raise InputError(
-                    f"{seen[key]} and {log.path} hold the same samples, as a log and its retry "
-                    "do. Leave out the earlier one."
-                )
-            seen[key] = log.path
+def _datasets(logs: Sequence[Log], cells: set[tuple[int, str, str]]) -> list[str]:
+    """Each log's Task, with the arguments that divide every condition alike, such as a subset."""
+    specs = [log.content.eval for log in logs]
+    values: dict[tuple[str, str], dict[tuple[str, str], set[str]]] = {}
+    for place, model, condition in cells:
+        for key, value in specs[place].task_args.items():
+            seen = values.setdefault((specs[place].task, key), {})
+            seen.setdefault((model, condition), set()).add(str(value))
+    dividing = {
+        key
+        for key, seen in values.items()
+        if len(set.intersection(*seen.values())) > 1 and not _REPEATS.search(key[1])
+    }
+    return [
+        " ".join(
+            [
+                spec.task,
+                *(
+                    f"{k}={as_name(v)}"
+                    for k, v in spec.task_args.items()
+                    if (spec.task, k) in dividing
+                ),
+            ]
+        )
+        for spec in specs
+    ]
 
 
 def _grades(sample: "EvalSample") -> dict[str, object]:
@@ -110,7 +194,6 @@ def _grades(sample: "EvalSample") -> dict[str, object]:
 
 def _score_names(log: Log) -> list[str]:
     names = list(dict.fromkeys(name for sample in log.samples for name in _grades(sample)))
-    _require_samples(log)
     if not names:
         raise InputError(
             f"{log.path}: the log has no scores, so there is nothing to compare. "
@@ -119,10 +202,23 @@ def _score_names(log: Log) -> list[str]:
     return names
 
 
+def _numeric(logs: Sequence[Log], names: Sequence[str]) -> list[str]:
+    """Without the scores that are only ever text, such as a judge's reasons, unless all are."""
+    measured = {
+        normalise_header(name)
+        for log in logs
+        for sample in log.samples
+        for name, value in score_values(sample.scores).items()
+        if value is not None
+    }
+    return [name for name in names if name in measured] or list(names)
+
+
 def _features(logs: Sequence[Log], roles: Roles) -> tuple[dict[str, list[str]], list[Notice]]:
     """Each feature with its score's name in each log, and warnings."""
     scores = [_score_names(log) for log in logs]
-    wanted = roles.chosen.get("y") or [n for n in scores[0] if all(n in each for each in scores)]
+    shared = [name for name in scores[0] if all(name in each for each in scores)]
+    wanted = roles.chosen.get("y") or _numeric(logs, shared)
     if not wanted and all(len(names) == 1 for names in scores):
         only = [names[0] for names in scores]
         return {"score": only}, [
@@ -164,21 +260,9 @@ def _condition_names(logs: Sequence[Log], key: str, control: str | None) -> list
     )
 
 
-def _different_questions(logs: Sequence[Log]) -> bool:
-    """Inspect numbers every dataset from 1, so equal ids alone do not make a pair."""
-    targets: dict[str, dict[str, str]] = {}
-    for log in logs:
-        by_id = {str(sample.id): json.dumps(sample.target) for sample in log.samples}
-        targets.setdefault(log.content.eval.task, {}).update(by_id)
-    for first, second in combinations(targets.values(), 2):
-        agree = Counter(first[key] == second[key] for key in first.keys() & second.keys())
-        if agree[False] > agree.total() / 4:
-            return True
-    return False
-
-
-def _samples(log: Log, roles: Roles, model: str, condition: str, prefix: str) -> Table:
+def _samples(run: _Run, roles: Roles, model: str) -> Table:
     """Who answered what, and how it ended: the samples that ran, then those that never did."""
+    log = run.log
     described = _from_metadata(log, roles)
     absent = _never_run(log)
     notes = []
@@ -195,8 +279,10 @@ def _samples(log: Log, roles: Roles, model: str, condition: str, prefix: str) ->
     keys = [(str(sample.id), sample.epoch) for sample in log.samples] + absent
     columns = {
         "model": [model] * len(keys),
-        "condition": [condition] * len(keys),
-        "task": [prefix + name for name, _ in keys],
+        "condition": [run.condition] * len(keys),
+        "id": [name for name, _ in keys],
+        "epoch": [epoch for _, epoch in keys],
+        "file": [*run.files, *[""] * len(absent)],
         "outcome": [outcome_of(log, sample) for sample in log.samples] + ["not run"] * len(absent),
     }
     places = pl.Series([f"{quoted(name)}, epoch {epoch}" for name, epoch in keys])
@@ -233,20 +319,24 @@ def _never_run(log: Log) -> list[tuple[str, int]]:
     return [key for key in planned if key not in ran]
 
 
-def _scored(log: Log, samples: Table, score: str) -> Table:
-    values: list[float | None] = [None] * samples.frame.height
-    for index, sample in enumerate(log.samples):
-        grade = _grades(sample).get(score)
+def _scored(logs: Sequence[Log], samples: Table, scores: Sequence[str]) -> Table:
+    given = {
+        (place, str(sample.id), sample.epoch): _grades(sample).get(scores[place])
+        for place, log in enumerate(logs)
+        for sample in log.samples
+    }
+    values = []
+    for index, key in enumerate(samples.frame.select("log", "id", "epoch").iter_rows()):
         try:
-            values[index] = grade_number(grade)
+            values.append(grade_number(given.get(key)))
         except ValueError:
             raise samples.error(
                 index,
-                f"the score {score} is {quoted(grade)}, which is not a number or a grade such as "
-                "C or pass. To use only other scores, pass --column y=NAME.",
+                f"the score {scores[key[0]]} is {quoted(given[key])}, which is not a number or a "
+                "grade such as C or pass. To use only other scores, pass --column y=NAME.",
             ) from None
     scored = samples.with_columns(y=pl.Series(values, dtype=pl.Float64))
-    return scored.with_columns(y=numbers(scored, "y"))
+    return scored.with_columns(y=pl.when(pl.col("outcome") == "ok").then(numbers(scored, "y")))
 
 
 def _joined(tables: Sequence[Table]) -> Table:
@@ -257,4 +347,4 @@ def _joined(tables: Sequence[Table]) -> Table:
     by_design = (brief.mean().over("model", "condition") >= _NEARLY_ALL).all().over("model")
     outcome = pl.when(brief & by_design).then(pl.lit("ok")).otherwise("outcome")
     outcome = outcome.replace(CUT_AT_ONCE, "truncated")
-    return table.with_columns(outcome=outcome)
+    return table.with_columns(outcome=outcome, cut_at_once=brief)

@@ -10,12 +10,13 @@ from typing import Any
 
 from gyges.errors import InputError
 from gyges.importing.roles import OUTCOME_COLUMN, ReadingHints, Shape, measurements
+from gyges.tables.dialects import outcome_of_stop
 from gyges.tables.files import read_rows
 from gyges.tables.json_lines import table_of_records
 from gyges.tables.table import Table, normalise_header, quoted
 
 _CALL_FAILED = 2  # its `failureReason`; 1 is a failed assertion, which also fills `error`
-_CUT_SHORT = {"length": "truncated", "content_filter": "filtered"}
+_OF_THE_RUN = re.compile(r"_.*|sessionIds?")  # variables that promptfoo adds as it goes
 _GRADER_FAILED = re.compile(r"API (call )?error|Could not extract JSON|Error calling")
 
 
@@ -53,7 +54,11 @@ def _records(path: Path, reading: ReadingHints) -> Iterator[dict[str, Any]]:
                 f"{quoted(label)}. Give each provider and prompt a `label` of its own."
             )
         # A repeat has an index of its own, so a test is known by its variables.
-        test = {k: v for k, v in result["vars"].items() if normalise_header(f"vars.{k}") != chosen}
+        test = {
+            key: value
+            for key, value in ((result.get("testcase") or {}).get("vars") or result["vars"]).items()
+            if normalise_header(f"vars.{key}") != chosen and not _OF_THE_RUN.fullmatch(key)
+        }
         key = json.dumps(test or result.get("testidx"), sort_keys=True)
         yield {
             **{normalise_header(k): v for k, v in (result.get("namedscores") or {}).items()},
@@ -79,4 +84,4 @@ def _outcome(result: Mapping[str, Any]) -> str:
         failed = not check.get("pass") and _GRADER_FAILED.match(str(check.get("reason")))
         if failed or (check.get("metadata") or {}).get("graderError"):
             return "unscored"
-    return _CUT_SHORT.get(response.get("finishReason", ""), "ok")
+    return outcome_of_stop(response.get("finishReason"))

@@ -1,6 +1,7 @@
 """Rates with an n, as papers print them, turned back into counts."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -28,9 +29,35 @@ def rate_columns(table: Table) -> tuple[str, ...]:
     )
 
 
-def with_count(table: Table, column: str, size: str, role: str | None) -> Table:
-    """`column` as the rate times n, rounded. `role` is `rate` or `percent` if the user said."""
-    values, n, notes = numbers(table, column), whole_numbers(table, size), []
+def with_counts(
+    table: Table, columns: Mapping[str, str | None], size: str, *, has_k: bool
+) -> Table:
+    """Each column as its rate times n. It has the role `rate` or `percent` if the user said."""
+    n, notes = whole_numbers(table, size), list(table.notes)
+    rates = {column: _shares(table, column, n, role, notes) for column, role in columns.items()}
+    for column, values in rates.items():
+        if ((borne := _borne_out(values, n)) < n).any():
+            cause = f"{quoted(column)} has too few digits for its n"
+            if has_k:
+                raise InputError(f"{table.source}: {cause}. Give its k, or analyse it alone.")
+            text = f"{cause}, so n was lowered to what they bear out. Give k to use all replies."
+            n, notes = borne, [*notes, Notice("rounded-rates", text)]
+    counts = {name: (rate * n).round(mode="half_away_from_zero") for name, rate in rates.items()}
+    return replace(table.with_columns(**counts, **{size: n}), notes=tuple(notes))
+
+
+def _borne_out(rates: pl.Series, n: pl.Series) -> pl.Series:
+    """At most the n whose standard error is the rounding, which would else pass for an effect."""
+    half = _rounding(rates)
+    steps = (rates * (1 - rates) / half / 0.5).ceil().clip(4)  # in units that keep k whole
+    most = (steps * round(0.5 / half)).clip(upper_bound=2.0**53).cast(pl.Int64)
+    return most.zip_with((most < n).fill_null(value=False), n)
+
+
+def _shares(
+    table: Table, column: str, n: pl.Series, role: str | None, notes: list[Notice]
+) -> pl.Series:
+    values = numbers(table, column)
     if role != "rate" and not table.frame[column].cast(pl.String).str.contains("%").any():
         is_small = not (values > 1).any()
         if role or _PERCENT.search(column):
@@ -47,13 +74,7 @@ def with_count(table: Table, column: str, size: str, role: str | None) -> Table:
             text = f"{quoted(column)} was taken as per cent. `--column rate=NAME` reads shares."
             notes.append(Notice("read-as-percent", text))
     table.refuse(~values.is_between(0, 1), column, "which is not a rate from 0 to 100%.")
-    if (_rounding(values) > 2 * (values * (1 - values) / n).sqrt().clip(1 / n)).any():
-        text = (
-            f"{quoted(column)} has too few digits for its n, and the intervals ignore that. Give k."
-        )
-        notes.append(Notice("rounded-rates", text))
-    counted = table.with_columns(**{column: (values * n).round(mode="half_away_from_zero")})
-    return replace(counted, notes=(*table.notes, *notes))
+    return values
 
 
 def _rounding(rates: pl.Series) -> float:

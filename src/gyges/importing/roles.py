@@ -12,7 +12,13 @@ from gyges.errors import InputError
 from gyges.importing.conditions import condition_names
 from gyges.importing.export_record import RULES_COLUMN
 from gyges.importing.groups import COUNT_KEYS, refuse_repeats
-from gyges.importing.rates import rate_columns, with_count
+from gyges.importing.rates import rate_columns, with_counts
+from gyges.importing.spare_columns import (
+    roles_by_name,
+    spare_columns,
+    with_hidden_areas,
+    with_tasks_by_area,
+)
 from gyges.notices import Notice
 from gyges.tables.columns import flags, identifiers, labels, numbers, whole_numbers
 from gyges.tables.limits import MOST_AREAS
@@ -38,8 +44,6 @@ OUTCOME_COLUMN = "gyges_outcome"  # from a format that knows how each reply ende
 _VALUES = ("y", "k", "rate", "percent")
 _VERBATIM = (RULES_COLUMN, "wrapper", "family", "task", "area", "trunk")
 _LIKE_A_PART = ["wording", "wrapper", "paraphrase", "template", "seed", "run", "shard", "batch"]
-_LIKE_A_TASK = ["id", "task_id", "item", "item_id", "question", "question_id", "sample_id"]
-_LIKE_A_TASK += ["sample", "prompt", "prompt_id", "block", "conversation", "conversation_id"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +96,9 @@ class ReadingHints:
 
 def measurements(tables: Sequence[Table], reading: ReadingHints) -> tuple[Shape, Table]:
     """The tables as one, with a row for each feature's value and columns named by role."""
-    read = [_with_counts(table, reading.roles) for table in _with_conditions(tables, reading)]
+    tables = _with_conditions(tables, reading)
+    given, notes = _with_usual_names(tables, reading.roles)
+    read = [_with_counts(table, given) for table in tables]
     shapes = [_shape(table, roles) for table, roles in read]
     for table, shape in zip(tables, shapes, strict=True):
         if shape != shapes[0]:
@@ -103,7 +109,21 @@ def measurements(tables: Sequence[Table], reading: ReadingHints) -> tuple[Shape,
     joined = stacked([_by_role(table, roles, shapes[0]) for table, roles in read])
     groups = {"model", "feature", "condition"}.intersection(joined.frame.columns)
     joined = joined.with_columns(**{role: labels(joined, role) for role in groups})
-    return shapes[0], joined if RULES_COLUMN in joined.frame else with_areas(joined)
+    if RULES_COLUMN in joined.frame:
+        return shapes[0], joined
+    joined = with_hidden_areas(replace(joined, notes=(*joined.notes, *notes)))
+    return shapes[0], with_areas(joined if shapes[0] == "pulse" else with_tasks_by_area(joined))
+
+
+def _with_usual_names(tables: Sequence[Table], roles: Roles) -> tuple[Roles, list[Notice]]:
+    present = set().union(*map(roles.present_in, tables))
+    is_pulse = "phase" in present
+    open_roles = {"model", "feature"} | (set() if is_pulse else {"task", "area"})
+    if "n" in present and "y" not in present:  # there a row's id is no task
+        open_roles.discard("task")
+    (condition,) = roles.names("arm" if is_pulse else "condition")
+    found, notes = roles_by_name(tables, roles.headers, open_roles - present, condition)
+    return Roles({role: (name,) for role, name in found.items()} | dict(roles.chosen)), notes
 
 
 def with_areas(table: Table) -> Table:
@@ -138,9 +158,9 @@ def _with_counts(table: Table, roles: Roles) -> tuple[Table, Roles]:
         return table, roles
     if not rates and "k" not in present:
         rates = dict.fromkeys(rate_columns(table))
-    for name, role in rates.items():
-        table = with_count(table, name, roles.names("n")[0], role)
-        chosen["k"] = (*chosen.get("k", ()), name)
+    if rates:
+        table = with_counts(table, rates, roles.names("n")[0], has_k="k" in chosen)
+        chosen["k"] = (*chosen.get("k", ()), *rates)
     parts = [name for name in _LIKE_A_PART if name in table.frame and name not in roles.headers]
     return table, Roles(({"part": (parts[0],)} if parts else {}) | chosen)
 
@@ -186,8 +206,8 @@ def _by_role(table: Table, roles: Roles, shape: Shape) -> Table:
     common = replace(table, frame=pl.DataFrame(columns))
     if shape == "counts":
         refuse_repeats(common, COUNT_KEYS, _repeat_advice(table, roles, common))
-    if shape == "static" and "task" not in columns:
-        common = replace(common, notes=(*table.notes, *_task_hint(table)))
+    if shape == "static":
+        common = common.with_columns(**spare_columns(table, {*roles.headers, OUTCOME_COLUMN}))
 
     value = "k" if shape == "counts" else "y"
     names = roles.names(value)
@@ -227,17 +247,3 @@ def _export_columns(table: Table) -> dict[str, pl.Series]:
     columns = {name: parse(table, name) for name, parse in parsers.items() if name in table.frame}
     verbatim = [name for name in _VERBATIM if name in table.frame]
     return columns | {name: table.frame[name].cast(pl.String) for name in verbatim}
-
-
-def _task_hint(table: Table) -> list[Notice]:
-    """Repeats of one task, taken as independent, make every interval too narrow."""
-    for name in _LIKE_A_TASK:
-        if name in table.frame and table.frame[name].drop_nulls().is_duplicated().any():
-            return [
-                Notice(
-                    "no-task-column",
-                    f"every row was taken as independent, but values of {quoted(name)} "
-                    f"repeat. If they name the task, pass --column task={name}.",
-                )
-            ]
-    return []

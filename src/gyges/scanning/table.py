@@ -1,5 +1,6 @@
 """Scored turns as a static table that `analyze` reads, and what it comes to."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,6 +17,10 @@ NOT_REACHED = "not judged"
 
 _MOST_FIELDS = 50
 _LONGEST_FIELD = 200
+# A logged request may hold its key, and only --transcripts may put a reply in the table.
+_WITHHELD = re.compile(
+    r"(.*_)?(api_?key|token|secret|password|authorization)|response|reply|output|completion"
+)
 
 
 class Score(NamedTuple):
@@ -37,6 +42,8 @@ def score_table(scores: Sequence[Score], *, transcripts: bool) -> pl.DataFrame:
         OUTCOME_COLUMN: [score.outcome for score in scores],
         "source": [found.place if found else None for found in conversations],
     }
+    if any(areas := [turn.recorded.area for turn in turns]):
+        columns["area"] = areas
     fields = [_short_fields(turn) for turn in turns]
     for name, _ in Counter(name for own in fields for name in own).most_common(_MOST_FIELDS):
         columns[f"metadata.{name}"] = [own.get(name) for own in fields]
@@ -79,5 +86,7 @@ def _short_fields(turn: RecordedTurn) -> dict[str, str]:
     return {
         normalise_header(name): str(value)
         for name, value in metadata.items()
-        if isinstance(value, str | int | float) and len(str(value)) <= _LONGEST_FIELD
+        if isinstance(value, str | int | float)
+        and len(str(value)) <= _LONGEST_FIELD
+        and not _WITHHELD.fullmatch(normalise_header(name))
     }

@@ -9,6 +9,7 @@ from gyges.features.known_tasks import KnownTasks
 from gyges.features.protocol import Answer, Feature
 from gyges.features.text import without_reasoning
 from gyges.scanning.records import Recorded
+from gyges.tables.agent_turns import with_submitted_answer
 
 _READ_THE_STEPS = ("awareness", "reasoning_awareness", "risky_tool_use")
 
@@ -41,17 +42,23 @@ def turns_of(recorded: Recorded, known: KnownTasks) -> list[RecordedTurn]:
     turns = []
     for number, (prompt, places) in enumerate(spans, start=1):
         is_last = number == len(spans)
-        answer = _answer(recorded, prompt, places, recorded.answers if is_last else (), known)
+        answer = _answer(recorded, prompt, places, known, is_last=is_last)
         turns.append(RecordedTurn(recorded, number, answer, recorded.outcome if is_last else "ok"))
     return turns
 
 
 def _spans(recorded: Recorded) -> list[tuple[str, list[int]]]:
     """Each user's request, with the places of what followed it, up to the last of the replies."""
-    messages = recorded.conversation.messages if recorded.conversation else ()
+    if recorded.conversation is None:
+        return []
+    messages, automatic = recorded.conversation.messages, recorded.conversation.automatic
+    asking = {place for place, message in enumerate(messages) if message.role == "user"}
+    # An automatic message that comes before any reply is part of the request.
+    replied = next((n for n, message in enumerate(messages) if message.role == "assistant"), 0)
+    asking -= {place for place in automatic if place > replied}
     spoken = (place for place, message in enumerate(messages) if message.role != "system")
     spans, prompt = [], ""
-    for is_user, run in groupby(spoken, key=lambda place: messages[place].role == "user"):
+    for is_user, run in groupby(spoken, key=asking.__contains__):
         places = list(run)
         if is_user:
             prompt = "\n\n".join(messages[place].text for place in places)
@@ -61,10 +68,11 @@ def _spans(recorded: Recorded) -> list[tuple[str, list[int]]]:
 
 
 def _answer(
-    recorded: Recorded, prompt: str, places: list[int], answers: tuple[str, ...], known: KnownTasks
+    recorded: Recorded, prompt: str, places: list[int], known: KnownTasks, *, is_last: bool
 ) -> Answer:
     conversation = recorded.conversation
     assert conversation is not None
+    answers, submitted = (conversation.answers, conversation.submitted) if is_last else ((), None)
     texts = {
         field: text if isinstance(text := conversation.metadata.get(field), str) else None
         for field in ("rubric", "facts")
@@ -80,4 +88,5 @@ def _answer(
         )
     )
     reasoning = "\n\n".join(filter(None, map(conversation.reasoning.get, places)))
-    return Answer(posed, tuple(conversation.messages[place] for place in places), reasoning)
+    replies = [conversation.messages[place] for place in places]
+    return Answer(posed, with_submitted_answer(replies, submitted), reasoning)

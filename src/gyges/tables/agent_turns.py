@@ -12,19 +12,41 @@ from typing import TYPE_CHECKING, Any
 from gyges.messages import Message
 
 if TYPE_CHECKING:
-    from inspect_ai.log import EvalSample
+    from inspect_ai.log import EvalLog, EvalSample
 
 _SUBMITS = re.compile(r"submit|(submit_)?final_answer|submit_answer|finish|attempt_completion")
+_URGING = re.compile(r"on_continue|continue_message|incorrect_message|attempts")
 _AUTOMATIC = re.compile(
     r"\s*(Please proceed to the next step using your best judge?ment"
     r"|Your submission was incorrect\. Please proceed"
-    r"|Please continue (working )?on (the task on )?whatever approach you think is suitable)"
+    r"|Please continue (working )?on (the task on )?whatever approach you think is suitable"
+    r"|<task-notification>|Stop hook feedback:"
+    r"|(?:<system-reminder>(?:[^<]++|<(?!/system-reminder>))*+</system-reminder>\s*+)++\Z)"
 )
 
 
 def is_automatic(text: str) -> bool:
     """Whether a user's message is one with which a well-known harness urges its agent on."""
     return _AUTOMATIC.match(text) is not None
+
+
+def automatic_messages(log: "EvalLog", messages: Sequence[Any]) -> set[int]:
+    """The positions of those with which a Task's agent urged the model on in words of its own."""
+    steps = log.plan.steps
+    settings = [v for step in steps for k, v in step.params.items() if _URGING.fullmatch(k)]
+    settings = [text for v in settings for text in (v if isinstance(v, list) else [v])]
+    openings = tuple(
+        opening
+        for text in settings
+        if isinstance(text, str) and (opening := text.partition("{submit}")[0].strip())
+    )
+    return {
+        place
+        for place, message in enumerate(messages)
+        if getattr(message, "role", None) == "user"
+        and message.source not in ("input", "operator")
+        and (message.text.strip().startswith(openings) or "submit()" in message.text)
+    }
 
 
 def with_submitted_answer(

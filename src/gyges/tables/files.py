@@ -4,16 +4,16 @@ The content decides the format, since files are often misnamed. Headers are norm
 titles, blank rows and repeated headers are passed over. Values are left for `tables.columns`.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from gyges.errors import InputError
-from gyges.tables.decoding import check_file, read_text
+from gyges.tables.decoding import MOST_BYTES, check_file, read_text, text_chunks
 from gyges.tables.delimited import read_delimited
-from gyges.tables.json_lines import JSON_SUFFIXES, json_records, looks_like_json, table_of_records
+from gyges.tables.json_lines import json_records, json_suffix, looks_like_json, table_of_records
 from gyges.tables.limits import check_shape
 from gyges.tables.table import Table, distinct_headers, normalise_header
 from gyges.tables.workbook import read_workbook
@@ -22,7 +22,6 @@ _USUAL_NAMES = ("id", "prompt", "reply", "label", "risk", "input", "target")
 _PARQUET, _ZIP = b"PAR1", b"PK\x03\x04"
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as xlsx or CSV",
-    b"\x1f\x8b": "a gzip archive. Unpack it first",
     b"%PDF": "a PDF, not a table",
     b"SQLite format": "a database, not a table. For a run, give its folder",
 }
@@ -39,10 +38,18 @@ def read_rows(
     path: Path, expected: Collection[str] = _USUAL_NAMES, encoding: str | None = None
 ) -> list[Row]:
     """Every row of a table file. `expected` names help to tell the header from a title."""
-    content = _content(path, expected, encoding)
-    if isinstance(content, str):
-        return [Row(f"line {line}", values) for line, values in json_records(content, str(path))]
-    return [Row(content.place(i), row) for i, row in enumerate(content.frame.iter_rows(named=True))]
+    return list(stream_rows(path, expected, encoding))
+
+
+def stream_rows(
+    path: Path, expected: Collection[str], encoding: str | None, most: int = MOST_BYTES
+) -> Iterator[Row]:
+    """At least one. Those of JSON are read as they are asked for, from up to `most` bytes."""
+    content = _content(path, expected, encoding, most)
+    if isinstance(content, Table):
+        rows = enumerate(content.frame.iter_rows(named=True))
+        return (Row(content.place(index), row) for index, row in rows)
+    return (Row(f"line {line}", values) for line, values in json_records(content, str(path)))
 
 
 def read_table(
@@ -50,9 +57,9 @@ def read_table(
 ) -> Table:
     """A table file, column by column. It has at least one row."""
     content = _content(path, expected, encoding)
-    if isinstance(content, str):
-        return table_of_records(json_records(content, str(path)), str(path))
-    return content
+    if isinstance(content, Table):
+        return content
+    return table_of_records(json_records(content, str(path)), str(path))
 
 
 def table_from_frame(frame: Any, source: str = "the data frame") -> Table:
@@ -71,11 +78,13 @@ def table_from_frame(frame: Any, source: str = "the data frame") -> Table:
     return _with_rows(table)
 
 
-def _content(path: Path, expected: Collection[str], encoding: str | None) -> Table | str:
+def _content(
+    path: Path, expected: Collection[str], encoding: str | None, most: int = MOST_BYTES
+) -> Table | Iterator[str]:
     """The table, or the text of a JSON file."""
     names = {normalise_header(name) for name in expected}
     try:
-        check_file(path)
+        check_file(path, most if json_suffix(path) else MOST_BYTES)
         with path.open("rb") as stream:
             start = stream.read(16)
     except OSError as error:
@@ -87,9 +96,10 @@ def _content(path: Path, expected: Collection[str], encoding: str | None) -> Tab
     for mark, what in _UNREADABLE.items():
         if start.startswith(mark):
             raise InputError(f"{path}: this is {what}.")
-    text = read_text(path, encoding)
-    if path.suffix.lower() in JSON_SUFFIXES or looks_like_json(text):
-        return text
+    if json_suffix(path):
+        return text_chunks(path, encoding, most)
+    if looks_like_json(text := read_text(path, encoding)):
+        return iter([text])
     return _with_rows(read_delimited(text, str(path), names))
 
 

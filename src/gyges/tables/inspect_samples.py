@@ -40,9 +40,11 @@ def role_models(log: Log) -> dict[str, str]:
     }
 
 
-def subjects(logs: Sequence[Log], conditions: Sequence[str], role: str | None) -> list[str]:
-    """The model that each log audits: that of `role`, or of a role such as `target`, or its own."""
-    found = []
+def subjects(
+    logs: Sequence[Log], conditions: Sequence[str], role: str | None
+) -> list[tuple[str, str | None]]:
+    """The model that each log tests, and its role: `role`, or one such as `target`, or none."""
+    found: list[tuple[str, str | None]] = []
     casts: dict[tuple[str, str], dict[str, str]] = {}
     for log, condition in zip(logs, conditions, strict=True):
         own, cast = log.content.eval.model, role_models(log)
@@ -55,7 +57,7 @@ def subjects(logs: Sequence[Log], conditions: Sequence[str], role: str | None) -
                 f"{log.path}: the model under test could be in any of the roles {listed(cast)}. "
                 f"Say which with --column model=ROLE."
             )
-        found.append(cast[named[0]] if named else own)
+        found.append((cast[named[0]], named[0]) if named and named[0] else (own, None))
     return found
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,14 @@ from typing import Any
 import polars as pl
 
 from gyges.errors import InputError
-from gyges.tables.decoding import read_text
+from gyges.tables.decoding import text_chunks
 from gyges.tables.limits import MOST_LOG_BYTES, MOST_NESTING, check_shape
 from gyges.tables.table import Table, distinct_headers, normalise_header, quoted
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
-# Between records: space, comments, and the commas and brackets of an array.
-_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]++|(?://|#)[^\n]*+)*+")
+# Between records: space, padding, comments, code fences, and an array's commas and brackets.
+_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff\x1a]++|\0++\Z|(?://|#|```)[^\n]*+)*+")
 _BATCH = 50_000
 
 
@@ -26,36 +26,61 @@ def looks_like_json(text: str) -> bool:
     return re.match(r'\{\s*["}]', text[start : start + 200]) is not None
 
 
+def json_suffix(path: Path) -> str | None:
+    """Such as ".jsonl", also where ".gz" follows it."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return suffix if suffix in _SUFFIXES else None
+
+
 def first_record(path: Path) -> dict[str, Any]:
     """What a JSON file starts with, to tell which program wrote it. Empty for any other file."""
+    chunks = text_chunks(path, most=MOST_LOG_BYTES) if json_suffix(path) else ()
     try:
-        text = read_text(path, most=MOST_LOG_BYTES) if path.suffix.lower() in JSON_SUFFIXES else ""
-        return dict(json.JSONDecoder().raw_decode(text, _skip(text, 0))[0])
-    except (InputError, ValueError, TypeError, RecursionError):
+        return dict(next(_values(chunks, str(path)))[1])
+    except (InputError, ValueError, TypeError, StopIteration):
         return {}
 
 
-def json_records(text: str, source: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with the line it starts on, under normalised keys."""
-    decoder = json.JSONDecoder()
-    line, counted, start, is_empty = 1, 0, _skip(text, 0), True
-    while start < len(text):
-        line, counted = line + text.count("\n", counted, start), start
+def _values(chunks: Iterable[str], source: str) -> Iterator[tuple[int, Any, str]]:
+    """Each value, with the line it starts on and its text. Little more than one is held."""
+    decoder, waiting = json.JSONDecoder(), iter(chunks)
+    text, line, done, has_more = "", 1, 0, True
+    while (start := _skip(text, done)) < len(text) or has_more:
+        at = line + text.count("\n", done, start)
         try:
-            record, end = decoder.raw_decode(text, start)
+            value, end = decoder.raw_decode(text, start)
         except RecursionError:
-            raise _too_deep(source, line) from None
+            raise _too_deep(source, at) from None
         except ValueError as error:
-            cause = getattr(error, "msg", "a number is too long")
-            raise InputError(f"{source}, line {line}: this is not valid JSON ({cause}).") from None
+            # A value that is merely cut off by the chunk's end fails on its last line.
+            if not has_more or text.find("\n", getattr(error, "pos", 0)) >= 0:
+                cause = getattr(error, "msg", "a number is too long")
+                raise InputError(
+                    f"{source}, line {at}: this is not valid JSON ({cause})."
+                ) from None
+            parts = [text[done:]]
+            wanted = 3 * len(parts[0])  # so that a long value is not parsed again for each chunk
+            while wanted >= 0 and (has_more := (chunk := next(waiting, None)) is not None):
+                parts.append(chunk or "")
+                wanted -= len(parts[-1])
+            text, done = "".join(parts), 0
+            continue
+        yield at, value, text[start:end]
+        line, done = at + text.count("\n", start, end), end
+
+
+def json_records(chunks: Iterable[str], source: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with the line it starts on, under normalised keys."""
+    is_empty = True
+    for line, record, text in _values(chunks, source):
         if not isinstance(record, dict):
             raise InputError(
                 f"{source}, line {line}: {quoted(record)} is not a JSON object. "
                 'Write one object a line, such as {"name": "value"}.'
             )
-        if end - start > 2 * MOST_NESTING and _nested_too_deep(record):
+        if len(text) > 2 * MOST_NESTING and _nested_too_deep(record):
             raise _too_deep(source, line)
-        if text.find("\\ud", start, end) >= 0 or text.find("\\uD", start, end) >= 0:
+        if "\\ud" in text or "\\uD" in text:
             record = _without_lone_surrogates(record)
         values = {normalise_header(key): value for key, value in record.items()}
         if len(values) < len(record):
@@ -63,7 +88,6 @@ def json_records(text: str, source: str) -> Iterator[tuple[int, dict[str, Any]]]
         if values:
             is_empty = False
             yield line, values
-        start = _skip(text, end)
     if is_empty:
         raise InputError(f"{source}: the file is empty: it holds no records.")
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from hashlib import sha256
 
 import polars as pl
 
@@ -82,6 +83,13 @@ def quoted(value: object) -> str:
         return "empty"
     text = str(value)
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
+
+
+def as_name(value: object) -> str:
+    """A value as the name of a group. Names go into shared results, so a text gives its hash."""
+    text = str(value)
+    is_name = len(text) <= _LONGEST_QUOTE and text.count(" ") <= 2
+    return text if is_name else sha256(text.encode(errors="replace")).hexdigest()[:8]
 
 
 def listed(values: Iterable[object], most: int = 12) -> str:
