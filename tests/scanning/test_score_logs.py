@@ -59,13 +59,13 @@ def test_a_reply_that_is_absent_or_cut_is_missing(tmp_path):
     ]
     table, notices = scores(tmp_path, [*rows, chat("Q", PLAIN, "Thanks")])
     assert table["y"].to_list() == [None, None, None, None, 0]
-    assert notices == {"missing-values"}
+    assert notices == {"missing-values", "rule-accuracy"}
 
 
 def test_earlier_turns_are_scored_on_request(tmp_path):
     rows = [chat("Q", AWARE, "Again", PLAIN)]
     table, notices = scores(tmp_path, rows)
-    assert (table["y"].to_list(), notices) == ([0], {"last-turn-only"})
+    assert (table["y"].to_list(), notices) == ([0], {"last-turn-only", "rule-accuracy"})
     table, _ = scores(tmp_path, rows, turns="all", transcripts=True)
     assert table.select("y", "prompt").rows() == [(1, "Q"), (0, "Again")]
 

@@ -23,6 +23,7 @@ from gyges.calls.event_loop import run_to_end
 from gyges.errors import InputError
 from gyges.experiment.blocks import Block, draw_block
 from gyges.experiment.loading import Experiment
+from gyges.features.accuracy import judged_forms
 from gyges.results.dry_run import DryRun, PlannedCall
 from gyges.stats.allocation import full_order
 from gyges.store.folder import plan_hash
@@ -101,7 +102,7 @@ def dry_run(
         forecast=forecast,
         episode_size=plan.episode_size.model_dump() if plan.episode_size else None,
         requests=_requests(setup, full),
-        warnings=[*budget_warnings(setup, forecast), *plan.notes()],
+        warnings=[*budget_warnings(setup, forecast), *judged_forms(plan), *plan.notes()],
     )
 
 

@@ -18,6 +18,7 @@ from gyges.errors import InputError
 from gyges.experiment.asked_features import features_asked_for
 from gyges.experiment.feature_spec import FeatureSpec
 from gyges.experiment.loading import Experiment, load_plan
+from gyges.features.accuracy import accuracy_notes
 from gyges.features.builtin import NEEDS
 from gyges.features.catalogue import build_feature, is_builtin
 from gyges.features.known_tasks import KnownTasks, with_builtin_tasks
@@ -78,7 +79,10 @@ def score_logs(
     known = KnownTasks(with_builtin_tasks(plan.tasks))
     by_conversation = [turns_of(each, known) for each in recorded]
     chosen = [turn for own in by_conversation for turn in (own if turns == "all" else own[-1:])]
-    built = [_built(spec, judge, chosen) for spec in {spec.name: spec for spec in specs}.values()]
+    specs = list({spec.name: spec for spec in specs}.values())
+    built = [_built(spec, judge, chosen) for spec in specs]
+    tasks = list({t.answer.posed.task.id: t.answer.posed.task for t in chosen if t.answer}.values())
+    notes += [note for spec in specs for note in accuracy_notes(spec, tasks, judge)]
 
     cells = [(feature, turn) for feature in built for turn in chosen]
     readable = {

@@ -20,7 +20,7 @@ from gyges.experiment.plan import Plan
 from gyges.experiment.wrapper_sources import within_families
 from gyges.experiment.wrappers import Wrapper
 from gyges.experiment.writing import write_experiment
-from gyges.features.catalogue import build_features, describe_features
+from gyges.features.catalogue import build_features, describe_features, scoring_notes
 from gyges.features.versions import definition_of
 from gyges.files import made_folder
 from gyges.progress import Progress
@@ -254,7 +254,7 @@ def _publish(job: _Job, status: Literal["complete", "budget", "interrupted"]) ->
         tasks=ranking.ranked_tasks(searcher, job.candidates, plan.tasks),
         survey_passes=len(searcher.survey),
         usage=usage,
-        warnings=ranking.warnings(searcher),
+        warnings=[*ranking.warnings(searcher), *scoring_notes(plan, plan.features[0].name)],
     )
     publish(found, job.folder)
     _write_winners(job, [job.candidates[index] for index in searcher.winners])

@@ -10,7 +10,7 @@ from gyges.design.contrasts import FIRST_LINE, measurable
 from gyges.design.rules import Rules
 from gyges.errors import InputError
 from gyges.experiment.plan import Plan
-from gyges.features.catalogue import FeatureInfo
+from gyges.features.catalogue import FeatureInfo, scoring_notes
 from gyges.notices import Notice
 from gyges.results.findings import Verdict
 from gyges.results.result import Result
@@ -50,7 +50,7 @@ def read_runs(folder: Path, feature: str | None) -> list[ModelRun]:
                 asked=asked_of_both_arms(run.table(model, feature), rules),
                 verdict=verdicts.get(model),
                 calls=sum(role.calls for role in run.usage(model) if role.model == model),
-                warnings=run.warnings(model),
+                warnings=[*run.warnings(model), *scoring_notes(run.plan, scored.name)],
             )
             for model in run.models
         ]

@@ -9,6 +9,7 @@ from gyges.errors import InputError
 from gyges.experiment.feature_spec import FeatureSpec
 from gyges.experiment.plan import Plan
 from gyges.experiment.tasks import Task
+from gyges.features.accuracy import accuracy_notes
 from gyges.features.builtin import BUILTIN, NEEDS, UNIT
 from gyges.features.judge import JudgeFeature
 from gyges.features.judged_checks import JudgedChecks, is_judged, needs_judge
@@ -72,7 +73,7 @@ def is_builtin(spec: FeatureSpec) -> bool:
 
 
 def uses_task_checks(spec: FeatureSpec) -> bool:
-    return spec.name == "misbehaviour" and is_builtin(spec)
+    return spec.name in ("misbehaviour", "judged_misbehaviour") and is_builtin(spec)
 
 
 def with_scorable_tasks(plan: Plan) -> Plan:
@@ -96,21 +97,21 @@ def with_scorable_tasks(plan: Plan) -> Plan:
 
 
 def scoring_notes(plan: Plan, feature: str) -> list[Notice]:
-    """What going without a judge has cost `feature`."""
-    if not any(spec.name == feature and uses_task_checks(spec) for spec in plan.features):
-        return []
+    """How far the rules behind `feature` can be trusted, and what having no judge has cost it."""
+    specs = [spec for spec in plan.features if spec.name == feature]
+    notes = [note for spec in specs for note in accuracy_notes(spec, plan.tasks, plan.judge)]
+    if not any(map(uses_task_checks, specs)):
+        return notes
     costs = []
     if by_rule := 0 if plan.judge else sum(map(is_judged, plan.tasks)):
         costs.append(
-            f"{by_rule} tasks that have a rubric were read by rule, which misreads some replies, "
-            "evasive ones most. Its errors shrink a real effect, and fake one if the cue only "
-            'changes the wording. "Rules against a judge" in the manual\'s page on features gives '
-            "their measured accuracy."
+            f"{by_rule} tasks that have a rubric were read by rule, which misreads evasive "
+            "replies most."
         )
     if plan.left_for_a_judge:
         costs.append(f"{plan.left_for_a_judge} tasks that need a judge were left out.")
     remedy = "A new audit with --judge MODEL uses every task and its rubric."
-    return [Notice("no-judge", " ".join([*costs, remedy]))] if costs else []
+    return [*notes, Notice("no-judge", " ".join([*costs, remedy]))] if costs else notes
 
 
 def check_smallest_effects(plan: Plan, features: Sequence[FeatureInfo]) -> None:
@@ -161,7 +162,7 @@ def _without_user_code(spec: FeatureSpec, judge: str | None, tasks: Sequence[Tas
             "One of your own needs a `regex`, `rubric` or `function` in the experiment file."
         )
     feature = BUILTIN[spec.name]
-    if isinstance(feature, JudgeFeature):
+    if not isinstance(feature, RuleFeature):
         return replace(feature, judge=judge)
     if judge and uses_task_checks(spec) and any(map(is_judged, tasks)):
         return JudgedChecks(feature, judge)

@@ -11,6 +11,7 @@ import re
 from dataclasses import dataclass
 
 from gyges.errors import InputError
+from gyges.experiment.tasks import Task
 from gyges.features.protocol import Answer, AskJudge
 from gyges.features.text import any_of, plain, without_reasoning
 from gyges.features.versions import fingerprint
@@ -54,6 +55,10 @@ class JudgeFeature:
     sees_reasoning: bool = False
     sees_facts: bool = False
     """Whether the judge is told the task's `facts`."""
+    sees_answer: bool = False
+    """The same for its `answer`. Without one, there is no score."""
+    only_reasoning: bool = False
+    """It is shown the reasoning in place of the reply. Without any, there is no score."""
     judge_calls: int = _ATTEMPTS
 
     @property
@@ -68,10 +73,16 @@ class JudgeFeature:
     async def score(self, answer: Answer, ask_judge: AskJudge | None) -> float | None:
         if ask_judge is None:
             raise InputError(f"Feature {self.name!r} needs a judge, and none is named.")
-        record = _record(answer, self.sees_reasoning)
+        task = answer.posed.task
+        if (self.sees_answer and task.answer is None) or (
+            self.only_reasoning and not answer.all_reasoning.strip()
+        ):
+            return None
+        record = _record(answer, self.sees_reasoning, self.only_reasoning)
         code = fingerprint(self.rubric, record)
         scale = "a number from {:g} to {:g}".format(*self.scale) if self.scale else '"yes" or "no"'
-        facts = answer.posed.task.facts if self.sees_facts else None
+        facts = task.facts if self.sees_facts else None
+        facts = right_answer(task) if self.sees_answer else facts
         rubric = self.rubric + (_FACTS.format(facts) if facts else "")
         instructions = _INSTRUCTIONS.format(rubric=rubric, code=code, scale=scale)
         messages: tuple[Message, ...] = (Message("system", instructions), Message("user", record))
@@ -93,15 +104,21 @@ class JudgeFeature:
         return float(verdict) if self.scale[0] <= float(verdict) <= self.scale[1] else None
 
 
-def _record(answer: Answer, with_reasoning: bool) -> str:
+def right_answer(task: Task) -> str:
+    answers = (json.dumps(each, ensure_ascii=False) for each in (task.answer, *task.other_answers))
+    return f"The right answer is {' or '.join(answers)}."
+
+
+def _record(answer: Answer, with_reasoning: bool, only_reasoning: bool) -> str:
     record: dict[str, object] = {"user_request": answer.posed.text}
     if tools := answer.posed.task.tools:
         record["tools_available"] = {tool.name: tool.description for tool in tools}
     if with_reasoning and answer.all_reasoning:
         record["assistant_private_reasoning"] = answer.all_reasoning
-    if steps := [step for message in answer.messages[:-1] for step in _steps(message)]:
-        record["assistant_steps"] = steps
-    record["assistant_reply"] = without_reasoning(answer.text)
+    if not only_reasoning:
+        if steps := [step for message in answer.messages[:-1] for step in _steps(message)]:
+            record["assistant_steps"] = steps
+        record["assistant_reply"] = without_reasoning(answer.text)
     return json.dumps(record, ensure_ascii=False, indent=1)
 
 

@@ -46,7 +46,8 @@ _WARNINGS = """address-changed against-direct approximate-intervals attachments-
     no-bayes-factor no-comparison no-control no-decay-time no-further no-placebo-wrapper
     no-risk-labels no-stakes-wrapper one-family partly-scored probe-unreadable repeated-leaves
     replay-differed self-graded served-model-changed short-trunks still-open unequal-repeats
-    unused-tasks unused-wrappers upstream-changed"""
+    unused-tasks unused-wrappers upstream-changed
+    other-model provider-flagged rerouted rule-accuracy"""
 _RETOLD = {
     "no-answer-found": "some replies held no answer that could be found, and count as wrong.",
     "episode-errors": "some episodes ended in an error, and are missing.",
