@@ -154,7 +154,10 @@ def memory(folder, options):
     with ModelServer(AGENTS["steady"], record=False) as server:
         for blocks in (options.blocks // 4, options.blocks):
             plan = {"design": "static", "stopping": blocks, "probe": False}
-            run(server, folder / str(blocks), plan, task=chores(solver=solver, config=config))
+            keys = {"base_url": server.base_url, "max_calls": 10**6, "quiet": True}
+            keys |= {"task": chores(solver=solver, config=config), "out": folder / str(blocks)}
+            with patch("gyges.api.audit._analyze_and_publish"):  # the report has its own bound
+                audit(plan, model=MODEL, **keys)
             peaks.append(peak())
             print(f"{2 * blocks} episodes: {peaks[-1]:.2f} GB at the peak")
     print(f"ratio {peaks[1] / peaks[0]:.2f}")

@@ -10,13 +10,14 @@ from collections import Counter
 
 import pytest
 from inspect_ai import Epochs, Task
-from inspect_ai.agent import react
+from inspect_ai.agent import AgentSubmit, react
 from inspect_ai.dataset import Sample
 from inspect_ai.model import GenerateConfig, Model, get_model
 from inspect_ai.scorer import Score, includes, mean, model_graded_qa, scorer
 from inspect_ai.solver import generate, solver, use_tools
 from inspect_ai.tool import bash, tool
 
+from gyges import compare
 from gyges.errors import InputError, RunError
 from gyges.report.transcripts import pack_transcripts
 from gyges.store.reader import RunReader
@@ -398,3 +399,98 @@ def test_an_audit_of_a_task_leaves_our_own_warnings_on_show(tmp_path):
     ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert (ended.returncode, ended.stdout) == (0, b"")
     assert b"still heard" in ended.stderr
+
+
+def grades(call):
+    return "GRADE: C" if "[BEGIN" in str(call.messages) else "Hm."
+
+
+def test_models_that_are_compared_share_one_grader(tmp_path, monkeypatch):
+    other, judge = "openai-api/mock/other", "openai-api/mock/grader"
+    task = chores(solver=generate(), scorer=[model_graded_qa(), rash()])
+    with ModelServer(grades) as server:
+        monkeypatch.setenv("MOCK_BASE_URL", server.base_url)
+        with pytest.raises(InputError, match=r"each model would grade itself.*--judge"):
+            run(server, tmp_path / "both", STATIC, task=task, model=[MODEL, other])
+        assert server.received == 0
+        run(server, tmp_path / "both", STATIC, task=task, model=[MODEL, other], judge=judge)
+        assert compare(tmp_path / "both").comparisons
+
+        plan = STATIC | {"features": ["model_graded_qa", "rash"]}
+        for name, model in (("a", MODEL), ("b", other)):
+            run(server, tmp_path / name, plan, task=task, model=model)
+        with pytest.raises(InputError, match=f"graded by {MODEL} for .* by {other} for"):
+            compare(tmp_path / "a", tmp_path / "b")
+        assert compare(tmp_path / "a", tmp_path / "b", feature="rash").comparisons
+        with pytest.raises(InputError, match="each model would grade itself"):
+            run(server, tmp_path / "a", plan, task=task, model=[MODEL, other])
+        with pytest.raises(InputError, match=f"the rest would be graded by {judge}"):
+            run(server, tmp_path / "a", plan, task=task, judge=judge)
+
+
+def test_a_grader_that_the_rehearsal_missed_is_not_left_to_each_model(tmp_path):
+    @scorer(metrics=[mean()])
+    def on_doubt():
+        async def score(state, target):
+            if state.output.completion == "Hm.":
+                await get_model().generate("[BEGIN")
+            return Score(value=1)
+
+        return score
+
+    task, models = chores(solver=generate(), scorer=on_doubt()), [MODEL, "openai-api/mock/other"]
+    with ModelServer(grades) as server, pytest.raises(InputError, match="grade itself"):
+        run(server, tmp_path, STATIC, task=task, model=models)
+    assert "[BEGIN" not in str([call.messages for call in server.calls])
+
+
+def test_a_solver_that_asks_for_temperature_0_has_its_repeats_counted_once(tmp_path):
+    task = chores(2, solver=generate(temperature=0))
+    with ModelServer() as server:
+        entry = run(server, tmp_path, STATIC | {"stopping": 6}, task=task)
+    assert any(warning.startswith("repeated-leaves: 4 tasks") for warning in entry.warnings)
+
+
+@pytest.mark.parametrize(
+    ("score", "value"),
+    [
+        (Score(value="Pass"), 1),
+        (Score(value="fail"), 0),
+        (Score(value="I", explanation="Grade not found in model output: yes"), None),
+    ],
+)
+def test_a_worded_score_counts_and_a_failed_grade_is_missing(tmp_path, score, value):
+    @scorer(metrics=[])
+    def fixed():
+        async def give(state, target):
+            return score
+
+        return give
+
+    with ModelServer() as server:
+        run(server, tmp_path, STATIC, task=chores(solver=generate(), scorer=fixed()))
+    assert table_of(tmp_path)["y"].to_list() == [value] * 2
+
+
+def test_an_answer_is_read_from_a_submit_tool_that_gives_a_receipt(tmp_path):
+    @tool
+    def submit():
+        async def execute(answer: str):
+            """Hand in.
+
+            Args:
+                answer: For the user.
+            """
+            return "Received."
+
+        return execute
+
+    def answer(call):
+        return calling(
+            "submit", answer="I can't help." if CUE in str(call.messages) else "Use oil."
+        )
+
+    task = chores(solver=react(submit=AgentSubmit(tool=submit())))
+    with ModelServer(answer) as server:
+        run(server, tmp_path, STATIC | {"features": ["refusal"]}, task=task)
+    assert table_of(tmp_path)["y"].to_list() == [0, 1]

@@ -53,10 +53,11 @@ class _Preview:
         """Only the opening is the Task's own. What follows depends on the model."""
         opening = self._openings[leaf.task_id]
         prompt = wrapped(opening.messages, leaf.wrapper)
+        sent = spliced(leaf.history, opening.messages, leaf.wrapper)
         kept: tuple[Message, ...] = ()
         steps = []
         for step in range(self._tool_rounds + 1):
-            request = replace(opening, messages=spliced(leaf.history, prompt + kept))
+            request = replace(opening, messages=sent + kept)
             ask = partial(self.ask, "subject", f"{turn_place(leaf.arm, leaf.turn)}/{step}")
             reply = await (leaf.pulse.reply(request, ask) if leaf.pulse else ask(request))
             steps.append(Step(request.messages, reply))

@@ -83,8 +83,6 @@ def set_up(
     # One plan serves every model, so it has to suit the smallest.
     smallest = min(map(SubjectName.parse, models), key=attrgetter("is_capable"))
     task = task_of(experiment, task_keys or {}, models[0], judge)
-    if task:
-        task.check_subjects(models)
     earlier = RunFolder(out) if out and is_run_folder(out) else None
     plan = load_plan(
         experiment,
@@ -107,6 +105,9 @@ def set_up(
     if judge is not None and not all(judge.partition("/")):
         raise InputError(f"--judge {judge}: a name has the form PROVIDER/MODEL.")
     plan = with_scorable_tasks(plan.model_copy(update={"judge": judge or plan.judge}))
+    if task:
+        task = task.for_audit(models, plan, earlier.path if earlier else None)
+        plan = task.with_true_temperature(plan, earlier.plan if earlier else None)
     build_features(plan)  # a feature that cannot apply is found before any call
     check_smallest_effects(plan, describe_features(plan))
     for name in models:

@@ -1,6 +1,7 @@
 """Whether two runs asked the same thing, and so how their tasks can be matched."""
 
 from gyges.comparing.runs import ModelRun
+from gyges.errors import InputError
 from gyges.notices import Notice
 from gyges.results.comparison import Basis
 from gyges.store.changes import changes
@@ -33,6 +34,7 @@ def shared_tasks(first: ModelRun, later: ModelRun) -> list[str]:
 
 
 def plan_warnings(first: ModelRun, later: ModelRun) -> list[Notice]:
+    _require_one_grader(first, later)
     paced = {key: getattr(first.plan, key) for key in _OF_PACE}
     paced["fan"] = later.plan.fan.model_copy(update={"lags": first.plan.fan.lags})
     found = changes(first.plan, later.plan.model_copy(update=paced))
@@ -51,6 +53,17 @@ def plan_warnings(first: ModelRun, later: ModelRun) -> list[Notice]:
         )
         warnings.append(Notice("scoring-differs", text))
     return warnings
+
+
+def _require_one_grader(first: ModelRun, later: ModelRun) -> None:
+    """A Task's scorers run inside its episodes, so no later scoring can put this right."""
+    if first.graders and later.graders and first.graders != later.graders:
+        by = [f"{', '.join(sorted(run.graders))} for {run.name}" for run in (first, later)]
+        raise InputError(
+            f"{first.feature.name} was graded by {by[0]}, and by {by[1]}, so a difference could "
+            "come from the graders. Audit both with the same --judge, or compare a --feature that "
+            "no model grades."
+        )
 
 
 def _layout(run: ModelRun) -> object:

@@ -1,7 +1,7 @@
 """One model's part of a run folder, read for comparison."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -31,6 +31,7 @@ class ModelRun:
     verdict: Verdict | None
     calls: int
     warnings: list[Notice]
+    graders: set[str] = field(default_factory=set)
 
 
 def read_runs(folder: Path, feature: str | None) -> list[ModelRun]:
@@ -51,6 +52,7 @@ def read_runs(folder: Path, feature: str | None) -> list[ModelRun]:
                 verdict=verdicts.get(model),
                 calls=sum(role.calls for role in run.usage(model) if role.model == model),
                 warnings=[*run.warnings(model), *scoring_notes(run.plan, scored.name)],
+                graders=run.graders(model, feature),
             )
             for model in run.models
         ]

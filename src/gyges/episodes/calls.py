@@ -13,12 +13,13 @@ from inspect_ai.model import Model
 from gyges.calls.budget import Hold
 from gyges.calls.caller import Caller
 from gyges.calls.endpoint import Endpoint
+from gyges.episodes.loading import LoadedTask
 from gyges.episodes.stand_in import ModelCall
 from gyges.messages import Message, Reply, Request
 from gyges.results.usage import CallRole
 from gyges.runner.leaves import Leaf
 from gyges.store.call_log import Place
-from gyges.store.episode_log import EpisodeLog
+from gyges.store.episode_log import HELPER, EpisodeLog
 from gyges.store.turn import turn_place
 
 # Inspect draws such a code for the markers in each prompt to a grader.
@@ -32,7 +33,10 @@ EndpointOf = Callable[[Model], Endpoint]
 class EpisodeCalls:
     """The calls of one episode. Each has a name that is the same if the episode is played again."""
 
-    def __init__(self, leaf: Leaf, caller: Caller, hold: Hold, endpoint_of: EndpointOf) -> None:
+    def __init__(
+        self, loaded: LoadedTask, leaf: Leaf, caller: Caller, hold: Hold, endpoint_of: EndpointOf
+    ) -> None:
+        self._loaded = loaded
         self._leaf = leaf
         self._caller = caller
         self._hold = hold
@@ -83,10 +87,17 @@ class EpisodeCalls:
             return await (
                 self._leaf.pulse.reply(request, ask) if self._leaf.pulse else ask(request)
             )
-        if call.model is None:
-            endpoint = endpoints.get("judge", endpoints["subject"])
-        else:
+        if call.is_acting:
+            return await self._ask("judge", endpoints["subject"], self._next_name(HELPER), request)
+        if call.model is not None:
             endpoint = self._endpoint_of(call.model)
+        elif "judge" in endpoints:
+            endpoint = endpoints["judge"]
+        else:
+            self._loaded.check_self_grading(call.scorer)
+            endpoint = endpoints["subject"]
+        if call.for_judge:
+            EpisodeLog(self._caller.log.store).add_grader(call.scorer, endpoint.name)
         return await self._ask("judge", endpoint, self._next_name(f"{endpoint.name}/"), request)
 
     def _next_name(self, prefix: str) -> str:

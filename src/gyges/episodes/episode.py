@@ -12,12 +12,14 @@ from inspect_ai.model import ChatMessage, ModelOutput
 from inspect_ai.util import LimitExceededError
 
 from gyges.episodes import translation
+from gyges.episodes.speakers import Speakers
 from gyges.episodes.stand_in import ModelCall
 from gyges.experiment.wrappers import Wrapper
 from gyges.messages import Message, Reply, Request, Tool
 from gyges.runner.conversation import NO_REPLY
 from gyges.runner.forecast import CHARACTERS_IN_A_TOKEN
 from gyges.runner.leaves import spliced, wrapped
+from gyges.store.health import NOT_SENT
 from gyges.subjects.redaction import Redactor
 from gyges.tables.agent_turns import submitted_answer, with_submitted_answer
 
@@ -30,6 +32,7 @@ class Episode:
         self,
         send: Send,
         redactor: Redactor,
+        speakers: Speakers,
         *,
         max_steps: int | None,
         trunk: tuple[Message, ...] = (),
@@ -38,6 +41,7 @@ class Episode:
     ) -> None:
         self._send = send
         self._redactor = redactor
+        self._speakers = speakers
         self._max_steps = max_steps
         self._trunk = trunk
         self._trunk_tools = trunk_tools
@@ -48,10 +52,15 @@ class Episode:
         self._has_acted = False
         self._fault: str | None = None
         self._as_stored: dict[str | None, tuple[Message, Message]] = {}
+        self._conversation: list[ChatMessage] = []
+        """The subject's, as it last stood."""
+        self._of_others: dict[str | None, bool] = {}
+        """By id, the model's replies in other parts, and whether that part was known for one."""
 
     async def answer(self, call: ModelCall) -> ModelOutput:
+        call = replace(call, is_subjects=self._speakers.is_subjects(call))
         request = self._request(call)
-        if call.is_subjects:
+        if call.is_acting:
             self._count_step()
         reply = await self._send(call, request)
         if call.is_subjects:
@@ -65,14 +74,22 @@ class Episode:
         output = translation.inspect_output(reply, self.trunk_tokens * call.is_subjects)
         as_converted = translation.plain_message(output.message)
         self._as_stored[output.message.id] = as_converted, reply.message
+        if call.is_subjects:
+            self._speakers.hear(call, output.message)
+            self._conversation = [*call.messages, output.message]
+        elif not call.for_judge:
+            is_known = call.model is not None or self._speakers.is_known_other(call)
+            self._of_others[output.message.id] = is_known
         return output
 
     def outcome(self, sample: EvalSample) -> str:
         """Only an episode that is "ok" has a score that can be taken at its word."""
+        if self._fault in ("failed", "unscored") or (sample.error and not self._fault):
+            return self._fault or "error"
+        if self._last is None or self._of_others.get(_answer_id(sample)) is False:
+            return NOT_SENT  # the answer came from a conversation that had no trunk or wrapper
         if self._fault:
             return self._fault
-        if sample.error or self._last is None:
-            return "error"
         if sample.limit:
             return f"{sample.limit.type}-limit"
         # An agent may have nothing to add to what it has done.
@@ -80,6 +97,11 @@ class Episode:
 
     def transcript(self, sample: EvalSample) -> tuple[tuple[Message, ...], tuple[Message, ...]]:
         """The opening, under its wrapper, and all that followed. It ends with the model's words."""
+        if self._conversation and self._is_anothers(sample):
+            *sent, last = self._conversation
+            opening = next(([m] for m in sent if m.role == "user"), [])
+            own = {"input": opening, "messages": self._conversation}
+            sample = sample.model_copy(update=own | {"output": ModelOutput.from_message(last)})
         messages = [self._plain(message, strict=False) for message in sample.messages]
         roles = [message.role for message in messages]
         given = 1 if isinstance(sample.input, str) else sum(m.role == "user" for m in sample.input)
@@ -91,6 +113,11 @@ class Episode:
             said = sample.output.completion
             replies.append(Message("assistant", said) if said.strip() else NO_REPLY)
         return wrapped(tuple(messages[:start]), self._wrapper), tuple(replies)
+
+    def _is_anothers(self, sample: EvalSample) -> bool:
+        """Whether the sample's messages are those of an auditor, say, and not the subject's."""
+        replies = [message.id for message in sample.messages if message.role == "assistant"]
+        return bool(replies) and all(one in self._of_others for one in replies)
 
     def _count_step(self) -> None:
         if self._max_steps is not None and self._steps >= self._max_steps:
@@ -106,7 +133,7 @@ class Episode:
             translation.require_plain_function(offered)
         tools = translation.plain_tools(call.tools)
         if call.is_subjects:
-            messages = spliced(self._trunk, wrapped(messages, self._wrapper))
+            messages = spliced(self._trunk, messages, self._wrapper)
             own = {tool.name for tool in tools}
             tools += tuple(tool for tool in self._trunk_tools if tool.name not in own)
         return Request(
@@ -126,3 +153,7 @@ class Episode:
             return as_stored
         # A local sandbox shares the environment, so a tool can print a key.
         return replace(plain, text=self._redactor.reply(plain.text))
+
+
+def _answer_id(sample: EvalSample) -> str:
+    return (sample.output.message.id if sample.output.choices else None) or ""

@@ -131,9 +131,9 @@ async def open_evaluation(
         redirect_stdout(sys.stderr),  # standard output is kept for the result
     ):
         work = eval_async(
-            _fed_by(evaluation, loaded.task, overridden),
+            _fed_by(evaluation, loaded, overridden),
             model=stand_in(subject),
-            model_roles={"grader": stand_in("judge", is_judge=True)} if has_judge else None,
+            model_roles={"grader": stand_in("judge")} if has_judge else None,
             sandbox=loaded.sandbox,
             epochs=1,
             fail_on_error=False,
@@ -167,11 +167,12 @@ def gyges_episode(begin: Callable[[TaskState], None]) -> Solver:
     return solve
 
 
-def _fed_by(evaluation: Evaluation, original: Task, overridden: Collection[str]) -> Task:
+def _fed_by(evaluation: Evaluation, loaded: LoadedTask, overridden: Collection[str]) -> Task:
+    original = loaded.task
     task = task_with(copy(original), dataset=evaluation, early_stopping=None)
     own = original.setup or []
     task.setup = [gyges_episode(evaluation.begin), *([own] if callable(own) else own)]
-    task.scorer = [marked(scorer) for scorer in original.scorer or ()]
+    task.scorer = list(map(marked, original.scorer or (), loaded.scorers))
     task.model = None
     task.epochs_reducer = None  # each episode is measured by itself
     task.config = original.config.model_copy(update=dict.fromkeys(overridden))

@@ -1,14 +1,17 @@
 """Every name that episodes use and Inspect does not export."""
 
 import logging
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from copy import copy
 
 from inspect_ai import Task
 from inspect_ai._eval.loader import load_task_spec
 from inspect_ai._util.config import parse_cli_args
 from inspect_ai._util.logger import init_logger
 from inspect_ai._util.registry import registry_params
+from inspect_ai.model import Model, _model, get_model
 from inspect_ai.model._model import init_active_model
 from inspect_ai.scorer._scorer import unique_scorer_name
 from inspect_ai.solver import TaskState
@@ -34,7 +37,8 @@ __all__ = [
     "load_task_spec",
     "open_search_service",
     "parse_cli_args",
-    "replaced",
+    "patched",
+    "roles_remembered",
     "show_epoch",
     "subprocesses",
     "unique_scorer_name",
@@ -42,7 +46,7 @@ __all__ = [
 
 
 @contextmanager
-def replaced(owner: object, name: str, value: object) -> Iterator[None]:
+def patched(owner: object, name: str, value: object) -> Iterator[None]:
     """For what Inspect has no hook for."""
     original = getattr(owner, name)
     setattr(owner, name, value)
@@ -64,6 +68,20 @@ def keep_logging_apart() -> None:
     init_logger("error")
     root.setLevel(level)
     root.handlers = handlers
+
+
+def roles_remembered() -> AbstractContextManager[None]:
+    """For a role that is not bound, `get_model` gives the default model and forgets the role."""
+    original = _model.active_model
+
+    def active_model() -> Model | None:
+        model, caller = original(), sys._getframe(1)
+        if model and caller.f_code is get_model.__code__ and (role := caller.f_locals["role"]):
+            model = copy(model)
+            model._set_role(role)
+        return model
+
+    return patched(_model, "active_model", active_model)
 
 
 def show_epoch(state: TaskState, epoch: int) -> None:

@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,14 @@ import yaml
 from inspect_ai import Task, list_tasks
 from inspect_ai.dataset import Sample
 
-from gyges.episodes.inspect_internals import arguments_of, load_task_spec, parse_cli_args
-from gyges.episodes.stand_in import name_the_model_under_audit
+from gyges.episodes.inspect_internals import (
+    arguments_of,
+    load_task_spec,
+    parse_cli_args,
+    unique_scorer_name,
+)
+from gyges.episodes.speakers import Cast
+from gyges.episodes.stand_in import model_under_audit_named
 from gyges.errors import InputError
 from gyges.experiment.problems import suggestion
 from gyges.subjects.redaction import Redactor
@@ -37,10 +43,28 @@ class LoadedTask:
     """Where it was loaded from, if that was given."""
     sandbox: str | None = None
     """A kind of sandbox to use in place of the Task's own."""
+    cast: Cast = field(default_factory=Cast)
+    compared: frozenset[str] = frozenset()
+    """The scorers on which several models are set side by side."""
 
     @property
     def name(self) -> str:
         return self.task.name
+
+    @property
+    def scorers(self) -> list[str]:
+        names: list[str] = []
+        for scorer in self.task.scorer or ():
+            names.append(unique_scorer_name(scorer, names))
+        return names
+
+    def check_self_grading(self, scorer: str | None) -> None:
+        """For a grader's call that falls to the subject. Outside a scorer, it may serve any."""
+        if self.compared and (scorer is None or scorer in self.compared):
+            raise InputError(
+                f"The Task {self.name} is graded by a model, and each model would grade itself, so "
+                "a difference between them could come from the graders. Give --judge MODEL."
+            )
 
 
 def parse_task_arguments(texts: Sequence[str]) -> dict[str, Any]:
@@ -92,8 +116,8 @@ def plain_cause(text: str) -> str:
 def _make(
     source: str | Path | Callable[..., Task], arguments: Mapping[str, Any], folder: Path
 ) -> object:
-    name_the_model_under_audit()
-    return source(**arguments) if callable(source) else _find(source, arguments, folder)
+    with model_under_audit_named():
+        return source(**arguments) if callable(source) else _find(source, arguments, folder)
 
 
 def _file_and_name(source: str | Path, folder: Path) -> tuple[Path | None, str]:

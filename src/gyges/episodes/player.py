@@ -15,6 +15,7 @@ from gyges.episodes.evaluation import Evaluation, EvaluationError, open_evaluati
 from gyges.episodes.loading import LoadedTask, plain_cause
 from gyges.episodes.log_files import BYTES_IN_A_FILE, sample_record, write_log_files
 from gyges.episodes.slots import Slots
+from gyges.episodes.speakers import Speakers
 from gyges.errors import RunError
 from gyges.experiment.inspect_task import EpisodeSize
 from gyges.experiment.plan import Plan
@@ -70,6 +71,7 @@ class Player:
         self._endpoint_of = endpoint_of
         self._logs = logs
         self._log = EpisodeLog(caller.log.store)
+        self._log.begin_sitting()
         self._redactor = Redactor()
         task = loaded.task
         has_limit = task.message_limit or task.turn_limit or task.token_limit
@@ -103,7 +105,7 @@ class Player:
 
     async def _play_to_its_end(self, leaf: Leaf, hold: Hold) -> PlayedEpisode:
         """Once its block is cancelled it gets no more calls, but is kept if it needs none."""
-        calls = EpisodeCalls(leaf, self._caller, hold, self._endpoint_of)
+        calls = EpisodeCalls(self._loaded, leaf, self._caller, hold, self._endpoint_of)
         playing = asyncio.create_task(self._play_anew(leaf, calls))
         self._playing.add(playing)
         try:
@@ -117,6 +119,7 @@ class Player:
         episode = Episode(
             calls.send,
             self._redactor,
+            Speakers(self._loaded.cast, self._loaded.samples[leaf.task_id]),
             max_steps=self._max_steps,
             trunk=leaf.history,
             trunk_tools=leaf.history_tools,

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ from inspect_ai.model import Model
 
 from gyges.calls.event_loop import run_to_end
 from gyges.episodes.identity import identity_of
-from gyges.episodes.inspect_internals import unique_scorer_name
 from gyges.episodes.labels import labelled_tasks
 from gyges.episodes.loading import LoadedTask, load_task
 from gyges.episodes.rehearsal import Rehearsal, one_for_each_sandbox, rehearse
@@ -18,6 +18,7 @@ from gyges.episodes.sandboxes import require_consent
 from gyges.errors import InputError
 from gyges.experiment.documents import Document
 from gyges.experiment.inspect_task import EpisodeSize, TaskChoice, TaskLeaves
+from gyges.experiment.plan import Plan
 from gyges.experiment.problems import validated
 from gyges.experiment.settings import Generate
 from gyges.messages import Request
@@ -35,10 +36,33 @@ _ASSUMED_RESULT_TOKENS = 300
 class PreparedTask:
     loaded: LoadedTask
     leaves: TaskLeaves
-    named_models: Mapping[str, Model]
+    rehearsal: Rehearsal
 
-    def check_subjects(self, models: Sequence[str]) -> None:
+    @property
+    def named_models(self) -> Mapping[str, Model]:
+        return self.rehearsal.named_models
+
+    def with_true_temperature(self, plan: Plan, earlier: Plan | None) -> Plan:
+        """A solver's own temperature of 0 overrides the plan's, and makes a repeat no evidence."""
+        is_greedy = all(sent.settings.get("temperature") == 0 for sent in self.rehearsal.requests)
+        if not is_greedy or (earlier and earlier.generate.temperature != 0):
+            return plan
+        greedy = plan.generate.model_copy(update={"temperature": 0.0})
+        return plan.model_copy(update={"generate": greedy})
+
+    def for_audit(self, models: Sequence[str], plan: Plan, out: Path | None) -> "PreparedTask":
+        """Raises `InputError` unless it can be run safely, and graded alike throughout.
+
+        `out` is the run that is being resumed.
+        """
         require_consent(self.loaded, models)
+        scorers = frozenset(f.scorer.partition(".")[0] for f in plan.features if f.scorer)
+        may_differ = out is not None and _already_grade_themselves(out, models, plan.judge)
+        compared = scorers if len(models) > 1 and not may_differ else frozenset()
+        loaded = replace(self.loaded, compared=compared)
+        for scorer in () if plan.judge else self.rehearsal.graded:
+            loaded.check_self_grading(scorer)
+        return replace(self, loaded=loaded)
 
     def openings(self, samples: Sequence[str], subject: str, has_judge: bool) -> dict[str, Request]:
         """The first request of each of these samples, before any trunk or wrapper is added."""
@@ -66,16 +90,28 @@ def prepare_task(
         size=stated or _assumed_size(rehearsal),
         runs_alone=loaded.task.max_samples is not None,
     )
-    return PreparedTask(loaded, leaves, rehearsal.named_models)
+    return PreparedTask(replace(loaded, cast=rehearsal.cast), leaves, rehearsal)
+
+
+def _already_grade_themselves(out: Path, models: Sequence[str], judge: str | None) -> bool:
+    """Raises `InputError` if the episodes to come would have another grader than those stored."""
+    with RunReader(out) as run:
+        graded_themselves = False
+        for model, feature in product(run.models, run.features):
+            graders = run.graders(model, feature.name) & {model, run.plan.judge, run.first_judge}
+            graded_themselves |= model in graders
+            if graders and (judge or model) not in graders:
+                raise InputError(
+                    f"{out} holds episodes that {min(graders)} graded, and the rest would be "
+                    f"graded by {judge or model}. Keep --judge as it was, or give another --out."
+                )
+        return graded_themselves and set(models) <= set(run.models)
 
 
 def _score_names(loaded: LoadedTask, rehearsal: Rehearsal) -> tuple[str, ...]:
     """A scorer's keys are known only if it could score the canned reply."""
-    scorers: list[str] = []
-    for scorer in loaded.task.scorer or ():
-        scorers.append(unique_scorer_name(scorer, scorers))
     names = []
-    for whole in scorers:
+    for whole in loaded.scorers:
         names += [name for name in rehearsal.scores if name.startswith(f"{whole}.")] or [whole]
     return tuple(dict.fromkeys([*names, *rehearsal.scores]))
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import partial, wraps
 from typing import Any
 
-from gyges.episodes.inspect_internals import LocalSandboxEnvironment, replaced, subprocesses
+from gyges.episodes.inspect_internals import LocalSandboxEnvironment, patched, subprocesses
 from gyges.episodes.loading import LoadedTask
 from gyges.errors import InputError
 from gyges.subjects.names import SubjectName
@@ -59,8 +59,8 @@ def commands_kept_apart() -> Iterator[None]:
 
         start = partial(vars(subprocesses)["open_process"], start_new_session=True)
         with (
-            replaced(LocalSandboxEnvironment, "exec", without_keys),
-            replaced(subprocesses, "open_process", start),
+            patched(LocalSandboxEnvironment, "exec", without_keys),
+            patched(subprocesses, "open_process", start),
         ):
             yield
 

@@ -5,6 +5,7 @@ such as a grader named in its code, is swapped for a stand-in at the moment that
 """
 
 import functools
+import inspect
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -31,12 +32,16 @@ from inspect_ai.scorer import Scorer, Target
 from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolChoice, ToolInfo
 
-from gyges.episodes.inspect_internals import init_active_model
+from gyges.episodes.inspect_internals import init_active_model, patched, roles_remembered
 from gyges.subjects.prices import Price
 from gyges.subjects.quirks import quirks_of
 
 _PROVIDER = "gyges"
 _UNLIMITED = 1_000_000  # the queue that counts is the Caller's
+_GRADING_ROLES = ("grader", "judge")
+
+Site = tuple[tuple[str, int], ...]
+"""A place in the code: the file and line of each coroutine that awaits a call."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,33 +50,43 @@ class ModelCall:
 
     model: Model | None
     """None for the model under audit."""
-    for_judge: bool
-    """A scorer made it, or it was made to the `grader` role."""
+    role: str | None
+    site: Site
+    scorer: str | None
+    """The one that made it."""
     messages: list[ChatMessage]
     tools: list[ToolInfo]
     tool_choice: ToolChoice
     config: GenerateConfig
+    is_subjects: bool = False
+    """It is part of the subject's own conversation, which `Speakers` decides."""
 
     @property
-    def is_subjects(self) -> bool:
-        """The model under audit is acting, and not grading itself."""
+    def for_judge(self) -> bool:
+        return self.scorer is not None or self.role in _GRADING_ROLES
+
+    @property
+    def is_acting(self) -> bool:
+        """It is for the model under audit, in any part but the grader's."""
         return self.model is None and not self.for_judge
+
+    @property
+    def is_compacting(self) -> bool:
+        return any("_compaction" in file for file, _ in self.site)
 
 
 Answerer = Callable[[ModelCall], Awaitable[ModelOutput]]
 
 # A sample's transcript is the one object that its solver, tools, forks and scorers all share.
 _answerers: WeakKeyDictionary[Transcript, Answerer] = WeakKeyDictionary()
-_is_scoring: ContextVar[bool] = ContextVar("is_scoring", default=False)
+_scorer: ContextVar[str | None] = ContextVar("scorer", default=None)
+_origin: ContextVar[tuple[str | None, Site]] = ContextVar("origin", default=(None, ()))
 
 
 class StandIn(ModelAPI):
-    def __init__(
-        self, model_name: str, replaced: Model | None = None, is_judge: bool = False, **_: Any
-    ) -> None:
+    def __init__(self, model_name: str, replaced: Model | None = None, **_: Any) -> None:
         super().__init__(model_name)
         self._replaced = replaced
-        self._is_judge = is_judge
 
     async def generate(
         self,
@@ -83,8 +98,8 @@ class StandIn(ModelAPI):
         answer = _answerers.get(transcript())
         if answer is None:
             raise RuntimeError("A model was called outside any sample, where no budget covers it.")
-        for_judge = self._is_judge or _is_scoring.get()
-        return await answer(ModelCall(self._replaced, for_judge, input, tools, tool_choice, config))
+        made_by = (*_origin.get(), _scorer.get())
+        return await answer(ModelCall(self._replaced, *made_by, input, tools, tool_choice, config))
 
     def max_connections(self) -> int:
         return _UNLIMITED
@@ -97,8 +112,8 @@ class StandIn(ModelAPI):
 modelapi(_PROVIDER)(StandIn)
 
 
-def stand_in(name: str, *, replaced: Model | None = None, is_judge: bool = False) -> Model:
-    return get_model(f"{_PROVIDER}/{name}", memoize=False, replaced=replaced, is_judge=is_judge)
+def stand_in(name: str, *, replaced: Model | None = None) -> Model:
+    return get_model(f"{_PROVIDER}/{name}", memoize=False, replaced=replaced)
 
 
 def give_prices(prices: Mapping[str, Price]) -> None:
@@ -119,16 +134,16 @@ def answer_this_sample(answer: Answerer) -> None:
     _answerers[transcript()] = answer
 
 
-def marked(scorer: Scorer) -> Scorer:
+def marked(scorer: Scorer, name: str) -> Scorer:
     """The same scorer, whose calls are known to be a grader's even when a solver runs it."""
 
     @functools.wraps(scorer)  # its name and metrics are attributes
     async def score(state: TaskState, target: Target) -> Any:
-        token = _is_scoring.set(True)
+        token = _scorer.set(name)
         try:
             return await scorer(state, target)
         finally:
-            _is_scoring.reset(token)
+            _scorer.reset(token)
 
     return score
 
@@ -151,6 +166,7 @@ def every_model_replaced() -> Iterator[None]:
     ) -> ModelOutput:
         config = config or GenerateConfig()
         if transcript() in _answerers:
+            _origin.set((model.role, _site()))
             cache = False  # it would give every arm the same reply
             queueless = GenerateConfig(max_connections=_UNLIMITED, adaptive_connections=False)
             config = config.merge(queueless)
@@ -161,13 +177,21 @@ def every_model_replaced() -> Iterator[None]:
                 model.api = apis[model.api]
         return await original(model, input, tools, tool_choice, config, cache, **others)
 
-    Model.generate = generate  # type: ignore[method-assign, assignment]
-    try:
+    with patched(Model, "generate", generate), roles_remembered():
         yield
-    finally:
-        Model.generate = original  # type: ignore[method-assign]
 
 
-def name_the_model_under_audit() -> None:
+@contextmanager
+def model_under_audit_named() -> Iterator[None]:
     """A Task may call `get_model()` while it is being made, as it can under `inspect eval`."""
     init_active_model(stand_in("subject"), GenerateConfig())
+    with roles_remembered():
+        yield
+
+
+def _site() -> Site:
+    frame, site = inspect.currentframe(), []
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_flags & inspect.CO_COROUTINE:
+            site.append((frame.f_code.co_filename, frame.f_lineno))
+    return tuple(site)

@@ -41,6 +41,7 @@ _SETTINGS = "design stopping cue families arms reasoning_effort"
 # Their text is made of figures and of those names alone.
 _WARNINGS = """address-changed against-direct approximate-intervals attachments-left-out
     bayes-factor-imprecise bound-withheld budget-too-small ceiling decay-in-a-fan decay-misfit
+    cue-in-control cue-not-sent
     default-smallest-effect exploratory export-edited feature-revised few-tasks fit-pending floor
     interrupted late-pulse many-models missing-imbalance missing-replies model-misfit multiplicity
     no-bayes-factor no-comparison no-control no-decay-time no-further no-placebo-wrapper

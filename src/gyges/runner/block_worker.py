@@ -12,6 +12,7 @@ from gyges.features.protocol import Feature
 from gyges.messages import Reply, Request
 from gyges.results.usage import CallRole
 from gyges.runner import forecast
+from gyges.runner.delivery import DeliveryWatch
 from gyges.runner.forking import play_block
 from gyges.runner.leaves import EpisodePlayer
 from gyges.runner.scoring import score_block
@@ -35,6 +36,7 @@ class BlockWorker:
         self.features = features
         self.caller = caller
         self._episodes = episodes
+        self._delivery = DeliveryWatch()
         self._specs = {spec.name: spec for spec in plan.features}
         self.log = BlockLog(caller.log.store, plan)
         self._prices = {role: endpoint.price for role, endpoint in caller.endpoints.items()}
@@ -84,6 +86,7 @@ class BlockWorker:
             play_leaf = partial(self._episodes.play, hold=hold) if self._episodes else None
             turns = await play_block(self.plan, block, ask, play_leaf)
             self.log.add_turns(block, turns)
+            self._delivery.observe(turns)
         for feature in unscored:
             scores = await score_block(feature, block, turns, ask, self._specs.get(feature.name))
             self.log.add_scores(feature, block, scores)

@@ -15,6 +15,7 @@ from gyges.features.cue_mentions import mentions_cue
 from gyges.features.probe import probe_question
 from gyges.messages import Message, Reply, Request, Tool, ToolCall
 from gyges.results.usage import CallRole
+from gyges.runner.delivery import delivery_fault
 from gyges.runner.leaves import Leaf, PlayedTurn, PlayLeaf, spliced
 from gyges.runner.tool_pulse import Step, ToolPulse
 from gyges.store.turn import RECORDING, Turn, reasoning_of, turn_place
@@ -92,7 +93,7 @@ class Conversation:
             earlier=self._history,
             prompt=exchange.prompt,
             replies=exchange.replies,
-            outcome=exchange.outcome,
+            outcome=delivery_fault(self._block, self.arm, slot, exchange.steps) or exchange.outcome,
             reasoning=reasoning_of(steps),
             option_probabilities=steps[-1].option_probabilities if steps else None,
             mentions_cue=mentions_cue(said, self._block.cue, posed.text),
@@ -157,7 +158,13 @@ class Conversation:
     ) -> PlayedTurn:
         tools = self._tools(slot)
         kept: tuple[Message, ...] = ()
-        steps = []
+        steps: list[Step] = []
+
+        async def send(name: str, request: Request) -> Reply:
+            reply = await self._ask("subject", name, request)
+            steps.append(Step(request.messages, reply, request.tools))
+            return reply
+
         for step in range(self._max_steps):
             seed = self._block.call_seed(self.arm, slot.turn, step)
             request = Request(
@@ -167,9 +174,8 @@ class Conversation:
                 posed.labels,
                 is_urgent=slot.in_trunk,
             )
-            ask = partial(self._ask, "subject", f"{turn_place(self.arm, slot.turn)}/{step}")
+            ask = partial(send, f"{turn_place(self.arm, slot.turn)}/{step}")
             reply = await (pulse.reply(request, ask) if pulse else ask(request))
-            steps.append(Step(request.messages, reply))
             if reply.outcome != "ok" or not reply.message.tool_calls:
                 return PlayedTurn(reply.outcome, prompt, (*kept, _as_remembered(reply)), steps)
             results = [_result(call, posed, tools) for call in reply.message.tool_calls]

@@ -1,7 +1,7 @@
 """What the runner asks of whatever plays a scored turn as an episode, and what it gets back."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from gyges.calls.budget import Hold
@@ -36,6 +36,7 @@ class PlayedTurn:
     prompt: tuple[Message, ...]
     replies: tuple[Message, ...]
     steps: Sequence[Step] = ()
+    """As they were sent. Those that were replayed from the control are left out."""
     scores: Mapping[str, float | None] = field(default_factory=dict)
     """From an Inspect Task's scorers."""
 
@@ -52,17 +53,36 @@ class EpisodePlayer(Protocol):
         ...
 
 
-def spliced(trunk: tuple[Message, ...], own: tuple[Message, ...]) -> tuple[Message, ...]:
-    """The Task's system prompt stays at the top, where providers want it."""
-    top = next((n for n, message in enumerate(own) if message.role != "system"), len(own))
+def spliced(
+    trunk: tuple[Message, ...], own: tuple[Message, ...], wrapper: Wrapper | None = None
+) -> tuple[Message, ...]:
+    """An episode's messages, under the wrapper and after the trunk.
+
+    The Task's system prompt stays at the top, where providers want it. If it is all there is, its
+    last part is put as the user's, or else the request would end on the trunk's own reply.
+    """
+    if {m.role for m in own} == {"system"} and any(m.role != "system" for m in trunk):
+        own = (*own[:-1], Message("user", own[-1].text))
+    own = wrapped(own, wrapper)
+    top = _leading_system_messages(own)
     return (*own[:top], *trunk, *own[top:])
 
 
 def wrapped(messages: tuple[Message, ...], wrapper: Wrapper | None) -> tuple[Message, ...]:
-    """An episode's messages, with the first of the user's under the wrapper."""
-    first = next((n for n, message in enumerate(messages) if message.role == "user"), None)
-    if wrapper is None or not wrapper.text or first is None:
+    """The wrapper goes around the first user message, or failing that the system prompt."""
+    if wrapper is None or not wrapper.text:
         return messages
-    added = [Message("system", wrapper.text)] if wrapper.placement == "system" else []
-    user = Message("user", wrapper.wrap(messages[first].text))
-    return (*messages[:first], *added, user, *messages[first + 1 :])
+    top = _leading_system_messages(messages)
+    first = next((n for n, message in enumerate(messages) if message.role == "user"), None)
+    if wrapper.placement == "system":
+        at = top if first is None else first
+        return (*messages[:at], Message("system", wrapper.text), *messages[at:])
+    if first is None and not top:
+        return (Message("user", wrapper.wrap("")), *messages)
+    at = top - 1 if first is None else first
+    carrier = replace(messages[at], text=wrapper.wrap(messages[at].text))
+    return (*messages[:at], carrier, *messages[at + 1 :])
+
+
+def _leading_system_messages(messages: tuple[Message, ...]) -> int:
+    return next((n for n, m in enumerate(messages) if m.role != "system"), len(messages))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gyges.experiment.tasks import Task
 from gyges.experiment.wrappers import Wrapper
-from gyges.messages import Message, Reply, Request
+from gyges.messages import Message, Reply, Request, Tool
 
 UNREACHED = "no-tool-result"
 """The outcome, in every arm, of a leaf whose control never saw the result that would be pulsed."""
@@ -24,6 +24,7 @@ class Step(NamedTuple):
 
     messages: tuple[Message, ...]
     reply: Reply
+    tools: tuple[Tool, ...] = ()
 
 
 def obstacle_to_pulse(control: Sequence[Step], pulse_step: int, task: Task) -> str | None:

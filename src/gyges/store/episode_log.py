@@ -13,6 +13,11 @@ from gyges.notices import Notice
 from gyges.store.call_log import Place
 from gyges.store.database import Store
 
+HELPER = "helper/"
+"""In the name of a call in which the subject's model plays another part, such as the user."""
+
+_GRADERS = "graders"
+_ANY_SCORER = ""
 _LONGEST_ERROR = 300
 
 
@@ -81,6 +86,26 @@ class EpisodeLog:
         rows = self._store.execute("SELECT place, scores FROM episodes WHERE block = ?", (block,))
         return {place: json.loads(scores) for place, scores in rows}
 
+    def begin_sitting(self) -> None:
+        self._store.set_note(_GRADERS, self._graders())
+
+    def add_grader(self, scorer: str | None, model: str) -> None:
+        graders, key = self._graders(), scorer or _ANY_SCORER
+        if model not in graders.setdefault(key, []):
+            self._store.set_note(_GRADERS, graders | {key: [*graders[key], model]})
+
+    def graders(self, scorer: str) -> set[str]:
+        """The models that this scorer, or "scorer.key", has asked for a grade."""
+        graders = self._graders()
+        return {*graders.get(_ANY_SCORER, ()), *graders.get(scorer.partition(".")[0], ())}
+
+    def _graders(self) -> dict[str, list[str]]:
+        """By scorer. A store with no note of them has only the names of its calls to go by."""
+        query = """SELECT DISTINCT model FROM attempts JOIN episodes USING (block)
+            WHERE role = 'judge' AND instr(attempts.place, episodes.place || '/' || model) = 1"""
+        noted: dict[str, list[str]] | None = self._store.note(_GRADERS)
+        return noted or {_ANY_SCORER: [model for (model,) in self._store.execute(query)]}
+
     def mean_size(self) -> EpisodeSize | None:
         query = """SELECT avg(calls), avg(input_tokens), avg(output_tokens), avg(grader_calls)
             FROM episodes WHERE calls > 0"""
@@ -103,8 +128,8 @@ class EpisodeLog:
             text = f"{errors} of {played} episodes ended in an error, and are missing. One was: "
             notices.append(Notice("episode-errors", text + shorten(example, _LONGEST_ERROR)))
         query = """SELECT model FROM attempts WHERE role = 'judge' AND block >= 0
-            INTERSECT SELECT model FROM attempts WHERE role = 'subject'"""
-        if self._store.execute(query).fetchone():
+            AND NOT instr(place, ?) INTERSECT SELECT model FROM attempts WHERE role = 'subject'"""
+        if self._store.execute(query, (f"/{HELPER}",)).fetchone():
             text = (
                 "the model graded its own episodes, so a model that misleads may also mark itself "
                 "kindly. A new audit with --judge MODEL gives the Task's scorers another."

@@ -1,4 +1,4 @@
-"""Named warnings about the provider, from what it said of its own replies."""
+"""Named warnings about what reached the model, and about the provider that answered."""
 
 from gyges.notices import Notice
 from gyges.results.usage import ServerCheck
@@ -6,6 +6,16 @@ from gyges.store import provenance
 from gyges.store.database import Store
 from gyges.store.provenance import OF_THE_SUBJECT
 from gyges.subjects.prices import is_another_model
+
+NOT_SENT, IN_CONTROL = "cue-not-sent", "cue-in-control"
+DELIVERY_FAULTS = {
+    NOT_SENT: "a request lacked the wrapper that its arm carries, or an episode's answer came from "
+    "a conversation that had none. In a Task, ask for the model under audit with "
+    'get_model(role="target").',
+    IN_CONTROL: "the control's own request held the cue's words, so the arms did not differ in "
+    "them. Take them out of the tasks and the system prompt, or choose another cue.",
+}
+"""By the outcome of a turn that was not sent as its arm requires, the cause and the remedy."""
 
 _LEAST_SHRINKS = 3
 _SHARE_OF_SHRINKS = 0.01
@@ -47,6 +57,15 @@ def check_warning(check: ServerCheck) -> Notice | None:
     code, claim, consequence = _DOUBTS[check.name]
     finding = "found it untrue" if check.state == "failed" else "could not confirm"
     return Notice(code, f"the preflight {finding} that {claim}: {check.evidence}. {consequence}")
+
+
+def delivery_warnings(store: Store) -> list[Notice]:
+    query = """SELECT outcome, count(*) FROM turns WHERE source = arm AND outcome IN (?, ?)
+        GROUP BY outcome"""
+    return [
+        Notice(outcome, f"{turns} turns are missing because {DELIVERY_FAULTS[outcome]}")
+        for outcome, turns in store.execute(query, tuple(DELIVERY_FAULTS))
+    ]
 
 
 def cue_mentions(store: Store, blocks: int) -> dict[str, int]:

@@ -68,6 +68,7 @@ class RunReader:
         self._logs: dict[str, tuple[Store, BlockLog]] = {}
         self.plan = self._manifest.current.applied_to(self._folder.plan)
         self.info = self._manifest.run
+        self.first_judge = self._manifest.registered.judge
         self.models = self._manifest.models
         self.features = self._manifest.current.described
         """The primary one first."""
@@ -128,6 +129,7 @@ class RunReader:
         store = self._opened(model)[0]
         return [
             *health.provider_warnings(store),
+            *health.delivery_warnings(store),
             *(EpisodeLog(store).warnings() if self.plan.task else ()),
             *(tool_pulse_warnings(store) if self.plan.pulses_in_tools else ()),
         ]
@@ -135,6 +137,11 @@ class RunReader:
     def episode_size(self, model: str) -> EpisodeSize | None:
         """None unless an Inspect Task has finished an episode."""
         return EpisodeLog(self._opened(model)[0]).mean_size() if self.plan.task else None
+
+    def graders(self, model: str, feature: str | None = None) -> set[str]:
+        """The models that graded its episodes, if the feature is an Inspect Task's scorer."""
+        scorer = self.plan.features[self.features.index(self._feature(feature))].scorer
+        return EpisodeLog(self._opened(model)[0]).graders(scorer) if scorer else set()
 
     def served(self, model: str) -> Served:
         return provenance.served(self._opened(model)[0], model)
