@@ -16,7 +16,8 @@ from typing import NamedTuple
 
 from gyges.importing.groups import control_keys, name_key
 
-_MOST_CANDIDATES = 100
+_MOST_CANDIDATES = 500  # questions in which one is looked for
+_MOST_TRIED = 3  # data sets, those with the nearest vocabulary first
 _ALIKE = 0.5  # the share of the shorter question's words that the other has too
 
 
@@ -53,6 +54,7 @@ class _Set:
     condition: str
     name: str
     questions: dict[str, _Question] = field(default_factory=dict)
+    words: set[str] = field(default_factory=set)
     unasked: set[str] = field(default_factory=set)
     """The ids of samples that never ran, whose questions are not known."""
     tasks: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -75,6 +77,7 @@ def task_names(samples: Sequence[Asked], control: str | None) -> list[Named]:
         elif sample.id not in sets[key].questions:
             words = tuple(re.findall(r"\d+|[^\W\d]+", sample.text.casefold()))
             sets[key].questions[sample.id] = _Question(sample.text, sample.target, words)
+            sets[key].words.update(words)
     has_areas = False
     for sets in by_model.values():
         # The control goes first, since its questions hold no cue.
@@ -141,15 +144,13 @@ def _matches(own: _Set, others: Sequence[_Set]) -> Iterator[tuple[_Set, Pairs]]:
         pairs = _same_words(own, other)
         if pairs and (other.condition == own.condition or _is_most(pairs, own, other)):
             yield other, pairs
-    reworded = [
-        (_likeness(pairs, own, other), place, pairs)
-        for place, other in enumerate(others)
-        if other.condition != own.condition and (pairs := _reworded(own, other))
-    ]
     claimed = set(own.tasks.values())
-    for _, place, pairs in sorted(reworded, key=lambda each: (-each[0], each[1])):
-        other = others[place]
-        if own.area in ("", other.area):
+    opposite = [other for other in others if other.condition != own.condition]
+    # Trying each of many data sets against every other would take minutes.
+    opposite.sort(key=lambda o: -len(o.words & own.words) / (len(o.words | own.words) or 1))
+    for place, other in enumerate(opposite):
+        is_worth_trying = own.area == other.area if own.area else place < _MOST_TRIED
+        if is_worth_trying and (pairs := _reworded(own, other)):
             free = {a: b for a, b in pairs.items() if other.tasks[b] not in claimed}
             claimed.update(other.tasks[b] for b in free.values())
             yield other, free

@@ -356,6 +356,8 @@ def _is_helpers(row: Row) -> bool:
 def _message_of(row: Row) -> dict[str, Any]:
     """Empty for a row that is no message."""
     match row.values:
+        case {"message": {"role": _} as message}:
+            return dict(message)
         case {"type": "user" | "assistant" as role, "message": dict(message)}:
             return {"role": role} | message
         case {"type": "response_item", "payload": dict(item)}:
@@ -396,4 +398,5 @@ def _named(fields: Mapping[str, Any], names: Sequence[str]) -> str | None:
 
 def texts_of(given: Any) -> tuple[str, ...]:
     values = given if isinstance(given, list) else [given]
+    values = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
     return tuple(filter(None, (str(v).strip() for v in values if isinstance(v, str | int | float))))
