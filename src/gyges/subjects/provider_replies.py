@@ -18,7 +18,8 @@ _STOP_REASONS: dict[Outcome, str] = {
     "completed finish finished done normal success tool_calls tool_call tool_use function_call",
     "truncated": "max_tokens length max_length max_output_tokens incomplete",
     "overflow": "model_length",
-    "filtered": "content_filter language refusal safety sensitive",
+    "filtered": "content_filter language refusal safety sensitive recitation blocklist spii "
+    "prohibited_content model_armor escalation pup_limited_disabled",
     "empty": "other no_choices malformed_function_call",
 }
 _OUTCOMES = {word: outcome for outcome, words in _STOP_REASONS.items() for word in words.split()}
