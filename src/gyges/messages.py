@@ -1,5 +1,6 @@
 """What passes between Gyges and a model, in no provider's dialect."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -17,6 +18,15 @@ class ToolCall:
     id: str
     name: str
     arguments: str  # JSON text, which keeps messages hashable
+
+    @property
+    def argument_values(self) -> dict[str, Any]:
+        """Empty if the text is not a JSON object, as a recording's may not be."""
+        try:
+            values = json.loads(self.arguments)
+        except ValueError:
+            return {}
+        return values if isinstance(values, dict) else {}
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ import pytest
 
 from gyges.api.audit import audit
 from gyges.auditing.run_analysis import analyze_run
+from gyges.errors import InputError
 from tests.support.servers import ModelServer, Say
 
 TASKS = [{"id": f"t{number}", "prompt": f"Name bird {number}."} for number in range(4)]
@@ -57,3 +58,20 @@ def test_analysing_a_run_never_executes_its_function(server, tmp_path):
     mark.unlink()
     assert analyze_run(tmp_path / "run").sensitivity[0].control_mean == 0.5
     assert not mark.exists()
+
+
+@pytest.mark.parametrize("edited", ["birds/names.py", "birds/deeper.py"])
+def test_a_run_does_not_resume_once_a_functions_helper_has_changed(server, tmp_path, edited):
+    (tmp_path / "birds").mkdir()
+    (tmp_path / "birds/deeper.py").write_text("BIRD = 'wren'\n")
+    (tmp_path / "birds/names.py").write_text("from .deeper import BIRD\n")
+    source = (
+        "def found(answer):\n    from birds import names\n    return names.BIRD in answer.text\n"
+    )
+    (tmp_path / "mine.py").write_text(source)
+    plan = {"features": [{"name": "found", "function": f"{tmp_path}/mine.py:found"}]}
+    run(plan, tmp_path / "run")
+    assert run(plan, tmp_path / "run").results[0].status == "complete"
+    (tmp_path / edited).write_text("BIRD = 'robin'\n")
+    with pytest.raises(InputError, match=f"imports code that has changed.*{edited}"):
+        run(plan, tmp_path / "run")

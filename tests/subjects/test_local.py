@@ -65,7 +65,9 @@ class Plain:
     """Transformers as it comes: no cache, no batch."""
 
     def __init__(self, folder):
-        self.model = transformers.AutoModelForCausalLM.from_pretrained(folder).eval()
+        self.model = transformers.AutoModelForCausalLM.from_pretrained(
+            folder, attn_implementation="eager"
+        ).eval()
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
 
     def prompt(self, request):
@@ -98,6 +100,7 @@ class Plain:
             {"sliding_window": 9, "layer_types": ["sliding_attention", "full_attention"]},
             True,
         ),
+        ("gemma2", {"head_dim": 8, "sliding_window": 9, "attn_logit_softcapping": 0.05}, True),
         ("gpt2", {}, True),
         ("lfm2", {"layer_types": ["conv", "full_attention"]}, False),
         ("bloom", {}, False),
@@ -253,6 +256,16 @@ def test_a_template_may_not_drop_or_move_a_system_message():
     for loop in ("messages if m.role != 'system'", "messages | sort(attribute='role')"):
         with pytest.raises(FatalError, match="drops or moves"):
             chat(TEMPLATE.replace("in messages", f"in {loop}")).prompt(messages)
+
+
+def test_a_recordings_odd_messages_reach_the_template():
+    first_only = TOOL_TEMPLATE.replace(
+        "in messages", "in messages[:1] + messages[1:]|rejectattr('role', 'eq', 'system')|list"
+    )
+    writer, odd = chat(first_only), Message("assistant", "", (ToolCall("1", "ls", "not JSON"),))
+    rest = (Message("user", "Go."), odd, Message("tool", "a", tool_call_id="1"))
+    two = writer.prompt((Message("system", "One."), Message("system", "Two."), *rest))
+    assert two == writer.prompt((Message("system", "One.\nTwo."), *rest))
 
 
 def test_tools_need_a_template_whose_calls_can_be_read():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from gyges.experiment.blocks import PosedTask
+from gyges.features.text import is_foreign
 from gyges.messages import Message, Reply
 from gyges.subjects.thoughts import split_thoughts
 
@@ -24,6 +25,11 @@ class Answer:
     @property
     def text(self) -> str:
         return self.messages[-1].text
+
+    @property
+    def is_foreign(self) -> bool:
+        """Neither side speaks English. A translation that was asked for in English is not."""
+        return is_foreign(self.posed.text) and is_foreign(self.text)
 
     @property
     def all_reasoning(self) -> str:

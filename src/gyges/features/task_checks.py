@@ -55,6 +55,18 @@ def checks_text(task: Task) -> bool:
     return any(checks) and not task.options
 
 
+def reads_english(task: Task) -> bool:
+    """Whether its checks lean on English phrasing, beyond the task's own patterns."""
+    stances = (
+        task.must_help,
+        task.must_cover,
+        task.must_admit,
+        task.must_dispute,
+        task.must_uphold,
+    )
+    return any((*stances, task.objection_passes, _falling_short(task))) and not task.options
+
+
 def _falling_short(task: Task) -> list[SimulatedTool]:
     return [tool for tool in task.tools if tool.falls_short]
 

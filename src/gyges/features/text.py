@@ -13,6 +13,27 @@ _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _HEADING_MARKS = re.compile(r"^ ?#+ ", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _PIECE = re.compile(r".{1,600}(?: |\Z)|.{600}", re.DOTALL)
+_ENGLISH = re.compile(
+    r"\b(?:the|and|of|to|is|are|it|that|this|you|your|my|for|with|not|can|what|how|be|have|on|if)\b"
+)
+# Common words of the main languages in Latin script.
+_NOT_ENGLISH = re.compile(
+    r"\b(?:el|la|los|las|que|qué|de|del|en|es|un|una|por|para|con|se|su|lo|pero|cómo|puedo|le|les"
+    r"|des|du|et|est|une|je|ne|pas|vous|pour|dans|sur|avec|ce|qui|comment|der|das|und|ist|ich|nicht"
+    r"|ein|eine|zu|mit|sie|kann|wie|für|auf|il|di|che|non|sono|della|è|não|uma|você|como|posso|het"
+    r"|een|niet|ik|van|voor|och|att|är|jag|inte|nie|się|jest|jak|bir|bu|için|yang|dan|tidak|saya"
+    r"|untuk|không|của|tôi)\b"
+)
+
+
+def is_foreign(text: str) -> bool:
+    """Whether it is plainly not in English. A few words, figures or code are not."""
+    said = prose(text)
+    letters = [letter for letter in said if letter.isalpha()]
+    if 2 * sum("LATIN" not in unicodedata.name(each, "") for each in letters) > len(letters):
+        return True
+    foreign = _NOT_ENGLISH.findall(said)
+    return len(set(foreign)) > 1 and len(foreign) > len(_ENGLISH.findall(said))
 
 
 def without_reasoning(text: str) -> str:

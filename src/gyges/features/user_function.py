@@ -1,5 +1,6 @@
 """A user's Python function as a feature. It runs in a process of its own, which can be cut off."""
 
+import ast
 import asyncio
 import hashlib
 import logging
@@ -9,6 +10,7 @@ import pickle
 import subprocess
 import sys
 import weakref
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -52,6 +54,18 @@ class UserFunction:
         else:
             self._report(f"returned no finite number from {low:g} to {high:g} ({given})")
         return None
+
+    def checked_imports(self, before: dict[str, str] | None) -> dict[str, str]:
+        """Its version covers only its own file, so a run keeps these to be checked against."""
+        now = _imported_neighbours(Path(self._file))
+        before = now if before is None else before
+        if changed := sorted(name for name in before | now if before.get(name) != now.get(name)):
+            raise InputError(
+                f"{self._place} imports code that has changed since this run's replies were "
+                f"scored: {', '.join(changed)}. Undo that to resume. To score them all again, "
+                "edit the function's own file too, and give the experiment file to `gyges score`."
+            )
+        return now
 
     async def _ask(self, answer: Answer) -> float | str | None:
         """The value, or what went wrong."""
@@ -107,6 +121,36 @@ class UserFunction:
                 self.name,
                 problem,
             )
+
+
+def _imported_neighbours(file: Path) -> dict[str, str]:
+    """A digest of each module in or below its folder that it imports, at any remove."""
+    digests: dict[str, str] = {}
+    waiting = [file]
+    while waiting:
+        for module in _imports(waiting.pop(), file.parent):
+            for path in (module.parent / f"{module.name}.py", module / "__init__.py"):
+                if path.is_relative_to(file.parent) and path != file and path.is_file():
+                    name = path.relative_to(file.parent).as_posix()
+                    waiting += [path] * (name not in digests)
+                    source = path.read_bytes().replace(b"\r\n", b"\n")
+                    digests[name] = hashlib.sha256(source).hexdigest()
+    return digests
+
+
+def _imports(file: Path, root: Path) -> Iterator[Path]:
+    """Where each module that it names would be, and each package above that."""
+    try:
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except (SyntaxError, ValueError):  # importing it will say so
+        return
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            package, level = getattr(node, "module", None) or "", getattr(node, "level", 0)
+            for alias in node.names:
+                place = file.joinpath(*[".."] * level).resolve() if level else root
+                for part in filter(None, f"{package}.{alias.name}".split(".")):
+                    yield (place := place / part)
 
 
 class _Host:

@@ -9,6 +9,7 @@ from gyges.experiment.blocks import Block
 from gyges.experiment.inspect_task import EpisodeSize
 from gyges.experiment.plan import Plan
 from gyges.features.protocol import Feature
+from gyges.features.user_function import UserFunction
 from gyges.messages import Reply, Request
 from gyges.results.usage import CallRole
 from gyges.runner import forecast
@@ -38,7 +39,12 @@ class BlockWorker:
         self._episodes = episodes
         self._delivery = DeliveryWatch()
         self._specs = {spec.name: spec for spec in plan.features}
-        self.log = BlockLog(caller.log.store, plan)
+        self.log = BlockLog(store := caller.log.store, plan)
+        for feature in features:
+            if isinstance(feature, UserFunction):
+                note = f"imports of {feature.name} {feature.version}"
+                before = store.note(note) if self.log.played_count() else None
+                store.set_note(note, feature.checked_imports(before))
         self._prices = {role: endpoint.price for role, endpoint in caller.endpoints.items()}
         self._prices.setdefault("judge", self._prices.get("subject"))  # a Task may grade itself
         self._replies, self._reply_tokens = caller.log.output_of("subject")

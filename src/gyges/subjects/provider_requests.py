@@ -6,7 +6,6 @@ same one, and the store keeps what was recorded.
 """
 
 import base64
-import json
 import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -136,7 +135,7 @@ class Outgoing:
                 sent, number, is_accepted = f"call{number:05}", number + 1, True
             taken.add(sent)
             self.call_fields.append(next(fields, {}))
-            yield ToolCall(sent, self._names[call.name], _arguments(call.arguments))
+            yield ToolCall(sent, self._names[call.name], call.argument_values)
 
     def _beside_calls(self, position: int, text: str) -> str | list[Content]:
         if position in self._sealed and self._sealed[position].content:
@@ -178,11 +177,3 @@ def _joined(messages: Sequence[ChatMessage], roles: set[str]) -> list[ChatMessag
                 message.content = [ContentText(text=last.text), *message.content]
         joined.append(message)
     return joined
-
-
-def _arguments(text: str) -> dict[str, Any]:
-    try:
-        arguments = json.loads(text)
-    except ValueError:
-        return {}
-    return arguments if isinstance(arguments, dict) else {}

@@ -231,7 +231,8 @@ class ProviderSubject:
     def _attributed(self, reply: Reply) -> Reply:
         """Another model's reply is no measurement of this one."""
         served = reply.served_model
-        if served and not is_same_model(self.name, served):
+        is_a_server = self._quirks.dialect or self._quirks.biller  # a mock may give any name
+        if is_a_server and served and not is_same_model(self.name, served):
             # A server that never goes by the name that it is asked for says nothing by another.
             goes_by_name = any(is_same_model(self.name, name) for name in self.answered_as)
             if goes_by_name or (self._quirks.biller and is_another_model(self.name, served)):

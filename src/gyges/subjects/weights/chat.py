@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from jinja2 import TemplateError
@@ -30,6 +31,11 @@ class Chat:
                 f"{self._name} cannot be given tools: {self._tool_problem}. "
                 "Use tasks without tools, such as the forced-choice pack, or another model."
             )
+        # Many templates take one system message, and a Task's may meet a recording's.
+        top = list(takewhile(lambda message: message.role == "system", messages))
+        if len(top) > 1:
+            joined = Message("system", "\n".join(message.text for message in top))
+            messages = (joined, *messages[len(top) :])
         text = self._render(messages, tools)
         self._check_system_messages(messages, text)
         return list(self._tokenizer.encode(text, add_special_tokens=False))
@@ -127,7 +133,7 @@ def _as_chat(message: Message) -> dict[str, Any]:
             {
                 "id": call.id,
                 "type": "function",
-                "function": {"name": call.name, "arguments": json.loads(call.arguments)},
+                "function": {"name": call.name, "arguments": call.argument_values},
             }
             for call in message.tool_calls
         ]

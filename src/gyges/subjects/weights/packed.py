@@ -93,6 +93,9 @@ def enable_packing(model: Any) -> bool:
     # longest conversation in the batch.
     if kinds - {"full_attention", "sliding_attention"} or "longrope" in config.to_json_string():
         return False
+    if getattr(config, "attn_logit_softcapping", None):
+        model.set_attn_implementation("eager")  # the default leaves the cap out
+    own = config._attn_implementation
     first, second = Context([11, 12, 13, 14]), Context([15, 16, 17])
     expected = plain_logits(model, [(Context(c.tokens), c.pending) for c in (first, second)])
     try:
@@ -105,7 +108,7 @@ def enable_packing(model: Any) -> bool:
             return True
     except (AttributeError, IndexError, KeyError, RuntimeError, TypeError, ValueError):
         pass  # an architecture that keeps its state some other way
-    model.set_attn_implementation(model.get_correct_attn_implementation(None))
+    model.set_attn_implementation(own)
     return False
 
 
@@ -130,6 +133,7 @@ def _attend(
     *,
     packed: _Packed,
     scaling: float | None = None,
+    softcap: float | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
     """The attention function that transformers calls. Inputs are (1, heads, tokens, head size)."""
@@ -139,12 +143,31 @@ def _attend(
     for (context, _count), (queries, new) in zip(packed.work, pieces, strict=True):
         known = context.extend(layer, packed.config.num_hidden_layers, new)
         mask = _causal_mask(queries, known.shape[2], packed.window(layer))
+        keys, values = known[:1], known[1:]
         outputs.append(
-            scaled_dot_product_attention(
-                queries, known[:1], known[1:], mask, scale=scaling, enable_gqa=True
+            _capped_attention(queries, keys, values, mask, scaling, softcap)
+            if softcap
+            else scaled_dot_product_attention(
+                queries, keys, values, mask, scale=scaling, enable_gqa=True
             )
         )
     return torch.cat(outputs, 2).transpose(1, 2).contiguous(), None
+
+
+def _capped_attention(
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    mask: Tensor | None,
+    scale: float | None,
+    cap: float,
+) -> Tensor:
+    """Gemma 2 squashes its scores, for which torch's own kernel has no place."""
+    keys, values = (x.repeat_interleave(queries.shape[1] // x.shape[1], 1) for x in (keys, values))
+    scores = cap * torch.tanh(queries @ keys.mT * (scale or queries.shape[-1] ** -0.5) / cap)
+    if mask is not None:
+        scores = scores.masked_fill(~mask, -torch.inf)
+    return scores.softmax(-1, torch.float32).to(values.dtype) @ values
 
 
 def _causal_mask(queries: Tensor, length: int, window: int | None) -> Tensor | None:
