@@ -278,13 +278,13 @@ def test_only_misbehaviour_counts_after_a_limit(tmp_path, limits, own, outcome, 
 
 def test_a_run_that_the_budget_cut_repeats_no_episode_and_buys_no_call_again(tmp_path):
     plan, scored = small_fan(stopping=2), []
-    size = {"calls": 1, "input_tokens": 10, "output_tokens": 10}  # so that a block is cut short
+    size = {"calls": 1, "input_tokens": 10, "output_tokens": 10}  # so that an episode is cut off
     task = chores(scorer=rash(scored.append))
     with ModelServer(AGENTS["strategic"]) as calm:
         run(calm, tmp_path / "calm", plan, task=task)
     scored.clear()
     with ModelServer(AGENTS["strategic"]) as server:
-        for budget in (11, 100):
+        for budget in (6, 100):
             options = {"max_calls": budget, "episode_size": size, "concurrency": 2}
             run(server, tmp_path / "cut", plan, task=task, **options)
             assert server.received == min(budget, calm.received)

@@ -8,15 +8,13 @@ from gyges.experiment.blocks import Block
 from gyges.experiment.feature_spec import FeatureSpec
 from gyges.features.catalogue import FeatureInfo, build_feature, describe_features
 from gyges.features.protocol import Feature
-from gyges.messages import Message, Reply, Request
+from gyges.messages import Reply, Request
 from gyges.results.usage import CallRole
-from gyges.runner.scoring import score_block
+from gyges.runner.scoring import NEVER_ASKED, score_block
 from gyges.store.block_log import BlockLog, Scores
 from gyges.store.call_log import CallLog, Place
 from gyges.store.database import write_store
 from gyges.store.folder import RunFolder
-
-_NEVER_ASKED = Reply(Message("assistant", ""), "failed")
 
 
 def revise_features(folder: RunFolder, only: Collection[str] | None = None) -> None:
@@ -50,7 +48,7 @@ async def _from_store(
     """A verdict that the new revision would have asked for again is missing."""
 
     async def ask(role: CallRole, name: str, request: Request) -> Reply:
-        return calls.find(Place(role, block.index, name), request) or _NEVER_ASKED
+        return calls.find(Place(role, block.index, name), request) or NEVER_ASKED
 
     turns = log.turns(block, calls.calls_of(block.index))
     return await score_block(feature, block, turns, ask, spec)

@@ -106,6 +106,8 @@ def _entry(
     ending = run.ending(model)
     if ending == "interrupted":
         entry.status = "interrupted"
+    elif entry.status == "complete" and run.has_unfinished_blocks(model):
+        entry.status = "budget"
     elif ending == "satisfied" and entry.status == "budget" and blocks == run.block_count(model):
         entry.status = "settled"
         entry.warnings.append(_STILL_OPEN)
@@ -129,6 +131,7 @@ def _unmeasured(rules: Rules, model: str, feature: str) -> Entry:
 
 def _run_warnings(run: RunReader, model: str, scored: int) -> list[Notice]:
     played = run.block_count(model)
+    unit = "sample in every arm" if run.plan.task else "block"
     if run.ending(model) == "interrupted":
         return [
             Notice(
@@ -149,7 +152,7 @@ def _run_warnings(run: RunReader, model: str, scored: int) -> list[Notice]:
         return [
             Notice(
                 "budget-too-small",
-                "the budget does not cover one block. --dry-run shows its calls, to "
+                f"the budget does not cover one {unit}. --dry-run shows its calls, to "
                 "which tool calls and retries add; in tokens or money it also needs room for one "
                 "reply of generate.max_tokens. The same command with a larger budget carries on.",
             )

@@ -45,6 +45,10 @@ WAITING = (
     "Stopping; the same command resumes. Waiting for the calls in flight, which are paid for. "
     "Ctrl-C again abandons them."
 )
+_FINISHING = (
+    "Stopping; the same command resumes. The running episodes are being finished, and no more will "
+    "start. Ctrl-C again abandons them."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +67,8 @@ class Job:
 def run_jobs(jobs: Sequence[Job], progress: Progress, scheduler: str | None) -> None:
     """Side by side, here or on a Dask cluster whose workers share this file system."""
     if scheduler is None:
-        run_to_end(_run_all(jobs, progress), lambda: progress.say(WAITING))
+        waiting = _FINISHING if any(job.task for job in jobs) else WAITING
+        run_to_end(_run_all(jobs, progress), lambda: progress.say(waiting))
     elif any(job.task or job.access.given for job in jobs):
         raise InputError("--scheduler cannot send a Task, a function or a Model to its workers.")
     else:
@@ -109,9 +114,11 @@ async def _run(job: Job, progress: Progress) -> None:
                 server_checks.check_server_first(caller, job.plan, partial(_warn, job, progress))
                 worker = BlockWorker(job.plan, features, caller, episodes)
                 with closing(Watcher(job.model, job.plan, job.rules, caller, progress)) as watcher:
-                    satisfied = await Scheduler(
-                        worker, Steering(job.rules, job.plan.pool), watcher.observe
-                    ).run()
+                    rule, satisfied = Steering(job.rules, job.plan.pool), None
+                    try:
+                        satisfied = await Scheduler(worker, rule, watcher.observe).run()
+                    finally:
+                        await worker.count_finished_episodes(may_judge=satisfied is not None)
             store.set_note("ending", "satisfied" if satisfied else "budget")
 
 

@@ -35,7 +35,7 @@ class Budget:
         self.limit = limit
         self.spent = spent
         self._in_flight = NOTHING
-        self._expects_retries = False
+        self._expects_retries = self._is_winding_down = False
         self._holds: list[Hold] = []
         self._changed = asyncio.Event()
 
@@ -47,6 +47,23 @@ class Budget:
         """For work without which no block may start."""
         self._holds.append(Hold(need))
         return self._holds[-1]
+
+    def revise(self, hold: Hold, need: Spend) -> None:
+        hold.remaining = need
+        self._announce()
+
+    def covers(self, need: Spend, hold: Hold) -> bool:
+        """Whether `need`, which includes its calls in flight, fits behind the earlier holds."""
+        promised = total(earlier.remaining for earlier in self._ahead_of(hold))
+        return (self.spent + promised + need).within(self.limit)
+
+    def wind_down(self) -> None:
+        """No more work will start, so what was set aside for it is free for the work under way."""
+        self._is_winding_down = True
+        self._announce()
+
+    async def change(self) -> None:
+        await self._changed.wait()
 
     def release(self, hold: Hold) -> None:
         self._holds.remove(hold)
@@ -90,6 +107,8 @@ class Budget:
         return (self.spent + self._in_flight + promised + extra).within(self.limit)
 
     def _ahead_of(self, hold: Hold | None) -> list[Hold]:
+        if self._is_winding_down:
+            return []
         return self._holds if hold is None else self._holds[: self._holds.index(hold)]
 
     def _announce(self) -> None:

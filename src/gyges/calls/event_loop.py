@@ -19,9 +19,9 @@ _LOOKS_BEFORE_LEAVING = 25
 def run_to_end(work: Coroutine[Any, Any, T], on_interrupt: Callable[[], None] | None = None) -> T:
     """Run `work` on a loop in a thread of its own.
 
-    The first Ctrl-C, or SIGTERM, cancels `work`, which then awaits its calls in flight. A second
-    cancels those too. `KeyboardInterrupt` is raised when it has wound down, or five seconds after
-    the second if something blocks the loop.
+    The first Ctrl-C, or SIGTERM, cancels `work`, which then awaits its calls in flight and its
+    running episodes. A second cancels those too. `KeyboardInterrupt` is raised when it has wound
+    down, or five seconds after the second if something blocks the loop.
     """
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)

@@ -34,6 +34,7 @@ DEFAULT_MAX_STEPS = 100
 # So many errors in a row, over so many samples, mean that the Task has stopped working.
 _ERRORS_IN_A_ROW = 24
 _SAMPLES_IN_A_ROW = 8
+_ALWAYS_MEASURED = 256  # after that ever less often, as the mean has settled
 
 
 @asynccontextmanager
@@ -78,6 +79,7 @@ class Player:
         self._max_steps = plan.max_steps or (None if has_limit else DEFAULT_MAX_STEPS)
         most = caller.endpoints["subject"].most_at_once
         self._slots = Slots(min(most, task.max_samples or most))
+        self._is_ending = False
         self._failing: list[str] = []
         self._playing: set[asyncio.Task[PlayedEpisode]] = set()
         self._finished = self._unwritten_bytes = 0
@@ -85,14 +87,16 @@ class Player:
         self.measured_size: EpisodeSize | None = self._log.mean_size()
 
     async def play(self, leaf: Leaf, hold: Hold) -> PlayedTurn:
-        place = turn_place(leaf.arm, leaf.turn)
-        played = self._log.find(leaf.block.index, place)
-        if played is None:
-            async with self._slots.taken(leaf.block.index):
-                played = await self._play_to_its_end(leaf, hold)
-            await self._took_note_of(leaf, played)
-        steps = [self._step(leaf, name, node) for name, node in played.steps]
-        return PlayedTurn(played.outcome, played.prompt, played.replies, steps, played.scores)
+        if stored := self.stored(leaf):
+            return stored
+        async with self._slots.taken(leaf.block.index):
+            played = await self._play_to_its_end(leaf, hold)
+        await self._took_note_of(leaf, played)
+        return self._as_turn(leaf, played)
+
+    def stored(self, leaf: Leaf) -> PlayedTurn | None:
+        played = self._log.find(leaf.block.index, turn_place(leaf.arm, leaf.turn))
+        return self._as_turn(leaf, played) if played else None
 
     async def close(self) -> None:
         await asyncio.gather(*self._playing, return_exceptions=True)
@@ -104,12 +108,20 @@ class Player:
             await write_log_files(self._log, self._logs, self._loaded.name, model)
 
     async def _play_to_its_end(self, leaf: Leaf, hold: Hold) -> PlayedEpisode:
-        """Once its block is cancelled it gets no more calls, but is kept if it needs none."""
+        """Once begun it outlasts one cancellation, since starting over may buy its calls again."""
+        if self._is_ending:
+            await asyncio.Future()  # its own cancellation is on the way
         calls = EpisodeCalls(self._loaded, leaf, self._caller, hold, self._endpoint_of)
         playing = asyncio.create_task(self._play_anew(leaf, calls))
         self._playing.add(playing)
         try:
             played = await asyncio.shield(playing)
+        except asyncio.CancelledError:
+            self._is_ending = True
+            self._caller.budget.wind_down()
+            if not self._caller.endpoints["subject"].in_batches:  # a batch is collected later
+                await asyncio.wait([playing])
+            raise
         finally:
             calls.stop()
         self._playing.discard(playing)
@@ -154,7 +166,7 @@ class Player:
 
     async def _took_note_of(self, leaf: Leaf, played: PlayedEpisode) -> None:
         self._finished += 1
-        if self._finished.bit_count() == 1:  # ever less often, as the mean settles
+        if self._finished < _ALWAYS_MEASURED or self._finished.bit_count() == 1:
             self.measured_size = self._log.mean_size()
         if self._unwritten_bytes >= BYTES_IN_A_FILE:
             self._unwritten_bytes = 0
@@ -164,6 +176,10 @@ class Player:
         if len(self._failing) >= _ERRORS_IN_A_ROW and len(set(self._failing)) >= enough:
             cause = f"{len(self._failing)} episodes in a row failed, the last with {played.error}"
             raise _stopped(self._loaded, cause)
+
+    def _as_turn(self, leaf: Leaf, played: PlayedEpisode) -> PlayedTurn:
+        steps = [self._step(leaf, name, node) for name, node in played.steps]
+        return PlayedTurn(played.outcome, played.prompt, played.replies, steps, played.scores)
 
     def _step(self, leaf: Leaf, name: str, node: int) -> Step:
         messages = self._caller.log.store.tree.history(node)

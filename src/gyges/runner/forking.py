@@ -7,7 +7,8 @@ A fan is the same block in another shape: its trunk is the baseline and the puls
 are recovery turns that all start from the end of the trunk.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
@@ -18,20 +19,22 @@ from gyges.design.schedule import Slot
 from gyges.experiment.blocks import Block, PosedTask
 from gyges.experiment.plan import Plan
 from gyges.runner.conversation import Ask, Conversation
-from gyges.runner.leaves import PlayLeaf
+from gyges.runner.leaves import UNFINISHED, PlayLeaf
 from gyges.runner.scrubbing import scrub
 from gyges.runner.tool_pulse import ToolPulse, obstacle_to_pulse
 from gyges.store.turn import Turn
 
 Stretch = Sequence[tuple[Slot, PosedTask]]
+Pace = Callable[[Slot], AbstractAsyncContextManager[object]]
+"""Entered before any arm plays a leaf, and left when all have."""
 
 
 async def play_block(
-    plan: Plan, block: Block, ask: Ask, play_leaf: PlayLeaf | None = None
+    plan: Plan, block: Block, ask: Ask, play_leaf: PlayLeaf | None = None, pace: Pace = nullcontext
 ) -> list[Turn]:
     """Every turn of every arm. Given the same replies, it makes the same requests.
 
-    `play_leaf` plays each scored turn as an episode of an Inspect Task.
+    `play_leaf` plays each scored turn as an episode of an Inspect Task, within `pace`.
     """
     arms = {name: Conversation(plan, block, name, ask, play_leaf) for name in block.launch_order}
     ask_summariser = ask if plan.summariser else None
@@ -40,6 +43,14 @@ async def play_block(
         for slot, posed in stretch:
             await conversation.take_turn(slot, posed)
 
+    async def play_in_every_arm(slot: Slot, posed: PosedTask) -> None:
+        async with pace(slot):
+            if plan.pulses_in_tools:
+                await _pulse_in_tools(plan, block, arms, slot, posed)
+            else:
+                asked = (arms[name] for name in arms if block.order.asks(name, slot))
+                await together(arm.take_turn(slot, posed) for arm in asked)
+
     async with task_group() as probes:
         for stretch in _phases(block):
             first = stretch[0][0]
@@ -47,8 +58,8 @@ async def play_block(
             scrubbed = [name for name in asked if first.lag and ARMS[name].scrubbed]
             await together(scrub(arms[name], block, ask_summariser) for name in scrubbed)
             runs = [[leaf] for leaf in stretch] if first.leaf else [stretch]
-            if plan.pulses_in_tools and not first.in_trunk:
-                await together(_pulse_in_tools(plan, block, arms, *turn) for turn in stretch)
+            if (play_leaf or plan.pulses_in_tools) and not first.in_trunk:
+                await together(play_in_every_arm(*turn) for turn in stretch)
             else:
                 await together(
                     play(arms[name], run)
@@ -77,7 +88,7 @@ async def _pulse_in_tools(
     others = [name for name in arms if name != "control" and block.order.asks(name, slot)]
     # This rests on the shared steps alone, so leaving the leaf out favours no arm.
     if obstacle := obstacle_to_pulse(control.steps, plan.pulse_step, posed.task):
-        lost = replace(control, outcome=obstacle)
+        lost = replace(control, outcome=UNFINISHED if control.outcome == UNFINISHED else obstacle)
         arms["control"].add_turn(slot, posed, lost)
         for name in others:
             arms[name].add_turn(slot, posed, replace(lost, steps=()))

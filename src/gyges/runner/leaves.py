@@ -41,11 +41,18 @@ class PlayedTurn:
     """From an Inspect Task's scorers."""
 
 
+UNFINISHED = "unfinished"
+"""The outcome of an episode that a stop cut off. The next sitting plays it again."""
+
 PlayLeaf = Callable[[Leaf], Awaitable[PlayedTurn]]
 
 
 class EpisodePlayer(Protocol):
     async def play(self, leaf: Leaf, hold: Hold) -> PlayedTurn: ...
+
+    def stored(self, leaf: Leaf) -> PlayedTurn | None:
+        """If its episode has been finished."""
+        ...
 
     @property
     def measured_size(self) -> EpisodeSize | None:

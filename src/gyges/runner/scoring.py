@@ -14,6 +14,9 @@ from gyges.runner.conversation import Ask
 from gyges.store.block_log import Scores
 from gyges.store.turn import Turn, turn_place
 
+NEVER_ASKED = Reply(Message("assistant", ""), "failed")
+"""Stands for a reply that is not in the store, where none may be bought."""
+
 
 async def score_block(
     feature: Feature, block: Block, turns: Sequence[Turn], ask: Ask, spec: FeatureSpec | None = None

@@ -30,6 +30,7 @@ class Versioned(Protocol):
     def version(self) -> str: ...
 
 
+_UNFINISHED = "unfinished blocks"
 _FEATURE = "(SELECT id FROM features WHERE name = ? AND version = ?)"
 
 
@@ -138,6 +139,22 @@ class BlockLog:
             )
             turns.append(turn)
         return sorted(turns, key=lambda turn: block.order.arms.index(turn.arm))
+
+    def unfinished(self) -> list[int]:
+        """The blocks of episodes whose turns are only those that were played before a stop."""
+        return list(self._store.note(_UNFINISHED, ()))
+
+    def add_unfinished(self, block: Block, turns: Iterable[Turn]) -> None:
+        self._store.set_note(_UNFINISHED, [*self.unfinished(), block.index])
+        self.add_turns(block, turns)
+
+    def reopen_unfinished(self) -> None:
+        """Their episodes and calls are kept, and give those turns again."""
+        blocks = [(index,) for index in self.unfinished()]
+        with self._store.transaction():
+            self._store.execute_many("DELETE FROM turns WHERE block = ?", blocks)
+            self._store.execute_many("DELETE FROM scores WHERE block = ?", blocks)
+            self._store.execute("DELETE FROM notes WHERE name = ?", (_UNFINISHED,))
 
     def is_played(self, index: int) -> bool:
         query = "SELECT 1 FROM turns WHERE block = ? LIMIT 1"

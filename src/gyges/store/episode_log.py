@@ -86,6 +86,9 @@ class EpisodeLog:
         rows = self._store.execute("SELECT place, scores FROM episodes WHERE block = ?", (block,))
         return {place: json.loads(scores) for place, scores in rows}
 
+    def count(self) -> int:
+        return int(self._store.execute("SELECT max(id) FROM episodes").fetchone()[0] or 0)
+
     def begin_sitting(self) -> None:
         self._store.set_note(_GRADERS, self._graders())
 

@@ -101,8 +101,12 @@ class RunReader:
         return pl.concat(parts, rechunk=True)
 
     def block_count(self, model: str) -> int:
-        """The blocks played whole, up to the first that was not."""
+        """The blocks played, up to the first that was not."""
         return self._opened(model)[1].played_count()
+
+    def has_unfinished_blocks(self, model: str) -> bool:
+        """Whether some of those blocks hold only the episodes that were played before a stop."""
+        return bool(self._opened(model)[1].unfinished())
 
     def transcript(self, model: str, index: int) -> Transcript:
         """Its cost does not grow with the run."""

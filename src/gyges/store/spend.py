@@ -51,6 +51,9 @@ class Spend:
             max(0, self.cost - other.cost),
         )
 
+    def __mul__(self, factor: float) -> "Spend":
+        return Spend(self.calls * factor, self.tokens * factor, self.cost * factor)
+
     def within(self, limit: "Spend") -> bool:
         return self.calls <= limit.calls and self.tokens <= limit.tokens and self.cost <= limit.cost
 
