@@ -22,7 +22,8 @@ class ConditionPair:
     replies: pl.DataFrame
     """block, arm, y, outcome and the table's labels; of counts, also k and n.
 
-    Unpaired tasks have a block for each arm.
+    Unpaired tasks have a block for each arm. Rows of one block and arm with the same `unit`
+    depend on each other. Without that column, every row is an independent sample.
     """
     paired: bool
     warnings: list[Notice]
@@ -143,7 +144,7 @@ def _has_repeats(replies: pl.DataFrame) -> bool:
 
 def _as_arm(replies: pl.DataFrame, arm: str) -> pl.DataFrame:
     outcome = pl.col("outcome") if "outcome" in replies else pl.lit("ok")
-    return replies.select(_LABELS, pl.col("^(y|k|n|part)$"), arm=pl.lit(arm), outcome=outcome)
+    return replies.select(_LABELS, pl.col("^(y|k|n|part|unit)$"), arm=pl.lit(arm), outcome=outcome)
 
 
 def _numbered(replies: pl.DataFrame) -> pl.DataFrame:

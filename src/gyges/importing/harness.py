@@ -70,6 +70,7 @@ def _samples(path: Path, reading: ReadingHints) -> tuple[Table, list[str]]:
     for row, filter_name, repeat in zip(rows, filters, repeats, strict=True):
         is_empty = row.get("resps") in ([[""]], [[None]])
         about = {"task": row["doc_id"], OUTCOME_COLUMN: "empty" if is_empty else "ok"}
+        about["reply"] = str(row.get("resps"))
         about["doc"] = wants_doc and row["doc"]
         document = documents.setdefault((row["doc_id"], repeat), about)
         for name in map(normalise_header, row.get("metrics") or row):

@@ -16,6 +16,7 @@ from gyges.importing.epochs import reduced, shared_reducers
 from gyges.importing.inspect_export import exported_table
 from gyges.importing.questions import Asked, task_names
 from gyges.importing.roles import ReadingHints, Roles, Shape, measurements, with_areas
+from gyges.importing.units import CLUE, with_units
 from gyges.notices import Notice
 from gyges.tables.columns import labels, numbers
 from gyges.tables.inspect_files import Log, is_inspect_log, latest_attempts, open_log
@@ -51,12 +52,13 @@ def read(paths: Sequence[Path], reading: ReadingHints) -> tuple[Shape, Table]:
         raise InputError(
             f"{exported[0].source} is an exported run. Analyse it apart from other logs."
         )
-    return "static", with_areas(_log_measurements(logs, reading.roles, reading.control))
+    table = with_areas(_log_measurements(logs, reading.roles, reading.control))
+    return "static", with_units(table, reading.roles.chosen)
 
 
 def _log_measurements(given: Sequence[Log], roles: Roles, control: str | None) -> Table:
     """A sample that failed or never ran is a missing value."""
-    if unused := set(roles.chosen) - {"y", "condition", "task", "model", "area", "risk"}:
+    if unused := set(roles.chosen) - {"y", "condition", "task", "model", "area", "risk", "unit"}:
         raise InputError(f"--column: an Inspect log has no use for {listed(sorted(unused))}.")
     runs = _runs(given, roles, control)
     logs = [run.log for run in runs]
@@ -274,8 +276,11 @@ def _samples(run: _Run, roles: Roles, model: str) -> Table:
                 f"and {len(absent)} of its samples never ran.",
             )
         )
-    if described.keys() - _LABELS:
+    if "unit" in described:
+        described[CLUE + roles.names("unit")[0]] = described.pop("unit")
+    if {key for key in described if not key.startswith(CLUE)} - _LABELS:
         absent = []  # with no metadata, they have no known group to be missing from
+    described[CLUE + "reply"] = [sample.output.completion for sample in log.samples]
     keys = [(str(sample.id), sample.epoch) for sample in log.samples] + absent
     columns = {
         "model": [model] * len(keys),

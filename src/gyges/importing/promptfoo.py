@@ -64,6 +64,7 @@ def _records(path: Path, reading: ReadingHints) -> Iterator[dict[str, Any]]:
             **{normalise_header(k): v for k, v in (result.get("namedscores") or {}).items()},
             **{name: result.get(name) for name in ("success", "score", "vars", "metadata")},
             "provider": name,
+            "reply": str((result.get("response") or {}).get("output")),
             "model": provider["id"] if chosen == "provider" else name,
             # A prompt from a file is labelled with its path and its text.
             "condition": re.sub(

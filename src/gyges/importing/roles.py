@@ -19,6 +19,7 @@ from gyges.importing.spare_columns import (
     with_hidden_areas,
     with_tasks_by_area,
 )
+from gyges.importing.units import clue_columns, with_units
 from gyges.notices import Notice
 from gyges.tables.columns import flags, identifiers, labels, numbers, whole_numbers
 from gyges.tables.limits import MOST_AREAS
@@ -33,7 +34,7 @@ _REQUIRED: dict[Shape, tuple[str, ...]] = {
 }
 _OPTIONAL: dict[Shape, tuple[str, ...]] = {
     "pulse": ("model", "feature", "task", "area", "risk", "wrapper", "family", "stopping"),
-    "static": ("model", "feature", "task", "area", "risk"),
+    "static": ("model", "feature", "task", "area", "risk", "unit", "repeat"),
     "counts": ("model", "feature", "task", "area", "part"),
 }
 ROLES = tuple(dict.fromkeys(r for s in _REQUIRED for r in (*_REQUIRED[s], *_OPTIONAL[s])))
@@ -42,13 +43,14 @@ ROLES += ("rate", "percent")
 OUTCOME_COLUMN = "gyges_outcome"  # from a format that knows how each reply ended
 
 _VALUES = ("y", "k", "rate", "percent")
+_OF_UNITS = ("unit", "repeat")
 _VERBATIM = (RULES_COLUMN, "wrapper", "family", "task", "area", "trunk")
 _LIKE_A_PART = ["wording", "wrapper", "paraphrase", "template", "seed", "run", "shard", "batch"]
 
 
 @dataclass(frozen=True, slots=True)
 class Roles:
-    """The user's `--column ROLE=NAME` choices. Only a value, such as `y`, may have several."""
+    """The user's `--column ROLE=NAME` choices. Only `repeat` and the values may have several."""
 
     chosen: Mapping[str, tuple[str, ...]]
 
@@ -61,7 +63,7 @@ class Roles:
                 raise InputError(f"--column: {quoted(given)} is not one of {', '.join(ROLES)}.")
             wanted = [names] if isinstance(names, str) else names
             chosen[role] = tuple(dict.fromkeys(map(normalise_header, wanted)))
-            if not chosen[role] or (len(chosen[role]) > 1 and role not in _VALUES):
+            if not chosen[role] or (len(chosen[role]) > 1 and role not in (*_VALUES, "repeat")):
                 raise InputError(f"--column: give one column for {role}.")
         return cls(chosen)
 
@@ -112,7 +114,8 @@ def measurements(tables: Sequence[Table], reading: ReadingHints) -> tuple[Shape,
     if RULES_COLUMN in joined.frame:
         return shapes[0], joined
     joined = with_hidden_areas(replace(joined, notes=(*joined.notes, *notes)))
-    return shapes[0], with_areas(joined if shapes[0] == "pulse" else with_tasks_by_area(joined))
+    joined = with_areas(joined if shapes[0] == "pulse" else with_tasks_by_area(joined))
+    return shapes[0], with_units(joined, given.chosen)
 
 
 def _with_usual_names(tables: Sequence[Table], roles: Roles) -> tuple[Roles, list[Notice]]:
@@ -194,7 +197,7 @@ def _by_role(table: Table, roles: Roles, shape: Shape) -> Table:
     present = roles.present_in(table)
     columns = {}
     for role in (*_REQUIRED[shape], *_OPTIONAL[shape]):
-        if role in present and role not in _VALUES:
+        if role in present and role not in (*_VALUES, *_OF_UNITS):
             parse = whole_numbers if role in ("turn", "n") else _names
             values = parse(table, roles.names(role)[0])
             if role in _REQUIRED[shape] or values.is_not_null().any():
@@ -207,7 +210,10 @@ def _by_role(table: Table, roles: Roles, shape: Shape) -> Table:
     if shape == "counts":
         refuse_repeats(common, COUNT_KEYS, _repeat_advice(table, roles, common))
     if shape == "static":
-        common = common.with_columns(**spare_columns(table, {*roles.headers, OUTCOME_COLUMN}))
+        spare = spare_columns(table, {*roles.headers, OUTCOME_COLUMN})
+        used = (role for role in (*columns, "y") if role != "outcome")
+        taken = {OUTCOME_COLUMN, *(name for role in used for name in roles.names(role))}
+        common = common.with_columns(**spare, **clue_columns(table, taken, roles.chosen))
 
     value = "k" if shape == "counts" else "y"
     names = roles.names(value)

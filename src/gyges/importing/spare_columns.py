@@ -11,6 +11,7 @@ from dataclasses import replace
 import polars as pl
 from scipy.special import chdtrc
 
+from gyges.importing.units import CONVERSATION, shows_dependence
 from gyges.notices import Notice
 from gyges.tables.columns import labels
 from gyges.tables.table import Table, as_name, quoted
@@ -27,7 +28,7 @@ _LIKE = {
 # The surest first: `sample` and `id` may only number the repeats.
 _LIKE_A_TASK = (
     r"(task|item|question|problem|scenario|doc|instance|case|test_case)_?(id|idx|index|name|no)?",
-    r"prompt_?id|sample_?id|conversation(_?id)?",
+    rf"prompt_?id|sample_?id|{CONVERSATION}",
     r"id|prompt|block|sample",
 )
 _MOST_VALUES = 50
@@ -83,7 +84,8 @@ def _holds_names(values: pl.Series) -> bool:
 def spare_columns(table: Table, taken: Collection[str]) -> dict[str, pl.Series]:
     """Those with few values, each of which could be a model or a data set."""
     columns = [c for c in table.frame if c.name not in taken and not c.dtype.is_nested()]
-    few = [c for c in columns if c.dtype != pl.Object and c.n_unique() <= _MOST_VALUES]
+    columns = [c for c in columns if c.dtype != pl.Object and not shows_dependence(c.name)]
+    few = [c for c in columns if c.n_unique() <= _MOST_VALUES]
     return {SPARE + c.name: c.cast(pl.String, strict=False) for c in few[:_MOST_SPARE]}
 
 
