@@ -53,7 +53,7 @@ def _not_ruled_out(entry: "Entry") -> set[str]:
     """Those that more calls could give, and those that missing replies or controls left open."""
     from gyges.stats.verdicts import CLAIM_HYSTERESIS
 
-    verdicts = set(entry.open_verdicts)
+    verdicts: set[str] = set(entry.open_verdicts)
     states = {name: finding.state for name, finding in entry.findings.items()}
     causes = {each.status for each in entry.explanations if each.name != "obedience"}
     if entry.design != "static" and states.get("hysteresis", "open") == "open":
