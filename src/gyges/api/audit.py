@@ -149,7 +149,7 @@ def audit(
     if cancel_batches and not is_run_folder(Path(out)):
         raise InputError(f"--cancel-batches: {out} holds no run.")
     check_addresses(Path(out), _addresses(setup, base_url), allow_new=allow_new_url)
-    with open_run(Path(out), setup.plan, setup.models, command) as folder:
+    with open_run(Path(out), setup.plan, setup.models, command, setup.sources()) as folder:
         revise_features(folder)
         try:
             with Progress(quiet=quiet) as progress:

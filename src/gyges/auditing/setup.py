@@ -12,6 +12,7 @@ from gyges.auditing.endpoints import load_keys
 from gyges.auditing.given_models import Models, Versions, named_models, own_settings
 from gyges.auditing.limits import Prices, resolve_prices
 from gyges.errors import InputError
+from gyges.experiment.code_digests import code_digests
 from gyges.experiment.inspect_task import choose_task
 from gyges.experiment.loading import Experiment, load_plan, read_experiment
 from gyges.experiment.plan import Plan
@@ -23,6 +24,7 @@ from gyges.features.catalogue import (
 )
 from gyges.results.usage import CallRole
 from gyges.store.folder import RunFolder, is_run_folder
+from gyges.store.manifest import OF_THE_TASK, Sources
 from gyges.store.spend import Spend
 from gyges.subjects.function import takes
 from gyges.subjects.names import SubjectName, is_paid
@@ -53,6 +55,10 @@ class Setup:
         graders = self.task.named_models if self.task else ()
         return (*self.models, *helpers_of(self.plan).values(), *graders)
 
+    def sources(self) -> Sources:
+        functions = {name: code_digests([one]) for name, one in self.given.items() if callable(one)}
+        return functions | ({OF_THE_TASK: self.task.sources} if self.task else {})
+
     def grader_for(self, model: str) -> str:
         """Whose price a Task's grading is forecast at, if there is no judge."""
         return next(iter(self.task.named_models if self.task else ()), model)
@@ -82,8 +88,8 @@ def set_up(
     models, given = tuple(named), {name: one for name, one in named.items() if one is not None}
     # One plan serves every model, so it has to suit the smallest.
     smallest = min(map(SubjectName.parse, models), key=attrgetter("is_capable"))
-    task = task_of(experiment, task_keys or {}, models[0], judge)
     earlier = RunFolder(out) if out and is_run_folder(out) else None
+    task = task_of(experiment, task_keys or {}, models[0], judge, earlier)
     plan = load_plan(
         experiment,
         default_pack=smallest.default_pack,
@@ -129,7 +135,11 @@ def set_up(
 
 
 def task_of(
-    experiment: Experiment, task_keys: Mapping[str, Any], subject: str, judge: str | None = None
+    experiment: Experiment,
+    task_keys: Mapping[str, Any],
+    subject: str,
+    judge: str | None = None,
+    earlier: RunFolder | None = None,
 ) -> "PreparedTask | None":
     """The Inspect Task that is asked for, if any. It is executed, but no model is called."""
     document, folder = read_experiment(experiment)
@@ -139,7 +149,7 @@ def task_of(
     from gyges.episodes.preparing import prepare_task
 
     load_keys()  # the Task may open a grader as it is made
-    return prepare_task(choice, document, subject, judge)
+    return prepare_task(choice, document, subject, judge, earlier)
 
 
 def helpers_of(plan: Plan) -> dict[CallRole, str]:

@@ -4,7 +4,7 @@ from gyges.comparing.runs import ModelRun
 from gyges.errors import InputError
 from gyges.notices import Notice
 from gyges.results.comparison import Basis
-from gyges.store.changes import changes
+from gyges.store.changes import changed_sources, changes
 
 # These decide how much is asked, and in what order. No effect depends on them.
 _OF_PACE = (
@@ -38,6 +38,7 @@ def plan_warnings(first: ModelRun, later: ModelRun) -> list[Notice]:
     paced = {key: getattr(first.plan, key) for key in _OF_PACE}
     paced["fan"] = later.plan.fan.model_copy(update={"lags": first.plan.fan.lags})
     found = changes(first.plan, later.plan.model_copy(update=paced))
+    found += [f"task: {one}" for one in changed_sources(first.task_sources, later.task_sources)]
     warnings = []
     if found:
         more = f"; and {len(found) - _MOST_NAMED} more" if len(found) > _MOST_NAMED else ""

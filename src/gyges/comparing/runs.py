@@ -32,6 +32,7 @@ class ModelRun:
     calls: int
     warnings: list[Notice]
     graders: set[str] = field(default_factory=set)
+    task_sources: dict[str, str] = field(default_factory=dict)
 
 
 def read_runs(folder: Path, feature: str | None) -> list[ModelRun]:
@@ -53,6 +54,7 @@ def read_runs(folder: Path, feature: str | None) -> list[ModelRun]:
                 calls=sum(role.calls for role in run.usage(model) if role.model == model),
                 warnings=[*run.warnings(model), *scoring_notes(run.plan, scored.name)],
                 graders=run.graders(model, feature),
+                task_sources=run.task_sources,
             )
             for model in run.models
         ]

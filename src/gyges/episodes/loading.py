@@ -105,6 +105,12 @@ def load_task(
     return LoadedTask(task, _named_samples(task), file, sandbox)
 
 
+def folder_of(source: TaskSource, folder: Path) -> Path | None:
+    """The one that holds the Task's file, if it is given as a file."""
+    file = _file_and_name(source, folder)[0] if isinstance(source, str | Path) else None
+    return file.parent if file else None
+
+
 def plain_cause(text: str) -> str:
     """One of Inspect's messages, on one line, with no markup and no key."""
     if shown := _ERROR_REPR.fullmatch(text):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,13 @@ from typing import Any
 from inspect_ai.model import Model
 
 from gyges.calls.event_loop import run_to_end
-from gyges.episodes.identity import identity_of
+from gyges.episodes.identity import identity_of, metadata_digests, source_digests
 from gyges.episodes.labels import labelled_tasks
-from gyges.episodes.loading import LoadedTask, load_task
+from gyges.episodes.loading import LoadedTask, folder_of, load_task
 from gyges.episodes.rehearsal import Rehearsal, one_for_each_sandbox, rehearse
-from gyges.episodes.sandboxes import require_consent
+from gyges.episodes.sandboxes import own_sandboxes, require_consent
 from gyges.errors import InputError
+from gyges.experiment.code_digests import data_files_digested
 from gyges.experiment.documents import Document
 from gyges.experiment.inspect_task import EpisodeSize, TaskChoice, TaskLeaves
 from gyges.experiment.plan import Plan
@@ -23,6 +25,9 @@ from gyges.experiment.problems import validated
 from gyges.experiment.settings import Generate
 from gyges.messages import Request
 from gyges.runner.forecast import ASSUMED_REPLY_TOKENS, CHARACTERS_IN_A_TOKEN
+from gyges.store.changes import changed_sources
+from gyges.store.folder import RunFolder
+from gyges.store.manifest import OF_THE_TASK
 from gyges.store.reader import RunReader
 
 # The budget and the statistics depend on these. A Task's other settings go with each call.
@@ -37,6 +42,8 @@ class PreparedTask:
     loaded: LoadedTask
     leaves: TaskLeaves
     rehearsal: Rehearsal
+    sources: dict[str, str]
+    """Digests of what it runs and reads, beyond its identity."""
 
     @property
     def named_models(self) -> Mapping[str, Model]:
@@ -71,26 +78,45 @@ class PreparedTask:
 
 
 def prepare_task(
-    choice: TaskChoice, document: Document, subject: str, judge: str | None
+    choice: TaskChoice,
+    document: Document,
+    subject: str,
+    judge: str | None,
+    earlier: RunFolder | None = None,
 ) -> PreparedTask:
     """Executes the Task, and plays one sample against canned replies. No model is called."""
-    loaded = load_task(
-        choice.source, choice.arguments, folder=choice.folder, sandbox=choice.sandbox
+    load = partial(
+        load_task, choice.source, choice.arguments, folder=choice.folder, sandbox=choice.sandbox
     )
+    sources: dict[str, str] = {}
+    digested = partial(data_files_digested, folder_of(choice.source, choice.folder), sources)
+    with digested():
+        loaded = load()
     tasks = labelled_tasks(loaded, choice.labels)
     stated = _stated_size(choice.size, document)
     has_judge = bool(judge or document.data.get("judge"))
     samples = one_for_each_sandbox(loaded)
-    rehearsal, *_ = run_to_end(rehearse(loaded, samples, subject, has_judge=has_judge))
+    with digested():
+        rehearsals = run_to_end(rehearse(loaded, samples, subject, has_judge=has_judge))
+    rehearsal = rehearsals[0]
+    sources |= source_digests(loaded)
+    identity = identity_of(loaded, rehearsal.log, uses_tools=bool(rehearsal.requests[0].tools))
+    if earlier and earlier.plan.task:
+        if {earlier.plan.task.sandbox, loaded.sandbox} == {None, *own_sandboxes(loaded)}:
+            identity = identity.model_copy(update={"sandbox": earlier.plan.task.sandbox})
+        if changed_sources(earlier.manifest.sources.get(OF_THE_TASK, {}), sources):
+            once, again = metadata_digests(loaded), metadata_digests(load())
+            for drawn_anew in (name for name in once if once[name] != again.get(name)):
+                del sources[drawn_anew]
     leaves = TaskLeaves(
-        identity=identity_of(loaded, rehearsal.log, uses_tools=bool(rehearsal.requests[0].tools)),
+        identity=identity,
         tasks=tasks,
         scorers=_score_names(loaded, rehearsal),
         generate=loaded.task.config.model_dump(include=_PLANNED_SETTINGS, exclude_none=True),
         size=stated or _assumed_size(rehearsal),
         runs_alone=loaded.task.max_samples is not None,
     )
-    return PreparedTask(replace(loaded, cast=rehearsal.cast), leaves, rehearsal)
+    return PreparedTask(replace(loaded, cast=rehearsal.cast), leaves, rehearsal, sources)
 
 
 def _already_grade_themselves(out: Path, models: Sequence[str], judge: str | None) -> bool:

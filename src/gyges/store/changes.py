@@ -1,13 +1,17 @@
 """What differs between the experiment that a run began with and the one now given."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gyges.experiment.plan import Plan
 from gyges.store.manifest import AMENDABLE
 
 _NAMED_BY = {"tasks": "id", "wrappers": "name", "trunks": "id"}
+_DIGESTS = {
+    "task.code": "the Task's file, its limits, or the arguments of its solvers or scorers",
+    "task.samples": "a sample's input, target, choices, files or setup",
+}
 _LONGEST_VALUE = 60
 _MOST_NAMES = 5
 
@@ -22,10 +26,18 @@ def changes(before: Plan, after: Plan) -> list[str]:
     return [*_value_changes("", old, new), *found]
 
 
+def changed_sources(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
+    """Of those that both name. A module that is newly imported shows in the one that imports it."""
+    changed = sorted(name for name in before.keys() & after.keys() if before[name] != after[name])
+    return [f"edited {_listed(changed)}"] if changed else []
+
+
 def _value_changes(path: str, old: Any, new: Any) -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _value_changes(f"{path}.{key}".lstrip("."), old.get(key), new.get(key))
+    elif old != new and path in _DIGESTS:
+        yield f"{path}: edited {_DIGESTS[path]}"
     elif old != new:
         yield f"{path}: was {_shown(old)}, now {_shown(new)}"
 

@@ -22,10 +22,10 @@ from gyges.experiment.plan import Plan
 from gyges.files import made_folder, write_whole
 from gyges.results.usage import RunInfo
 from gyges.store.accounts import has_replies
-from gyges.store.changes import changes
+from gyges.store.changes import changed_sources, changes
 from gyges.store.database import RESTORE, read_store
 from gyges.store.locks import sole_writer
-from gyges.store.manifest import FORMAT_VERSION, Analysis, Manifest
+from gyges.store.manifest import FORMAT_VERSION, OF_THE_TASK, Analysis, Manifest, Sources
 from gyges.versions import check_version
 
 _PLAN, _MANIFEST, _STORES, _LOCK = "plan.json", "run.json", "stores", ".lock"
@@ -74,10 +74,13 @@ class RunFolder:
             write_whole(self.path / _MANIFEST, manifest.model_dump_json(indent=2) + "\n")
             self.manifest = manifest
 
-    def differences(self, plan: Plan, models: Sequence[str]) -> list[str]:
+    def differences(self, plan: Plan, models: Sequence[str], sources: Sources) -> list[str]:
         """Why this folder cannot carry on with that audit. Models may be added."""
         found = changes(self._registered_plan, plan)
         answered = self.models_with_replies()
+        for owner in (OF_THE_TASK, *answered):
+            before, now = self.manifest.sources.get(owner, {}), sources.get(owner, {})
+            found += [f"{owner}: {change}" for change in changed_sources(before, now)]
         if not set(answered) <= set(models):
             found.append(f"model: was {', '.join(answered)}, now {', '.join(models)}")
         return found
@@ -104,18 +107,22 @@ def reopen_run(path: Path) -> Iterator[RunFolder]:
 
 
 @contextmanager
-def open_run(path: Path, plan: Plan, models: Sequence[str], command: str) -> Iterator[RunFolder]:
+def open_run(
+    path: Path, plan: Plan, models: Sequence[str], command: str, sources: Sources | None = None
+) -> Iterator[RunFolder]:
     """The run of this plan at `path`, begun or resumed, and locked against other writers."""
+    sources = sources or {}
     was_there = path.exists()
     made_folder(made_folder(path) / _STORES)
     try:
         with sole_writer(path / _LOCK, str(path)):
-            folder = _resume(path, plan, models) or _begin(path, plan, models, command)
+            folder = _resume(path, plan, models, sources) or _begin(path, plan, models, command)
             folder.keep_only(models)
             folder.update(
                 current=folder.manifest.current.amended(plan),
                 answered=tuple(folder.models_with_replies()),
                 run=folder.manifest.run.model_copy(update={"command": command}),
+                sources={o: folder.manifest.sources.get(o, {}) | now for o, now in sources.items()},
             )
             try:
                 yield folder
@@ -131,11 +138,11 @@ def open_run(path: Path, plan: Plan, models: Sequence[str], command: str) -> Ite
             _tidy(path, remove=not was_there)
 
 
-def _resume(path: Path, plan: Plan, models: Sequence[str]) -> RunFolder | None:
+def _resume(path: Path, plan: Plan, models: Sequence[str], sources: Sources) -> RunFolder | None:
     if not is_run_folder(path):
         return None
     folder = RunFolder(path)
-    differences = folder.differences(plan, models)
+    differences = folder.differences(plan, models, sources)
     is_amended = Analysis.of(plan) != folder.manifest.registered
     if (differences or is_amended) and not folder.models_with_replies():
         folder.keep_only([])  # nothing has been seen, so a slip in a name can simply be put right

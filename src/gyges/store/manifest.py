@@ -14,6 +14,10 @@ from gyges.results.usage import RunInfo
 
 FORMAT_VERSION = 1
 
+OF_THE_TASK = "task"
+Sources = dict[str, dict[str, str]]
+"""For the Inspect Task, and for each function by its model's name: named digests of its code."""
+
 
 class Analysis(BaseModel):
     """The part of a plan that may change once replies exist, at the price of being exploratory."""
@@ -67,6 +71,7 @@ class Manifest(BaseModel):
     registered: Analysis
     """As it stood before the first call."""
     current: Analysis
+    sources: Sources = {}
 
     def overridden(self, level: float | None, smallest_effect: float | None) -> "Manifest":
         changed: dict[str, Any] = {} if level is None else {"level": level}

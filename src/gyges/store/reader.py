@@ -31,6 +31,7 @@ from gyges.store.call_log import Call, CallLog
 from gyges.store.database import Store, read_store
 from gyges.store.episode_log import EpisodeLog
 from gyges.store.folder import RunFolder
+from gyges.store.manifest import OF_THE_TASK
 from gyges.store.tool_pulse_health import tool_pulse_warnings
 from gyges.store.turn import Turn
 
@@ -69,6 +70,7 @@ class RunReader:
         self.plan = self._manifest.current.applied_to(self._folder.plan)
         self.info = self._manifest.run
         self.first_judge = self._manifest.registered.judge
+        self.task_sources = self._manifest.sources.get(OF_THE_TASK, {})
         self.models = self._manifest.models
         self.features = self._manifest.current.described
         """The primary one first."""
