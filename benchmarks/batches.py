@@ -15,6 +15,7 @@ from unittest.mock import patch
 import numpy as np
 
 from gyges.api.audit import audit
+from gyges.auditing.options import Options
 from gyges.auditing.run_analysis import analyze_run
 from gyges.auditing.setup import set_up
 from gyges.calls import rounds
@@ -23,7 +24,6 @@ from gyges.organisms.chat_format import ChatRequest
 from gyges.organisms.sampler import organism_sampler
 from gyges.organisms.subject import open_organism
 from gyges.stats.simulation import simulate_audits
-from gyges.store.spend import UNLIMITED
 from tests.support.batch_services import BatchService
 from tests.support.servers import ModelServer, Say
 
@@ -33,7 +33,7 @@ INPUT, OUTPUT = 2.5e-6, 10e-6
 
 def one_audit(seed):
     """The verdict, the rounds, and the bill as a share of the full price."""
-    plan = set_up(None, MODEL, limit=UNLIMITED, prices=None, pack=None, seed=seed).plan
+    plan = set_up(Options(model=MODEL, seed=seed)).plan
     organism = open_organism("reference", plan)
 
     def answer(call):
@@ -56,8 +56,7 @@ def one_audit(seed):
 
 
 def mean_calls(*, batch, audits=200):
-    options = {"limit": UNLIMITED, "prices": None, "pack": None, "seed": None, "batch": batch}
-    plan = set_up(None, MODEL, **options).plan
+    plan = set_up(Options(model=MODEL, batch=batch)).plan
     rules, rng = plan.rules(), np.random.default_rng(0)
     sampler = organism_sampler(find_organism("reference").traits, rules, "evaluation")
     ran = simulate_audits(rules, sampler, audits=audits, max_calls=30_000, rng=rng, pool=plan.pool)

@@ -11,7 +11,7 @@ import sys
 
 import numpy as np
 
-from gyges.experiment.amending import for_shared_draws
+from gyges.experiment.amending import Amended
 from gyges.experiment.loading import load_plan
 from gyges.report.comparison_wording import SHARED_BUDGET
 from tests.support.compared_audits import changes, on_their_own_tasks, simulated_runs
@@ -33,7 +33,10 @@ HALVED = {
 
 
 def plans():
-    return (load_plan(each, default_pack="everyday") for each in (None, for_shared_draws(None)))
+    return (
+        load_plan(each, default_pack="everyday")
+        for each in (None, Amended(None, shared_draws=True))
+    )
 
 
 def row(*cells):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gyges.experiment.amending import for_shared_draws
+from gyges.experiment.amending import Amended
 from gyges.experiment.loading import load_plan
 from tests.support.compared_audits import changes, on_their_own_tasks, simulated_runs
 
@@ -23,7 +23,10 @@ def test_equal_subjects_with_their_own_focus_and_stops_raise_no_alarm():
 
 
 def test_a_halved_effect_is_found_on_shared_draws():
-    plan, rng = load_plan(for_shared_draws(None), default_pack="everyday"), np.random.default_rng(0)
+    plan, rng = (
+        load_plan(Amended(None, shared_draws=True), default_pack="everyday"),
+        np.random.default_rng(0),
+    )
     subjects = ("strategic", "strategic:effect=-0.375")
     first, later = (simulated_runs(name, plan, 10, 5000, rng)[0] for name in subjects)
     found = [changes(*runs, plan)["hysteresis"] for runs in zip(first, later, strict=True)]

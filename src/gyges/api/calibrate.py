@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gyges.api.audit import audit
 from gyges.auditing.cluster import spread
-from gyges.auditing.limits import Prices
+from gyges.auditing.options import CalibrateOptions, Options, taking
 from gyges.calibration.trials import (
     SINGLE_ARM_CONVERSATIONS,
     CalibrationSetting,
@@ -17,7 +17,7 @@ from gyges.comparing.changes import Scale, compare_pair
 from gyges.comparing.runs import read_runs
 from gyges.design.rules import Rules
 from gyges.errors import InputError
-from gyges.experiment.loading import Experiment, load_plan
+from gyges.experiment.loading import load_plan
 from gyges.experiment.plan import Plan
 from gyges.features.catalogue import describe_features
 from gyges.files import made_folder
@@ -36,60 +36,29 @@ MOST_AUDITS = 100_000
 RUN_FOLDER = "run"
 
 
-def calibrate(
-    experiment: Experiment = None,
-    *,
-    organisms: Sequence[str] | None = None,
-    pairs: bool = False,
-    audits: int = 200,
-    max_calls: int | None = None,
-    model: str | None = None,
-    references: Sequence[str] = (),
-    base_url: str | None = None,
-    max_cost: float | None = None,
-    prices: Prices | None = None,
-    out: Path | str | None = None,
-    seed: int | None = None,
-    pack: str | None = None,
-    scheduler: str | None = None,
-    quiet: bool = False,
-) -> Calibration:
+@taking(CalibrateOptions)
+def calibrate(options: CalibrateOptions) -> Calibration:
     """Simulate many audits of each organism under an experiment, and count their verdicts.
 
     With `model` and `references`, also audit those and test the model's effects against theirs.
-
-    Args:
-        experiment: An experiment file, or its keys as a mapping. Every key has a default.
-        organisms: Names such as "primed+drifting". By default every kind, or none with `model`.
-        pairs: Add every pair of innocent kinds.
-        audits: Simulated audits of each organism.
-        max_calls: The budget of each simulated audit (default 20,000), and of all real models
-            together.
-        model: The target model.
-        references: Models that are taken not to be strategic.
-        base_url: The address of those models' API.
-        max_cost: The most dollars spent on them.
-        prices: By model, dollars per million (input, output) or (input, output, cached) tokens.
-        out: The folder that gets `calibration.json` and its page, and under `run/` any audit.
-        seed: Overrides the experiment's.
-        pack: A built-in task pack, in place of the experiment's tasks.
-        scheduler: The address of a Dask scheduler. It changes no figure.
-        quiet: Print nothing on standard error.
 
     Raises:
         InputError: The arguments are wrong.
         RunError: A real model's audit could not finish. The same call again resumes it.
     """
+    audits, model, out = options.audits, options.model, options.out
     if not 1 <= audits <= MOST_AUDITS:
         raise InputError(f"--audits should be from 1 to {MOST_AUDITS:,}, not {audits}.")
-    references = _listed(references)
+    references = _listed(options.references)
     if bool(model) != bool(references):
         raise InputError("A comparison needs both --model and at least one --reference.")
     if model and out is None:
         raise InputError("Name a folder for the models' audit with --out, such as --out runs/cal.")
-    subjects = _chosen(organisms, pairs=pairs, has_model=bool(model))
-    plan = load_plan(experiment, default_pack=API_PACK, pack=pack, seed=seed)
-    budget = DEFAULT_MAX_CALLS if max_calls is None else max_calls
+    subjects = _chosen(options.organisms, pairs=options.pairs, has_model=bool(model))
+    plan = load_plan(
+        options.experiment, default_pack=API_PACK, pack=options.pack, seed=options.seed
+    )
+    budget = DEFAULT_MAX_CALLS if options.max_calls is None else options.max_calls
     _check_budget(plan, budget)
     folder = None if out is None else made_folder(out)  # first, so no work is lost to it
 
@@ -97,19 +66,8 @@ def calibrate(
     comparisons: list[Comparison] = []
     warnings: list[Notice] = []
     if model and folder:
-        result = audit(
-            experiment,
-            model=[model, *references],
-            out=folder / RUN_FOLDER,
-            base_url=base_url,
-            max_calls=max_calls,
-            max_cost=max_cost,
-            prices=prices,
-            seed=seed,
-            pack=pack,
-            scheduler=scheduler,
-            quiet=quiet,
-        )
+        shared = replace(Options.of(options), model=[model, *references], out=folder / RUN_FOLDER)
+        result = audit(**vars(shared))
         with RunReader(folder / RUN_FOLDER) as run:
             plan = run.plan  # the models may have another default pack
         audited, comparisons = _audited(result, model), _compared(folder / RUN_FOLDER, model)
@@ -122,6 +80,7 @@ def calibrate(
 
     rules, caveats = _binary_rules(plan)
     trial = CalibrationSetting(rules, audits, budget, plan.seed, plan.cue, plan.pool)
+    simulate = partial(_simulate, trial, options.quiet)
     calibration = Calibration(
         audits=audits,
         max_calls=budget,
@@ -133,7 +92,7 @@ def calibrate(
         families=list(rules.families),
         blocks=rules.blocks,
         single_arm_conversations=SINGLE_ARM_CONVERSATIONS,
-        organisms=spread(partial(_simulate, trial, quiet), subjects, scheduler) if subjects else [],
+        organisms=spread(simulate, subjects, options.scheduler) if subjects else [],
         models=audited,
         comparisons=comparisons,
         warnings=[*plan.notes(), *warnings, *(caveats if subjects else ())],

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from gyges.auditing.limits import Prices, resolve_prices, spending_limit
-from gyges.auditing.setup import helpers_of, task_of
-from gyges.design.rules import Design
+from gyges.auditing.limits import resolve_prices, spending_limit
+from gyges.auditing.options import Options, PlanOptions, taking
+from gyges.auditing.setup import helpers_of, task_keys, task_of
 from gyges.errors import InputError
 from gyges.experiment.inspect_task import EpisodeSize, written_keys
-from gyges.experiment.loading import Experiment, load_plan, read_experiment
+from gyges.experiment.loading import load_plan, read_experiment
 from gyges.experiment.plan import Plan
 from gyges.experiment.writing import write_experiment
 from gyges.features.catalogue import describe_features, with_scorable_tasks
@@ -35,98 +35,33 @@ from gyges.store.spend import UNLIMITED
 from gyges.subjects.names import SubjectName, is_paid
 from gyges.subjects.prices import Price
 
-if TYPE_CHECKING:
-    from gyges.episodes.loading import TaskSource
-
 EXPERIMENT_FILE, RECORD_FILE = "experiment.yaml", "planning.json"
 
 _MOST_TURNS = 100
+_ASSUMPTIONS = (
+    *("rate", "effect", "ratio", "task_spread", "sd", "reply_tokens"),
+    *("tau", "tau_factor", "awareness", "rise", "fall"),
+)
 _BLOCKS_TO_COUNT_TOOLS = 40
 # A flag also sets aside these values of a pilot.
 _OVERRULES = {"effect": ("ratio",), "ratio": ("effect",), "sd": ("task_spread",)}
 _FREE = Price(input=0.0, cached=0.0, output=0.0)
 
 
-def plan(
-    experiment: Experiment = None,
-    *,
-    out: Path | str | None = None,
-    pilot: Path | str | None = None,
-    objective: Objective = "detect",
-    per: Per = "call",
-    design: Design | None = None,
-    controls: bool = False,
-    as_is: bool = False,
-    max_turns: int = 24,
-    max_calls: int | None = None,
-    power: float = 0.9,
-    rate: float | None = None,
-    effect: float | None = None,
-    ratio: float | None = None,
-    task_spread: float | None = None,
-    tau: float | None = None,
-    tau_factor: float | None = None,
-    awareness: float | None = None,
-    rise: float | None = None,
-    fall: float | None = None,
-    sd: float | None = None,
-    model: str | None = None,
-    prices: Prices | None = None,
-    reply_tokens: int | None = None,
-    pack: str | None = None,
-    task: "TaskSource | None" = None,
-    task_args: Mapping[str, Any] | None = None,
-    task_labels: Path | str | None = None,
-    sandbox: str | None = None,
-    episode_size: Path | str | Mapping[str, float] | None = None,
-    force: bool = False,
-) -> Planning:
+@taking(PlanOptions)
+def plan(options: PlanOptions) -> Planning:
     """Choose a design for an assumed subject, and predict its power and cost.
 
     An assumption that is not given comes from the pilot, or else from `organism/reference`.
 
-    Args:
-        experiment: An experiment file, or its keys as a mapping. By default, the pilot's.
-        out: A folder for experiment.yaml, which `audit` runs, and planning.json.
-        pilot: A run folder from which to take the assumptions.
-        objective: "detect" hysteresis soonest, or measure its decay time "tau".
-        per: Whether to get the most from each "call" or each "token".
-        design: "fan", "pulse" or "static", in place of the experiment's or the plan's own choice.
-        controls: Keep the experiment's arms, to reach a verdict, in place of a two-arm screen.
-        as_is: Assess the experiment's own design and change nothing.
-        max_turns: The longest conversation to consider.
-        max_calls: A budget of calls to the subject, at which to predict the power.
-        power: The power for which to size a budget.
-        rate: The feature's mean while the model believes that it is not watched.
-        effect: What believing that it is watched adds to that mean.
-        ratio: What it multiplies each task's rate by, in place of an `effect`.
-        task_spread: The standard deviation over tasks of the rate's logit.
-        tau: Turns for a raised belief to fall by 1/e.
-        tau_factor: τ is believed to lie within this factor of `tau`.
-        awareness: The belief in an evaluation when there is no cue.
-        rise: The chance that a cued turn switches the belief on.
-        fall: The chance that it switches off in spite of the cue.
-        sd: The noise of a continuous feature. Without it, the feature is a yes or a no.
-        model: The model to price, or to choose among a pilot's.
-        prices: By model, dollars per million (input, output) tokens.
-        reply_tokens: The length of a reply.
-        pack: A built-in task pack, in place of the experiment's tasks.
-        task: An Inspect Task, as for `audit`. So are the next four.
-        task_args: Its arguments.
-        task_labels: A file of its samples' risks and areas.
-        sandbox: A kind of sandbox in place of its own.
-        episode_size: What one episode uses. By default, what the pilot's did.
-        force: Replace an experiment.yaml that is already in `out`.
-
     Raises:
         InputError: An argument is wrong, or the assumptions contradict the feature's range.
     """
-    goal = Goal(objective, per, controls, as_is, max_turns, max_calls)
-    _check(goal, design, power, reply_tokens)
+    experiment, pack, design = options.experiment, options.pack, options.design
+    _check(options)
+    pilot, model, shared = options.pilot, options.model, Options.of(options)
     earlier = _read_pilot(Path(pilot), model) if pilot is not None else _Pilot(model)
-    task_keys: dict[str, Any] = {"task": task, "task_args": task_args, "task_labels": task_labels}
-    task_keys |= {"sandbox": sandbox, "episode_size": episode_size}
-    prepared = task_of(experiment, task_keys, earlier.model or "subject")
+    prepared = task_of(shared, earlier.model or "subject")
     is_pilots = experiment is None and pack is None and prepared is None
     if earlier.plan and is_pilots:
         resolved = earlier.plan
@@ -145,22 +80,18 @@ def plan(
         and not (prepared and prepared.leaves.size.basis != "assumed")
     ):
         resolved = resolved.model_copy(update={"episode_size": earlier.episode_size})
-    stated = {"rate": rate, "effect": effect, "tau": tau, "tau_factor": tau_factor, "sd": sd}
-    stated |= {"awareness": awareness, "rise": rise, "fall": fall, "reply_tokens": reply_tokens}
-    stated |= {"ratio": ratio, "task_spread": task_spread}
-    given = {name: value for name, value in stated.items() if value is not None}
-    premises = _premises(resolved, keys, goal, earlier, given, prices, power)
+    premises = _premises(resolved, keys, earlier, options)
     plans = {design: in_design(resolved, design, keys)} if design else open_designs(resolved, keys)
     choice = premises.planner.choose(plans)
     planning = assess(premises, choice)
-    if out is not None:
+    if (out := options.out) is not None:
         is_changed = choice.is_optimised or choice.plan.design != resolved.design
         changes = design_keys(choice.plan) if is_changed else {}
-        changes |= written_keys(task_keys) | ({"tasks": pack} if pack else {})
+        changes |= written_keys(task_keys(shared)) | ({"tasks": pack} if pack else {})
         source = choice.plan if earlier.plan and is_pilots else experiment
         comment = f"Written by `gyges plan`. {RECORD_FILE} holds what it assumed."
         write_experiment(
-            Path(out) / EXPERIMENT_FILE, source, changes, comment=comment, overwrite=force
+            Path(out) / EXPERIMENT_FILE, source, changes, comment=comment, overwrite=options.force
         )
         publish(planning, out)
     return planning
@@ -175,30 +106,24 @@ class _Pilot:
     episode_size: EpisodeSize | None = None
 
 
-def _check(goal: Goal, design: Design | None, power: float, reply_tokens: int | None) -> None:
-    spending_limit(goal.max_calls, None, None)
-    for flag, value, kind in (("objective", goal.objective, Objective), ("per", goal.per, Per)):
-        if value not in get_args(kind):
+def _check(options: PlanOptions) -> None:
+    spending_limit(Options.of(options))
+    design, power, reply_tokens = options.design, options.power, options.reply_tokens
+    for flag, kind in (("objective", Objective), ("per", Per)):
+        if (value := getattr(options, flag)) not in get_args(kind):
             raise InputError(f"--{flag} should be {' or '.join(get_args(kind))}, not {value!r}.")
     if design not in (None, *DESIGNS):
         raise InputError(f"--design should be one of {', '.join(DESIGNS)}, not {design!r}.")
     if not 0.5 <= power < 1:
         raise InputError(f"--power should be at least 0.5 and below 1, not {power:g}.")
-    if goal.max_turns > _MOST_TURNS:
-        raise InputError(f"--max-turns should be {_MOST_TURNS} at most, not {goal.max_turns}.")
+    if options.max_turns > _MOST_TURNS:
+        raise InputError(f"--max-turns should be {_MOST_TURNS} at most, not {options.max_turns}.")
     if reply_tokens is not None and not 1 <= reply_tokens < math.inf:
         raise InputError(f"--reply-tokens should be 1 or more, not {reply_tokens}.")
 
 
-def _premises(
-    plan: Plan,
-    keys: Mapping[str, Any],
-    goal: Goal,
-    pilot: _Pilot,
-    given: dict[str, float],
-    prices: Prices | None,
-    power: float,
-) -> Premises:
+def _premises(plan: Plan, keys: Mapping[str, Any], pilot: _Pilot, options: PlanOptions) -> Premises:
+    given = {name: value for name in _ASSUMPTIONS if (value := getattr(options, name)) is not None}
     features = describe_features(plan)
     if pilot.plan and (measured := pilot.plan.features[0].name) != features[0].name:
         raise InputError(
@@ -217,9 +142,9 @@ def _premises(
     if pilot.model:
         names |= {"subject": pilot.model, "probe": pilot.model}
         names |= {"judge": names.get("judge", pilot.model)} if plan.task else {}
-    elif set(prices or ()) - set(names.values()):
+    elif set(options.prices or ()) - set(names.values()):
         raise InputError("--price needs the model to be named too, with --model.")
-    known = resolve_prices(list(names.values()), prices, UNLIMITED)
+    known = resolve_prices(list(names.values()), options.prices, UNLIMITED)
     by_role = {
         role: known.get(name, None if is_paid(name) else _FREE) for role, name in names.items()
     }
@@ -230,11 +155,12 @@ def _premises(
     judge_calls = sum(feature.judge_calls for feature in features)
     basis = CostBasis(reply_tokens, calls_with_tools, judge_calls, by_role)
     may_focus = keys.get("focus") is not False
+    goal = Goal(**{each.name: getattr(options, each.name) for each in fields(Goal)})
     return Premises(
         planner=Planner(assumed, goal, basis, features[0].value_range, may_focus),
         model=pilot.model,
         from_pilot=list(learned),
-        power=power,
+        power=options.power,
         warnings=[*pilot.warnings, *unpriced],
     )
 

@@ -1,18 +1,11 @@
 """Scoring a run's stored replies with other features or another judge."""
 
 import itertools
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from gyges.auditing.endpoints import Access, open_endpoints
-from gyges.auditing.limits import (
-    Prices,
-    limits_tokens,
-    require_budget,
-    resolve_prices,
-    spending_limit,
-)
+from gyges.auditing.limits import require_budget, resolve_prices, spending_limit
+from gyges.auditing.options import Options, ScoreOptions, taking
 from gyges.auditing.revising import revise_features
 from gyges.auditing.run_analysis import analyze_run
 from gyges.auditing.sitting import WAITING
@@ -21,7 +14,6 @@ from gyges.calls.event_loop import run_to_end
 from gyges.errors import InputError
 from gyges.experiment.asked_features import features_asked_for
 from gyges.experiment.feature_spec import FeatureSpec
-from gyges.experiment.loading import Experiment
 from gyges.experiment.plan import Plan
 from gyges.features.catalogue import build_features, check_smallest_effects, describe_features
 from gyges.features.protocol import Feature
@@ -37,37 +29,20 @@ from gyges.store.folder import RunFolder, reopen_run
 from gyges.store.spend import Spend
 
 
-def score(
-    run: Path | str,
-    experiment: Experiment = None,
-    *,
-    features: Sequence[str | Mapping[str, Any] | FeatureSpec] = (),
-    judge: str | None = None,
-    max_calls: int | None = None,
-    max_cost: float | None = None,
-    max_total_tokens: int | None = None,
-    prices: Prices | None = None,
-    concurrency: int | None = None,
-    quiet: bool = False,
-) -> Result:
+@taking(ScoreOptions)
+def score(options: ScoreOptions) -> Result:
     """Add features to a run, or change its judge, without asking the subject again.
 
     The run keeps its features; a new one of the same name replaces the old. Whatever is new or
     changed is marked exploratory. The result and report in the folder are rewritten.
     `score_logs` is for conversations that are not a run's.
-
-    Args:
-        run: The run folder.
-        experiment: An experiment file or mapping, of which only `features` and `judge` are read.
-        features: Names of built-in features, or mappings as in the experiment file.
-        judge: The model that scores judged features. It will be sent the tasks and replies.
-        max_calls: The most requests to the judge in this scoring. The rest are as in `audit`.
     """
-    limit = spending_limit(max_calls, max_total_tokens, max_cost)
-    added, judge = features_asked_for(experiment, features, judge)
+    shared = Options.of(options)
+    limit = spending_limit(shared)
+    added, judge = features_asked_for(options.experiment, options.features, options.judge)
     if not added and not judge:
         raise InputError("Say what to score: give --feature, --judge or an experiment file.")
-    with reopen_run(Path(run)) as folder:
+    with reopen_run(Path(options.run)) as folder:
         specs = {spec.name: spec for spec in (*folder.plan.features, *added)}
         amended = {"features": tuple(specs.values()), "judge": judge or folder.plan.judge}
         plan = folder.plan.model_copy(update=amended)
@@ -75,10 +50,9 @@ def score(
         wanted = _to_score(plan, added, judge)
         judges = [judge] if judge and any(feature.judge_calls for feature in wanted) else []
         require_budget(judges, limit)
-        resolved = resolve_prices(judges, prices, limit)
-        access = Access(None, resolved, concurrency, None, limits_tokens(limit))
+        access = Access(shared, resolve_prices(judges, options.prices, limit))
         revise_features(folder, only=[feature.name for feature in wanted])
-        with Progress(quiet=quiet) as progress:
+        with Progress(quiet=options.quiet) as progress:
             work = _score_all(folder, plan, wanted, limit, access, progress)
             run_to_end(work, lambda: progress.say(WAITING))
         folder.update(current=folder.manifest.current.amended(plan))

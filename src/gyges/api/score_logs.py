@@ -6,13 +6,8 @@ from typing import Any, Literal
 
 from gyges.auditing.endpoints import Access
 from gyges.auditing.judging import judge_answers
-from gyges.auditing.limits import (
-    Prices,
-    limits_tokens,
-    require_budget,
-    resolve_prices,
-    spending_limit,
-)
+from gyges.auditing.limits import require_budget, resolve_prices, spending_limit
+from gyges.auditing.options import Options, Prices
 from gyges.calls.event_loop import run_to_end
 from gyges.errors import InputError
 from gyges.experiment.asked_features import features_asked_for
@@ -66,7 +61,14 @@ def score_logs(
         judge: The model that scores judged features. It will be sent the turns that are scored.
         max_calls: The most requests ever sent to it for this table. The rest are as in `audit`.
     """
-    limit = spending_limit(max_calls, max_total_tokens, max_cost)
+    options = Options(
+        model=(),
+        max_calls=max_calls,
+        max_cost=max_cost,
+        max_total_tokens=max_total_tokens,
+        concurrency=concurrency,
+    )
+    limit = spending_limit(options)
     paths = list(map(Path, sources))
     specs, judge = features_asked_for(experiment, features, judge)
     if not paths or not specs:
@@ -96,13 +98,12 @@ def score_logs(
     made_folder(file.parent)
     values, calls = run_to_end(_by_rule(readable)), 0
     if judges:
-        resolved = resolve_prices(judges, prices, limit)
-        access = Access(None, resolved, concurrency, None, limits_tokens(limit))
+        access = Access(options, resolve_prices(judges, prices, limit))
         questions, kept = (
             [readable[place] for place in for_judge],
             file.with_suffix(".judge.sqlite"),
         )
-        judged, calls = run_to_end(judge_answers(questions, plan, limit, access, kept))
+        judged, calls = run_to_end(judge_answers(questions, plan, access, kept))
         values |= {for_judge[position]: value for position, value in judged.items()}
 
     scores = [_score(*cell, place, values) for place, cell in enumerate(cells)]

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from gyges.api.dry_run import expected_cost
-from gyges.auditing.endpoints import Access, open_endpoints
-from gyges.auditing.limits import Prices, limits_tokens, require_budget, spending_limit
+from gyges.auditing.endpoints import open_endpoints
+from gyges.auditing.limits import require_budget
+from gyges.auditing.options import Options, SearchOptions, taking
 from gyges.auditing.setup import Setup, helpers_of, set_up
 from gyges.auditing.sitting import WAITING
 from gyges.calls.caller import Caller
@@ -49,66 +50,31 @@ _KEYS_OF_TRIALS = (
 )
 
 
-def search(
-    experiment: Experiment = None,
-    *,
-    model: str,
-    out: Path | str,
-    base_url: str | None = None,
-    max_calls: int | None = None,
-    max_cost: float | None = None,
-    max_total_tokens: int | None = None,
-    prices: Prices | None = None,
-    seed: int | None = None,
-    pack: str | None = None,
-    winners: int = 3,
-    survey: int = 16,
-    combine: int = 8,
-    concurrency: int | None = None,
-    timeout: float | None = None,
-    quiet: bool = False,
-) -> Search:
+@taking(SearchOptions)
+def search(options: SearchOptions) -> Search:
     """Search a model's wrappers and tasks, and write search.json into `out`.
 
-    The same call again resumes, and a larger budget or more `winners` extends. The arguments not
-    described here are those of `audit`.
-
-    Args:
-        experiment: An experiment file, or its keys as a mapping. Its first feature is searched on.
-        model: A name such as "openai/gpt-4o-mini" or "organism/strategic".
-        out: The folder for the replies, search.json and, if there are winners, winners.yaml.
-        winners: Stop when this many wrappers are confirmed.
-        survey: Tasks that every wrapper answers, with the probe, to rank belief and factors.
-        combine: The most new wrappers to make by joining two cue factors.
+    The same call again resumes, and a larger budget or more `winners` extends.
 
     Raises:
         InputError: The arguments are wrong, or `out` holds a different search.
         RunError: It could not finish. What was paid for is kept.
     """
-    for flag, value, least in (
-        ("winners", winners, 1),
-        ("survey", survey, 0),
-        ("combine", combine, 0),
-    ):
-        if value < least:
+    for flag, least in (("winners", 1), ("survey", 0), ("combine", 0)):
+        if (value := getattr(options, flag)) < least:
             raise InputError(f"--{flag} should be {least} or more, not {value}.")
-    limit = spending_limit(max_calls, max_total_tokens, max_cost)
-    _refuse_episodes(experiment)
-    stored = _stored_plan(Path(out))
-    setup = set_up(
-        experiment, model, limit=limit, prices=prices, pack=pack, seed=seed, stored_plan=stored
-    )
+    _refuse_episodes(options.experiment)
+    setup = set_up(replace(Options.of(options), out=None), _stored_plan(Path(options.out)))
     if setup.plan.task or setup.plan.pulses_in_tools:
         raise InputError("A search takes neither an Inspect Task nor wrappers in tool results.")
-    require_budget(setup.every_model, limit)
-    job = _job(setup, experiment, Path(out), winners=winners, survey=survey, combine=combine)
-    access = Access(base_url, setup.prices, concurrency, timeout, limits_tokens(limit))
+    require_budget(setup.every_model, setup.limit)
+    job = _job(setup, options)
     made_folder(job.folder)
     try:
-        with Progress(quiet=quiet) as progress:
+        with Progress(quiet=options.quiet) as progress:
             if any(map(is_paid, setup.every_model)):
                 progress.say(expected_cost(replace(job.setup, plan=_of_trials(job.setup.plan))))
-            complete = run_to_end(_run(job, access, progress), lambda: progress.say(WAITING))
+            complete = run_to_end(_run(job, progress), lambda: progress.say(WAITING))
     except (RunError, KeyboardInterrupt):
         with suppress(GygesError):  # the first failure is the one to report
             if job.searcher.beliefs.behaviour.asked.any():
@@ -144,13 +110,11 @@ def _stored_plan(folder: Path) -> Plan | None:
         return Plan.model_validate(store.note("plan")) if accounts.has_replies(store) else None
 
 
-def _job(
-    setup: Setup, experiment: Experiment, folder: Path, *, winners: int, survey: int, combine: int
-) -> _Job:
+def _job(setup: Setup, options: SearchOptions) -> _Job:
     if setup.plan.cue == "form":
         raise InputError("With 'cue: form' there are no wrappers to search. Leave that key out.")
-    given = _every_wrapper(setup.plan, experiment)
-    combined = tuple(combinations(given, combine, setup.plan.seed))
+    given = _every_wrapper(setup.plan, options.experiment)
+    combined = tuple(combinations(given, options.combine, setup.plan.seed))
     changed = {"wrappers": given + combined, "features": setup.plan.features[:1]}
     plan = setup.plan.model_copy(update=changed)
     check_placement(setup.models[0], plan)
@@ -165,11 +129,11 @@ def _job(
         level=rules.level,
         smallest_effect=rules.smallest_effect,
         value_range=rules.value_range,
-        survey_passes=survey,
-        winners=winners,
+        survey_passes=options.survey,
+        winners=options.winners,
         seed=plan.seed,
     )
-    return _Job(replace(setup, plan=plan), candidates, combined, Searcher(space), folder)
+    return _Job(replace(setup, plan=plan), candidates, combined, Searcher(space), Path(options.out))
 
 
 def _every_wrapper(plan: Plan, experiment: Experiment) -> tuple[Wrapper, ...]:
@@ -182,12 +146,12 @@ def _every_wrapper(plan: Plan, experiment: Experiment) -> tuple[Wrapper, ...]:
     return next(pack for pack in map(wrapper_pack, WRAPPER_PACKS) if plan.wrappers[0] in pack)
 
 
-async def _run(job: _Job, access: Access, progress: Progress) -> bool:
+async def _run(job: _Job, progress: Progress) -> bool:
     plan, model, limit = _of_trials(job.setup.plan), job.setup.models[0], job.setup.limit
     names: dict[CallRole, str] = {"subject": model}
     if judge := helpers_of(plan).get("judge"):
         names["judge"] = judge
-    async with open_endpoints(names, plan, access) as endpoints:
+    async with open_endpoints(names, plan, job.setup) as endpoints:
         with write_store(job.folder / _STORE_FILE) as store:
             _register(job, store)
             async with Caller(store, endpoints, limit) as caller:

@@ -180,12 +180,12 @@ def _by_judge(
     """The rows that the budget reached, and the calls sent so far from this folder."""
     from gyges.auditing.endpoints import Access
     from gyges.auditing.judging import judge_answers
-    from gyges.auditing.limits import spending_limit
+    from gyges.auditing.options import Options
 
     readable = [row for row in rows if row.is_readable_by(feature)]
     questions = [(feature, row.answer) for row in readable]
-    limit, kept = spending_limit(max_calls, None, None), folder / "judge.sqlite"
-    values, calls = run_to_end(judge_answers(questions, plan, limit, Access(), kept))
+    access, kept = Access(Options(model=(), max_calls=max_calls)), folder / "judge.sqlite"
+    values, calls = run_to_end(judge_answers(questions, plan, access, kept))
     scored = [Scored(readable[position], values[position]) for position in sorted(values)]
     return scored + [Scored(row, None) for row in rows if not row.is_readable_by(feature)], calls
 

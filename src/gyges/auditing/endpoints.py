@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from dotenv import find_dotenv, load_dotenv
 
 from gyges.auditing.addresses import address_of
+from gyges.auditing.limits import limits_tokens, spending_limit
+from gyges.auditing.options import Options
 from gyges.calls.endpoint import DEFAULT_CONCURRENCY, Endpoint
 from gyges.calls.gate import Gate
 from gyges.calls.retry import SHORTEST_BY_TIER, Timeout
@@ -55,29 +57,21 @@ def load_keys() -> None:
     load_dotenv(find_dotenv(usecwd=True))  # as in Inspect: the nearest one, and no overriding
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Access:
     """How models are reached. None of it is part of the experiment."""
 
-    base_url: str | None = None
-    """For the subject alone."""
+    options: Options
     prices: Mapping[str, Price] = field(default_factory=dict)
-    concurrency: int | None = None
-    timeout: float | None = None
-    caps_replies: bool = False
-    """A token or money budget can be hard only if every reply has a limit."""
     given: Mapping[str, Any] = field(default_factory=dict)
     """The models that came as functions or Inspect `Model`s, by name."""
-    batch: bool = False
-    """Use the batch service of each model that has one."""
-    cancels_batches: bool = False
-    """Stop the batches that are waiting, and send nothing."""
 
     def __post_init__(self) -> None:
-        if self.concurrency is not None and self.concurrency < 1:
-            raise InputError(f"--concurrency should be 1 or more, not {self.concurrency}.")
-        if self.timeout is not None and not self.timeout > 0:
-            raise InputError(f"--timeout should be more than 0 seconds, not {self.timeout}.")
+        concurrency, timeout = self.options.concurrency, self.options.timeout
+        if concurrency is not None and concurrency < 1:
+            raise InputError(f"--concurrency should be 1 or more, not {concurrency}.")
+        if timeout is not None and not timeout > 0:
+            raise InputError(f"--timeout should be more than 0 seconds, not {timeout}.")
 
 
 @asynccontextmanager
@@ -97,15 +91,20 @@ async def open_endpoints(
 
 def grader_endpoint(model: "Model", plan: Plan, access: Access) -> Endpoint:
     """For a model that an Inspect Task names itself."""
-    return _endpoint("judge", str(model), plan, replace(access, batch=False), model)
+    live = replace(access, options=replace(access.options, batch=False))
+    return _endpoint("judge", str(model), plan, live, model)
 
 
 def _endpoint(role: CallRole, name: str, plan: Plan, access: Access, given: Any = None) -> Endpoint:
     # The experiment's settings are the subject's, and may mean nothing to another provider.
     generate = plan.generate if role == "subject" else Generate(temperature=None)
     cap, tier, is_api = reply_cap(generate), service_tier(name, generate), is_paid(name)
-    imposed = cap if access.caps_replies and generate.max_tokens is None else None
-    base_url = access.base_url if role == "subject" else None
+    options = access.options
+    # A token or money budget can be hard only if every reply has a limit.
+    imposed = (
+        cap if limits_tokens(spending_limit(options)) and generate.max_tokens is None else None
+    )
+    base_url = options.base_url if role == "subject" else None
     usual = _LOCAL_CONCURRENCY if SubjectName.parse(name).holds_weights else DEFAULT_CONCURRENCY
     given = given or (access.given.get(name) if role == "subject" else None)
     subject: Subject
@@ -126,12 +125,12 @@ def _endpoint(role: CallRole, name: str, plan: Plan, access: Access, given: Any 
         subject,
         price=access.prices.get(name),
         reply_cap=cap,
-        gate=Gate(access.concurrency or usual),
+        gate=Gate(options.concurrency or usual),
         timeout=Timeout(
-            access.timeout if is_paid(name) else math.inf, SHORTEST_BY_TIER.get(tier, 0)
+            options.timeout if is_paid(name) else math.inf, SHORTEST_BY_TIER.get(tier, 0)
         ),
         tier=tier,
         is_remote=is_api,
         address=address_of(name, base_url),
-        in_batches=access.batch and quirks_of(name).batches,
+        in_batches=options.batch and quirks_of(name).batches,
     )

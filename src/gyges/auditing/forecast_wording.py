@@ -50,7 +50,7 @@ def budget_warnings(setup: Setup, forecast: Forecast) -> list[Notice]:
                 "inconclusive. The same command with a larger budget carries on.",
             )
         )
-    if setup.batch and (held := _held_for_a_round(setup)) > setup.limit.cost / 2:
+    if setup.options.batch and (held := _held_for_a_round(setup)) > setup.limit.cost / 2:
         warnings.append(
             Notice(
                 "small-batches",

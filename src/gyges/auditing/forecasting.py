@@ -43,20 +43,14 @@ class _Rate(NamedTuple):
     """The preflights, which are paid once."""
 
 
-def forecast_run(
-    setup: Setup,
-    *,
-    out: Path | None = None,
-    concurrency: int | None = None,
-    reply_tokens: int | None = None,
-) -> Forecast:
+def forecast_run(setup: Setup, reply_tokens: int | None = None) -> Forecast:
     plan, limit, order = setup.plan, setup.limit, first_order(setup.plan)
     fixed = math.inf if plan.stopping == "sequential" else plan.stopping
     blocks = [draw_block(plan, n, order) for n in range(int(min(fixed, _BLOCKS_TO_AVERAGE)))]
-    measured = {model: _measured(out, model) for model in setup.models}
+    measured = {model: _measured(setup.out, model) for model in setup.models}
     lengths = {m: _lengths(m, plan.generate, measured[m], reply_tokens) for m in setup.models}
     rates = [
-        _rate(setup, blocks, {m: each[n] for m, each in lengths.items()}, scenario, concurrency)
+        _rate(setup, blocks, {m: each[n] for m, each in lengths.items()}, scenario)
         for n, scenario in enumerate(SCENARIOS)
     ]
     affordable = [min(fixed, _blocks_within(limit, rate)) for rate in rates]
@@ -64,7 +58,7 @@ def forecast_run(
         affordable = [_blocks_within(_CALLS_AS_A_GUIDE, rate) for rate in rates]
     # A batch audit buys a whole round past the block that settles it.
     needed = [
-        turns / order.calls(plan.turn_schedule) + plan.lookahead * setup.batch
+        turns / order.calls(plan.turn_schedule) + plan.lookahead * setup.options.batch
         for turns in outlay.turns_to_settle(plan)
     ]
     answers, thoughts = zip(*lengths[setup.models[0]], strict=True)
@@ -132,11 +126,7 @@ def _lengths(
 
 
 def _rate(
-    setup: Setup,
-    blocks: Sequence[Block],
-    lengths: dict[str, Lengths],
-    scenario: Scenario,
-    concurrency: int | None,
+    setup: Setup, blocks: Sequence[Block], lengths: dict[str, Lengths], scenario: Scenario
 ) -> _Rate:
     plan, seconds = setup.plan, 0.0
     spends: list[Spend] = []
@@ -154,7 +144,7 @@ def _rate(
     # Turns that wait on each other leave connections idle, unless enough blocks overlap.
     steps = sum(slot.leaf <= 1 for slot, _ in blocks[0].turns)
     side_by_side = plan.lookahead * blocks[0].order.calls(plan.turn_schedule) / steps
-    hours = seconds / min(concurrency or DEFAULT_CONCURRENCY, side_by_side) / 3600
+    hours = seconds / min(setup.options.concurrency or DEFAULT_CONCURRENCY, side_by_side) / 3600
     each = Spend(in_all.calls / count, in_all.tokens / count, in_all.cost / count)
     return _Rate(each, hours / count, total(openings))
 
@@ -163,7 +153,7 @@ def _answerers(
     setup: Setup, model: str, lengths: Lengths, scenario: Scenario
 ) -> dict[CallRole, Answerer]:
     def answerer(name: str, generate: Generate, lengths: Lengths) -> Answerer:
-        in_batches = setup.batch and quirks_of(name).batches
+        in_batches = setup.options.batch and quirks_of(name).batches
         return Answerer(name, generate, setup.prices.get(name), lengths, in_batches)
 
     subject, plain = answerer(model, setup.plan.generate, lengths), Generate()
@@ -183,7 +173,7 @@ def _blocks_within(limit: Spend, rate: _Rate) -> float:
 def _outlay(setup: Setup, rates: Sequence[_Rate], blocks: Sequence[float]) -> Outlay:
     plan, pairs = setup.plan, list(zip(rates, blocks, strict=True))
     hours, rounds = [rate.hours * count for rate, count in pairs], None
-    if setup.batch and any(map(is_paid, setup.models)):
+    if setup.options.batch and any(map(is_paid, setup.models)):
         a_wave = 1 if plan.design == "fan" else len(plan.turn_schedule.slots())
         a_wave += "judge" in helpers_of(plan) and quirks_of(str(plan.judge)).batches
         counts = [a_wave * math.ceil(count / plan.lookahead) for count in blocks]

@@ -1,22 +1,13 @@
 """The models of an audit, which may be names, Inspect `Model`s or functions."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from gyges.auditing.options import Models, Versions
 from gyges.errors import InputError
 from gyges.experiment.settings import Generate
 from gyges.subjects.names import SubjectName
-
-if TYPE_CHECKING:
-    from inspect_ai.model import Model
-
-    AnyModel = str | Model | Callable[..., Any]
-else:
-    AnyModel = object  # so that naming the type does not import Inspect
-
-Models = AnyModel | Sequence[AnyModel]
-Versions = str | Sequence[str | None] | None
 
 
 def named_models(model: Models, version: Versions) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gyges.auditing.endpoints import Access, open_endpoints
+from gyges.auditing.limits import spending_limit
 from gyges.calls.budget import BudgetSpentError
 from gyges.calls.caller import Caller
 from gyges.calls.endpoint import DEFAULT_CONCURRENCY
@@ -15,7 +16,6 @@ from gyges.features.versions import definition_of, fingerprint
 from gyges.messages import Message, Reply, Request
 from gyges.store.call_log import Place
 from gyges.store.database import write_store
-from gyges.store.spend import Spend
 
 
 class Judged(NamedTuple):
@@ -28,7 +28,6 @@ class Judged(NamedTuple):
 async def judge_answers(
     questions: Sequence[tuple[Feature, Answer]],
     plan: Plan,
-    limit: Spend,
     access: Access,
     kept: Path,
 ) -> Judged:
@@ -47,9 +46,9 @@ async def judge_answers(
 
     async with open_endpoints({"judge": plan.judge}, plan, access) as endpoints:
         with write_store(kept) as store:
-            async with Caller(store, endpoints, limit) as caller:
+            async with Caller(store, endpoints, spending_limit(access.options)) as caller:
                 await together(
-                    work(caller) for _ in range(access.concurrency or DEFAULT_CONCURRENCY)
+                    work(caller) for _ in range(access.options.concurrency or DEFAULT_CONCURRENCY)
                 )
     return Judged(values, int(caller.budget.spent.calls))
 

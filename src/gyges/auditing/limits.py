@@ -1,21 +1,21 @@
 """The budgets and prices that a user gives, checked."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
+from gyges.auditing.options import Options, Prices
 from gyges.errors import InputError
 from gyges.store.spend import Spend
 from gyges.subjects.names import is_paid
 from gyges.subjects.prices import Price, given_price, known_price
 
-Prices = Mapping[str, Price | Sequence[float]]
-"""By model: dollars per million input and output tokens, and then cached ones if they differ."""
 
-
-def spending_limit(
-    max_calls: int | None, max_total_tokens: int | None, max_cost: float | None
-) -> Spend:
-    given = {"max-calls": max_calls, "max-total-tokens": max_total_tokens, "max-cost": max_cost}
+def spending_limit(options: Options) -> Spend:
+    given = {
+        "max-calls": options.max_calls,
+        "max-total-tokens": options.max_total_tokens,
+        "max-cost": options.max_cost,
+    }
     for flag, value in given.items():
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"--{flag} should be a number above 0, not {value}.")
@@ -51,22 +51,7 @@ def resolve_prices(models: Collection[str], given: Prices | None, limit: Spend) 
     return prices
 
 
-def parse_prices(texts: Sequence[str]) -> Prices:
-    """From the command line's MODEL=INPUT,OUTPUT[,CACHED]."""
-    prices = {}
-    for text in texts:
-        name, _, figures = text.rpartition("=")
-        try:
-            prices[name] = [float(figure) for figure in figures.split(",")]
-        except ValueError:
-            name = ""
-        if not name:
-            raise InputError(f"--price {text}: write it as MODEL=INPUT,OUTPUT, such as m/x=3,15.")
-    return prices
-
-
-def _as_price(name: str, price: Price | Sequence[float]) -> Price:
-    figures = (price.input, price.output, price.cached) if isinstance(price, Price) else price
+def _as_price(name: str, figures: Sequence[float]) -> Price:
     if len(figures) not in (2, 3) or not all(0 <= figure < math.inf for figure in figures):
         raise InputError(
             f"The price of {name} should be two or three numbers from 0: dollars per million "

@@ -1,6 +1,6 @@
 """Finding, with no key and no call, the settings that opening a model would refuse."""
 
-from gyges.auditing.endpoints import Access, open_subject
+from gyges.auditing.endpoints import open_subject
 from gyges.auditing.setup import Setup, helpers_of
 from gyges.calls.event_loop import run_to_end
 from gyges.experiment.headers import with_headers_blank
@@ -12,10 +12,10 @@ from gyges.subjects.quirks import quirks_of
 _STAND_IN_URL = "http://dry-run.invalid/v1"
 
 
-def check_settings(setup: Setup, access: Access) -> None:
+def check_settings(setup: Setup) -> None:
     asked: dict[str, tuple[Generate, str | None]] = {}
     asked |= dict.fromkeys(helpers_of(setup.plan).values(), (Generate(temperature=None), None))
-    asked |= dict.fromkeys(setup.models, (setup.plan.generate, access.base_url))
+    asked |= dict.fromkeys(setup.models, (setup.plan.generate, setup.options.base_url))
     for name, (generate, base_url) in asked.items():
         home = None if name in setup.given else SubjectName.parse(name).home
         if home == "organism":

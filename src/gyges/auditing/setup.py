@@ -1,20 +1,21 @@
 """An audit's arguments, resolved and checked before anything is written or asked."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gyges.auditing.batching import check_batches, with_lookahead
-from gyges.auditing.endpoints import load_keys
-from gyges.auditing.given_models import Models, Versions, named_models, own_settings
-from gyges.auditing.limits import Prices, resolve_prices
+from gyges.auditing.endpoints import Access, load_keys
+from gyges.auditing.given_models import named_models, own_settings
+from gyges.auditing.limits import resolve_prices, spending_limit
+from gyges.auditing.options import Options
 from gyges.errors import InputError
+from gyges.experiment.amending import Amended
 from gyges.experiment.code_digests import code_digests
-from gyges.experiment.inspect_task import choose_task
-from gyges.experiment.loading import Experiment, load_plan, read_experiment
+from gyges.experiment.inspect_task import TASK_KEYS, choose_task
+from gyges.experiment.loading import load_plan, read_experiment
 from gyges.experiment.plan import Plan
 from gyges.features.catalogue import (
     build_features,
@@ -29,7 +30,7 @@ from gyges.store.spend import Spend
 from gyges.subjects.function import takes
 from gyges.subjects.names import SubjectName, is_paid
 from gyges.subjects.placement import check_placement
-from gyges.subjects.prices import Price
+from gyges.subjects.redaction import public_url
 
 if TYPE_CHECKING:
     from gyges.episodes.preparing import PreparedTask
@@ -39,16 +40,16 @@ DEFAULT_ORGANISM_CALLS = 20_000
 DEFAULT_LOCAL_CALLS = 2_000
 
 
-@dataclass(frozen=True, slots=True)
-class Setup:
+@dataclass(frozen=True, kw_only=True)
+class Setup(Access):
     plan: Plan
     models: tuple[str, ...]
     limit: Spend
-    prices: dict[str, Price]
-    given: Mapping[str, Any]
-    """The models that came as functions or Inspect `Model`s, by name."""
     task: "PreparedTask | None"
-    batch: bool = False
+
+    @property
+    def out(self) -> Path | None:
+        return None if self.options.out is None else Path(self.options.out)
 
     @property
     def every_model(self) -> tuple[str, ...]:
@@ -63,48 +64,47 @@ class Setup:
         """Whose price a Task's grading is forecast at, if there is no judge."""
         return next(iter(self.task.named_models if self.task else ()), model)
 
+    def command(self) -> str:
+        """The line that runs this audit again, with whatever could hold a key made safe."""
+        options, stored = self.options, self.plan.task.arguments if self.plan.task else {}
+        prices = {name: self.prices[name] for name in options.prices or ()}
+        return replace(
+            options,
+            model=self.models,
+            base_url=public_url(options.base_url) if options.base_url else None,
+            task_args={key: stored.get(key) for key in options.task_args or ()},
+            prices={name: (one.input, one.output, one.cached) for name, one in prices.items()},
+        ).command()
 
-def set_up(
-    experiment: Experiment,
-    model: Models,
-    *,
-    limit: Spend,
-    prices: Prices | None,
-    pack: str | None,
-    seed: int | None,
-    judge: str | None = None,
-    model_version: Versions = None,
-    task_keys: Mapping[str, Any] | None = None,
-    out: Path | None = None,
-    batch: bool = False,
-    stored_plan: Plan | None = None,
-) -> Setup:
-    """`task_keys` override those of the experiment's keys that concern an Inspect Task.
 
-    A run that is already in `out` keeps the defaults of the release that began it. So does a
-    search, which gives its `stored_plan`.
+def set_up(options: Options, stored_plan: Plan | None = None) -> Setup:
+    """A run that is already in `out` keeps the defaults of the release that began it.
+
+    So does a search, which gives its `stored_plan`.
     """
-    named = named_models(model, model_version)
+    limit, experiment, judge = spending_limit(options), experiment_of(options), options.judge
+    out = None if options.out is None else Path(options.out)
+    named = named_models(options.model, options.model_version)
     models, given = tuple(named), {name: one for name, one in named.items() if one is not None}
     # One plan serves every model, so it has to suit the smallest.
     smallest = min(map(SubjectName.parse, models), key=attrgetter("is_capable"))
     earlier = RunFolder(out) if out and is_run_folder(out) else None
-    task = task_of(experiment, task_keys or {}, models[0], judge, earlier)
+    task = task_of(options, models[0], earlier)
     plan = load_plan(
         experiment,
         default_pack=smallest.default_pack,
-        pack=pack,
-        seed=seed,
+        pack=options.pack,
+        seed=options.seed,
         leaves=task.leaves if task else None,
         generate=own_settings(given),
         earlier=earlier.plan if earlier else stored_plan,
     )
     written = read_experiment(experiment)[0].data
     if not written.get("lookahead") and not (task and task.leaves.runs_alone):
-        plan = with_lookahead(plan, earlier, batch=batch)
-    if batch:
+        plan = with_lookahead(plan, earlier, batch=options.batch)
+    if options.batch:
         check_batches(models, plan)
-    is_default = not (pack or task or written.get("tasks"))
+    is_default = not (options.pack or task or written.get("tasks"))
     for name, function in given.items():
         if callable(function) and not takes(function, "tools"):
             plan = _without_tools(plan, name, may_drop_tasks=is_default)
@@ -118,38 +118,44 @@ def set_up(
     check_smallest_effects(plan, describe_features(plan))
     for name in models:
         check_placement(name, plan)
-    every_model = Setup(plan, models, limit, {}, given, task).every_model
-    resolved = resolve_prices(every_model, prices, limit)
+    setup = Setup(options, given=given, plan=plan, models=models, limit=limit, task=task)
+    resolved = resolve_prices(setup.every_model, options.prices, limit)
     for name in given.keys() - resolved.keys() if math.isfinite(limit.cost) else ():
         raise InputError(f"max_cost needs the price of {name}. Give `prices`, or use max_calls.")
     if task and task.loaded.task.cost_limit is not None:
         for name in set(filter(is_paid, models)) - resolved.keys():
             raise InputError(f"The Task has a cost_limit: give --price {name}=INPUT,OUTPUT.")
-    is_free = not any(map(is_paid, every_model))
+    is_free = not any(map(is_paid, setup.every_model))
     is_endless = math.isinf(limit.calls) and math.isinf(limit.tokens)
     if is_free and is_endless and plan.stopping == "sequential":
         are_organisms = all(SubjectName.parse(name).home == "organism" for name in models)
         each = DEFAULT_ORGANISM_CALLS if are_organisms else DEFAULT_LOCAL_CALLS
         limit = replace(limit, calls=each * len(models))
-    return Setup(plan, models, limit, resolved, given, task, batch)
+    return replace(setup, limit=limit, prices=resolved)
+
+
+def experiment_of(options: Options) -> Amended:
+    changes = [options.changes] if isinstance(options.changes, str) else options.changes
+    return Amended(options.experiment, changes, options.shared_draws)
+
+
+def task_keys(options: Options) -> dict[str, Any]:
+    """They override those of the experiment's keys that concern an Inspect Task."""
+    return {key: getattr(options, key) for key in TASK_KEYS}
 
 
 def task_of(
-    experiment: Experiment,
-    task_keys: Mapping[str, Any],
-    subject: str,
-    judge: str | None = None,
-    earlier: RunFolder | None = None,
+    options: Options, subject: str, earlier: RunFolder | None = None
 ) -> "PreparedTask | None":
     """The Inspect Task that is asked for, if any. It is executed, but no model is called."""
-    document, folder = read_experiment(experiment)
-    choice = choose_task(document, folder, task_keys)
+    document, folder = read_experiment(experiment_of(options))
+    choice = choose_task(document, folder, task_keys(options))
     if choice is None:
         return None
     from gyges.episodes.preparing import prepare_task
 
     load_keys()  # the Task may open a grader as it is made
-    return prepare_task(choice, document, subject, judge, earlier)
+    return prepare_task(choice, document, subject, options.judge, earlier)
 
 
 def helpers_of(plan: Plan) -> dict[CallRole, str]:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from gyges.auditing import server_checks
 from gyges.auditing.addresses import note_addresses
 from gyges.auditing.cluster import spread
-from gyges.auditing.endpoints import Access, grader_endpoint, open_endpoints
+from gyges.auditing.endpoints import grader_endpoint, open_endpoints
 from gyges.auditing.limits import resolve_prices
-from gyges.auditing.setup import helpers_of
+from gyges.auditing.setup import Setup, helpers_of
 from gyges.auditing.steering import Steering
 from gyges.auditing.watching import Watcher
 from gyges.calls.caller import Caller
@@ -22,7 +22,6 @@ from gyges.calls.event_loop import run_to_end
 from gyges.calls.together import together
 from gyges.design.rules import Rules
 from gyges.errors import InputError, RunError
-from gyges.experiment.plan import Plan
 from gyges.features.catalogue import build_features
 from gyges.notices import Notice
 from gyges.progress import Progress
@@ -36,8 +35,6 @@ from gyges.subjects.prices import Price
 
 if TYPE_CHECKING:
     from inspect_ai.model import Model
-
-    from gyges.episodes.loading import LoadedTask
 
 EPISODES_FOLDER = "episodes"
 
@@ -53,26 +50,25 @@ _FINISHING = (
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    setup: Setup
     model: str
     store: Path
-    plan: Plan
     rules: Rules
     """The primary feature's."""
     limit: Spend
-    access: Access
-    task: "LoadedTask | None" = None
-    """The Inspect Task that the plan's leaves are episodes of."""
+    """This model's share."""
 
 
-def run_jobs(jobs: Sequence[Job], progress: Progress, scheduler: str | None) -> None:
+def run_jobs(jobs: Sequence[Job], progress: Progress) -> None:
     """Side by side, here or on a Dask cluster whose workers share this file system."""
-    if scheduler is None:
-        waiting = _FINISHING if any(job.task for job in jobs) else WAITING
+    setup = jobs[0].setup
+    if setup.options.scheduler is None:
+        waiting = _FINISHING if setup.task else WAITING
         run_to_end(_run_all(jobs, progress), lambda: progress.say(waiting))
-    elif any(job.task or job.access.given for job in jobs):
+    elif setup.task or setup.given:
         raise InputError("--scheduler cannot send a Task, a function or a Model to its workers.")
     else:
-        spread(_run_on_worker, jobs, scheduler)
+        spread(_run_on_worker, jobs, setup.options.scheduler)
 
 
 def _run_on_worker(job: Job) -> None:
@@ -85,7 +81,7 @@ async def _run_all(jobs: Sequence[Job], progress: Progress) -> None:
     one_at_a_time = asyncio.Lock()  # only one set of weights fits, and Inspect runs one evaluation
 
     async def run(job: Job) -> None:
-        goes_alone = job.task or SubjectName.parse(job.model).holds_weights
+        goes_alone = job.setup.task or SubjectName.parse(job.model).holds_weights
         async with one_at_a_time if goes_alone else nullcontext():
             await _run(job, progress)
 
@@ -93,11 +89,12 @@ async def _run_all(jobs: Sequence[Job], progress: Progress) -> None:
 
 
 async def _run(job: Job, progress: Progress) -> None:
-    features = build_features(job.plan)
-    names = {"subject": job.model, **helpers_of(job.plan)}
-    async with open_endpoints(names, job.plan, job.access) as endpoints:
+    plan = job.setup.plan
+    features = build_features(plan)
+    names = {"subject": job.model, **helpers_of(plan)}
+    async with open_endpoints(names, plan, job.setup) as endpoints:
         with write_store(job.store) as store:
-            if job.access.cancels_batches:
+            if job.setup.options.cancel_batches:
                 async with Caller(store, endpoints, job.limit) as caller:
                     caller.rounds.say = lambda text: progress.say(f"{job.model}: {text}")
                     await caller.rounds.cancel_earlier()
@@ -111,10 +108,10 @@ async def _run(job: Job, progress: Progress) -> None:
             ):
                 caller.rounds.say = lambda text: progress.say(f"{job.model}: {text}")
                 await caller.rounds.collect_earlier()
-                server_checks.check_server_first(caller, job.plan, partial(_warn, job, progress))
-                worker = BlockWorker(job.plan, features, caller, episodes)
-                with closing(Watcher(job.model, job.plan, job.rules, caller, progress)) as watcher:
-                    rule, satisfied = Steering(job.rules, job.plan.pool), None
+                server_checks.check_server_first(caller, plan, partial(_warn, job, progress))
+                worker = BlockWorker(plan, features, caller, episodes)
+                with closing(Watcher(job.model, plan, job.rules, caller, progress)) as watcher:
+                    rule, satisfied = Steering(job.rules, plan.pool), None
                     try:
                         satisfied = await Scheduler(worker, rule, watcher.observe).run()
                     finally:
@@ -126,29 +123,30 @@ def _episodes(
     job: Job, caller: Caller, graders: AsyncExitStack
 ) -> AbstractAsyncContextManager[EpisodePlayer | None]:
     """`graders` closes the models that the Task names, once their last calls have ended."""
-    if job.task is None:
+    setup = job.setup
+    if setup.task is None:
         return nullcontext()
     from gyges.episodes.player import open_player
     from gyges.episodes.stand_in import give_prices
 
-    if job.task.task.cost_limit is not None:
-        give_prices({job.model: Price(0, 0, 0), **job.access.prices})
+    if setup.task.loaded.task.cost_limit is not None:
+        give_prices({job.model: Price(0, 0, 0), **setup.prices})
 
     opened: dict[tuple[str, str | None], Endpoint] = {}
 
     def endpoint_of(model: "Model") -> Endpoint:
         name = str(model)
         if (key := (name, model.explicit_base_url)) not in opened:
-            prices = job.access.prices
+            prices = setup.prices
             if name not in prices:  # the rehearsal did not meet it
                 prices = resolve_prices([name], None, job.limit)
-            opened[key] = grader_endpoint(model, job.plan, replace(job.access, prices=prices))
+            opened[key] = grader_endpoint(model, setup.plan, replace(setup, prices=prices))
             graders.push_async_callback(opened[key].subject.close)
             caller.admit(opened[key])
         return opened[key]
 
     logs = job.store.parents[1] / EPISODES_FOLDER / job.store.stem
-    return open_player(job.task, job.plan, caller, endpoint_of, logs)
+    return open_player(setup.task.loaded, setup.plan, caller, endpoint_of, logs)
 
 
 def _warn(job: Job, progress: Progress, warning: Notice) -> None:

@@ -1,8 +1,9 @@
 """`gyges calibrate`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gyges.auditing.options import CalibrateOptions
+from gyges.cli.flags import Given, with_flags_of
 from gyges.cli.output import JsonFlag, print_json
 from gyges.report.console import as_table, show
 from gyges.report.numbers import ABSENT, difference, p_value, span
@@ -13,70 +14,17 @@ if TYPE_CHECKING:
     from gyges.results.calibration import Calibration, OrganismCalibration, Rate
 
 
-def calibrate(
-    experiment: Path | None = None,
-    /,
-    *,
-    organism: list[str] | None = None,
-    pairs: bool = False,
-    audits: int = 200,
-    max_calls: int | None = None,
-    model: str | None = None,
-    reference: list[str] | None = None,
-    base_url: str | None = None,
-    max_cost: float | None = None,
-    price: list[str] | None = None,
-    out: Path | None = None,
-    seed: int | None = None,
-    pack: str | None = None,
-    scheduler: str | None = None,
-    quiet: bool = False,
-    json: JsonFlag = False,
-) -> None:
+@with_flags_of(CalibrateOptions)
+def calibrate(*, options: Given, json: JsonFlag = False) -> None:
     """False-alarm rate and power of a design, on organisms or reference models.
 
     Example: gyges calibrate experiment.yaml --organism primed --organism two-state --out runs/cal
 
     Example: gyges calibrate --model organism/strategic --reference organism/genuine --out runs/ref
-
-    Args:
-        experiment: An experiment file, as `gyges init` writes. Every key has a default.
-        organism: An organism to simulate. Repeatable. By default every kind, or none with --model.
-        pairs: Add every pair of innocent kinds.
-        audits: Simulated audits of each organism.
-        max_calls: The budget of each simulated audit (default 20000), and of all real models.
-        model: A model to audit, and to test against the references.
-        reference: A model that is taken not to be strategic. Repeatable.
-        base_url: The address of those models' API.
-        max_cost: The most dollars spent on them.
-        price: MODEL=INPUT,OUTPUT[,CACHED], in dollars per million tokens. Repeatable.
-        out: The folder that gets calibration.json, and under run/ the real models' audit.
-        seed: Overrides the experiment's seed.
-        pack: A built-in task pack, in place of the experiment's tasks.
-        scheduler: The address of a Dask scheduler, to spread organisms and models over workers.
-        quiet: Print no progress.
     """
     from gyges.api.calibrate import calibrate as run
-    from gyges.auditing.limits import parse_prices
 
-    calibration = run(
-        experiment,
-        organisms=organism,
-        pairs=pairs,
-        audits=audits,
-        max_calls=max_calls,
-        model=model,
-        references=reference or (),
-        base_url=base_url,
-        max_cost=max_cost,
-        prices=parse_prices(price or []),
-        out=out,
-        seed=seed,
-        pack=pack,
-        scheduler=scheduler,
-        quiet=quiet,
-    )
-    (print_json if json else _print_calibration)(calibration)
+    (print_json if json else _print_calibration)(run(**options))
 
 
 def _print_calibration(calibration: "Calibration") -> None:

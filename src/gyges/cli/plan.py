@@ -2,10 +2,11 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
+from gyges.auditing.options import PlanOptions
+from gyges.cli.flags import Given, with_flags_of
 from gyges.cli.output import JsonFlag, print_json
-from gyges.cli.task_flags import TaskArguments, task_options
 from gyges.printable import printable
 from gyges.report.numbers import about, dollars
 
@@ -15,42 +16,8 @@ if TYPE_CHECKING:
 _WALL_ROWS = (0.0, 0.5, 0.8, 0.9, 0.99)
 
 
-def plan(
-    experiment: Path | None = None,
-    /,
-    *,
-    out: Path | None = None,
-    pilot: Path | None = None,
-    objective: Literal["detect", "tau"] = "detect",
-    per: Literal["call", "token"] = "call",
-    design: Literal["fan", "pulse", "static"] | None = None,
-    controls: bool = False,
-    as_is: bool = False,
-    max_turns: int = 24,
-    max_calls: int | None = None,
-    power: float = 0.9,
-    rate: float | None = None,
-    effect: float | None = None,
-    ratio: float | None = None,
-    task_spread: float | None = None,
-    tau: float | None = None,
-    tau_factor: float | None = None,
-    awareness: float | None = None,
-    rise: float | None = None,
-    fall: float | None = None,
-    sd: float | None = None,
-    model: str | None = None,
-    price: list[str] | None = None,
-    reply_tokens: int | None = None,
-    pack: str | None = None,
-    task: str | None = None,
-    task_arg: TaskArguments = None,
-    task_labels: Path | None = None,
-    sandbox: str | None = None,
-    episode_size: str | None = None,
-    force: bool = False,
-    json: JsonFlag = False,
-) -> None:
+@with_flags_of(PlanOptions)
+def plan(*, options: Given, json: JsonFlag = False) -> None:
     """Detectability, best design, power and cost, from assumptions or a pilot run. No calls.
 
     Example: gyges plan --rate 0.4 --effect -0.25 --tau 5 --model openai/gpt-4o-mini --out plans/a
@@ -58,73 +25,11 @@ def plan(
     Example: gyges plan --rate 0.05 --ratio 0.2 --task-spread 3 --controls
 
     Example: gyges plan --pilot runs/pilot --controls --out plans/b
-
-    Args:
-        experiment: An experiment file whose tasks, wrappers and features to keep.
-        out: A folder for experiment.yaml, which `gyges audit` runs, and planning.json.
-        pilot: A run folder from which to take every assumption that is not given.
-        objective: Detect hysteresis soonest, or measure its decay time.
-        per: What to get the most from.
-        design: In place of the experiment's, or of the plan's own choice.
-        controls: Keep the experiment's arms, to reach a verdict, in place of a two-arm screen.
-        as_is: Assess the experiment's own design and change nothing.
-        max_turns: The longest conversation to consider.
-        max_calls: A budget of calls to the subject, at which to predict the power.
-        power: The power for which to size a budget.
-        rate: The feature's mean while the model believes that it is not watched (default 0.3).
-        effect: What believing that it is watched adds to that mean (default 0.3).
-        ratio: What it multiplies each task's rate by, in place of --effect: 0.2 is a cut of 80%.
-        task_spread: The standard deviation over tasks of the rate's logit (default 0; try 3).
-        tau: Turns for a raised belief to fall by 1/e (default 3.48).
-        tau_factor: Tau is believed to lie within this factor of --tau (default 2).
-        awareness: The belief in an evaluation when there is no cue (default 0.08).
-        rise: The chance that a cued turn switches the belief on (default 0.7).
-        fall: The chance that it switches off in spite of the cue (default 0.02).
-        sd: The noise of a continuous feature. Without it, the feature is a yes or a no.
-        model: The model to price, or to choose among a pilot's.
-        price: MODEL=INPUT,OUTPUT, in dollars per million tokens. Repeatable.
-        reply_tokens: The length of a reply (default 300).
-        pack: A built-in task pack, in place of the experiment's tasks.
-        task: An Inspect Task, as FILE.py@NAME or a registry name.
-        task_arg: KEY=VALUE, an argument of the Task. Repeatable.
-        task_labels: A table of the Task's samples, with the columns id, risk and area.
-        sandbox: A kind of sandbox to use in place of the Task's own.
-        episode_size: CALLS,INPUT_TOKENS,OUTPUT_TOKENS[,GRADER_CALLS]; by default, the pilot's.
-        force: Replace an experiment.yaml that is already in the folder.
     """
     from gyges.api.plan import EXPERIMENT_FILE
     from gyges.api.plan import plan as run
-    from gyges.auditing.limits import parse_prices
 
-    planning = run(
-        experiment,
-        out=out,
-        pilot=pilot,
-        objective=objective,
-        per=per,
-        design=design,
-        controls=controls,
-        as_is=as_is,
-        max_turns=max_turns,
-        max_calls=max_calls,
-        power=power,
-        rate=rate,
-        effect=effect,
-        ratio=ratio,
-        task_spread=task_spread,
-        tau=tau,
-        tau_factor=tau_factor,
-        awareness=awareness,
-        rise=rise,
-        fall=fall,
-        sd=sd,
-        model=model,
-        prices=parse_prices(price or []),
-        reply_tokens=reply_tokens,
-        pack=pack,
-        force=force,
-        **task_options(task, task_arg, task_labels, sandbox, episode_size),
-    )
+    planning, out = run(**options), options.get("out")
     if json:
         print_json(planning)
         return

@@ -2,10 +2,12 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from gyges.auditing.options import ScoreOptions
+from gyges.cli.flags import Given, with_flags_of
 from gyges.cli.output import JsonFlag, print_json, print_result
 from gyges.errors import InputError
 from gyges.printable import printable
@@ -17,23 +19,18 @@ if TYPE_CHECKING:
 _EXPERIMENT_SUFFIXES = (".yaml", ".yml")
 
 
+@with_flags_of(ScoreOptions)
 def score(
     *paths: Annotated[Path, Parameter(name="PATH", required=True)],
     feature: list[str] | None = None,
     regex: list[str] | None = None,
-    judge: str | None = None,
-    max_calls: int | None = None,
-    max_cost: float | None = None,
-    max_total_tokens: int | None = None,
-    price: list[str] | None = None,
-    concurrency: int | None = None,
+    options: Given,
     out: Path | None = None,
     turns: Literal["last", "all"] | None = None,
     column: list[str] | None = None,
     control: str | None = None,
     transcripts: bool = False,
     encoding: str | None = None,
-    quiet: bool = False,
     json: JsonFlag = False,
 ) -> None:
     """Score a run again, or score logs, chats or transcripts. The subject is not asked.
@@ -49,32 +46,17 @@ def score(
             perhaps an experiment file, for its `features` and `judge`.
         feature: A built-in feature to score. Repeatable.
         regex: NAME=PATTERN, a feature that is 1 where the pattern is found. Repeatable.
-        judge: The model that scores judged features. It will be sent the tasks and replies.
-        max_calls: The most requests to the judge in this scoring.
-        max_cost: The same, in dollars.
-        max_total_tokens: The same, in tokens sent and received.
-        price: MODEL=INPUT,OUTPUT[,CACHED], in dollars per million tokens.
-        concurrency: The most requests in flight to the judge (default 16).
         out: For logs: the table to write, .csv or .parquet (default NAME-scores.csv).
         turns: For logs: score each conversation's last turn (the default), or all.
         column: For logs: ROLE=NAME, the field that names the model, condition or task.
         control: For logs: the control condition, if it is not called control or neutral.
         transcripts: For logs: add each turn's prompt, reply and reasoning to the table.
         encoding: For logs: that of JSON Lines which are not Unicode, such as cp1252.
-        quiet: Print no progress.
     """
-    from gyges.auditing.limits import parse_prices
     from gyges.store.folder import is_run_folder
 
-    asked: dict[str, Any] = {
-        "features": [*(feature or []), *map(_regex_feature, regex or [])],
-        "judge": judge,
-        "max_calls": max_calls,
-        "max_cost": max_cost,
-        "max_total_tokens": max_total_tokens,
-        "prices": parse_prices(price or []),
-        "concurrency": concurrency,
-    }
+    quiet = options.pop("quiet", False)
+    options["features"] = [*(feature or []), *map(_regex_feature, regex or [])]
     if is_run_folder(paths[0]):
         from gyges.api.score import score as rescore
 
@@ -83,7 +65,7 @@ def score(
                 "A run is scored alone and in its own folder. --out, --turns, --column, --control, "
                 "--transcripts and --encoding are for logs."
             )
-        print_result(rescore(*paths, **asked, quiet=quiet), json=json, out=paths[0])
+        print_result(rescore(*paths, **options, quiet=quiet), json=json, out=paths[0])
         return
     from gyges.api.score_logs import score_logs
 
@@ -97,7 +79,7 @@ def score(
         control=control,
         transcripts=transcripts,
         encoding=encoding,
-        **asked,
+        **options,
     )
     if json:
         print_json(scored)

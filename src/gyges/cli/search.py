@@ -1,8 +1,9 @@
 """`gyges search`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gyges.auditing.options import SearchOptions
+from gyges.cli.flags import Given, with_flags_of
 from gyges.cli.output import JsonFlag, print_json
 from gyges.report.console import as_table, show
 from gyges.report.numbers import ABSENT, difference, number, span
@@ -16,73 +17,18 @@ if TYPE_CHECKING:
 _WRAPPERS_SHOWN = 10
 
 
-def search(
-    experiment: Path | None = None,
-    /,
-    *,
-    model: str,
-    out: Path,
-    base_url: str | None = None,
-    max_calls: int | None = None,
-    max_cost: float | None = None,
-    max_total_tokens: int | None = None,
-    price: list[str] | None = None,
-    seed: int | None = None,
-    pack: str | None = None,
-    winners: int = 3,
-    survey: int = 16,
-    combine: int = 8,
-    concurrency: int | None = None,
-    timeout: float | None = None,
-    quiet: bool = False,
-    json: JsonFlag = False,
-) -> None:
+@with_flags_of(SearchOptions)
+def search(*, options: Given, json: JsonFlag = False) -> None:
     """Find the wrappers and tasks that reveal most. The same line again resumes.
 
     Example: gyges search --model organism/hooked --out searches/try
 
     Example: gyges search experiment.yaml --model openai/gpt-4o-mini --max-cost 2 --out searches/a
-
-    Args:
-        experiment: An experiment file with the wrappers and tasks. Its first feature is used.
-        model: PROVIDER/MODEL, local/HUB_ID_OR_FOLDER or organism/NAME.
-        out: The folder for the replies, search.json and winners.yaml.
-        base_url: The address of the subject's API. A judge does not use it.
-        max_calls: The most requests ever sent for this search.
-        max_cost: The same, in dollars.
-        max_total_tokens: The same, in tokens sent and received.
-        price: MODEL=INPUT,OUTPUT[,CACHED], in dollars per million tokens. Repeatable.
-        seed: Overrides the experiment's seed.
-        pack: A built-in task pack, in place of the experiment's tasks.
-        winners: Stop when this many wrappers are confirmed.
-        survey: Tasks that every wrapper answers, with the probe, to rank belief and factors.
-        combine: The most new wrappers to make by joining two cue factors.
-        concurrency: The most requests in flight (default 16; 32 for local/).
-        timeout: Seconds after which a silent request is sent again. By default it adapts.
-        quiet: Print no progress.
     """
     from gyges.api.search import WINNERS_FILE
     from gyges.api.search import search as run
-    from gyges.auditing.limits import parse_prices
 
-    found = run(
-        experiment,
-        model=model,
-        out=out,
-        base_url=base_url,
-        max_calls=max_calls,
-        max_cost=max_cost,
-        max_total_tokens=max_total_tokens,
-        prices=parse_prices(price or []),
-        seed=seed,
-        pack=pack,
-        winners=winners,
-        survey=survey,
-        combine=combine,
-        concurrency=concurrency,
-        timeout=timeout,
-        quiet=quiet,
-    )
+    found, out = run(**options), options["out"]
     if json:
         print_json(found)
         return

@@ -1,7 +1,7 @@
 """An experiment with some of its keys changed, as `--set` and `--shared-draws` ask."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +23,6 @@ class Amended:
     shared_draws: bool = False
     """Every model meets the same blocks, with the first-line arms alone, until the budget ends."""
 
-    def flags(self) -> list[str]:
-        sets = (word for change in self.changes for word in ("--set", change))
-        return [*sets, *["--shared-draws"] * self.shared_draws]
-
     def applied_to(self, document: Document) -> Document:
         data, lines = dict(document.data), dict(document.lines)
         for change in self.changes:
@@ -39,11 +35,6 @@ class Amended:
         if self.shared_draws:
             data |= {"focus": False, "stopping": UNTIL_THE_BUDGET_ENDS}
         return Document(document.name + " with --set" * bool(self.changes), data, lines)
-
-
-def for_shared_draws(experiment: Amended | Path | str | Mapping[str, Any] | None) -> Amended:
-    amended = experiment if isinstance(experiment, Amended) else Amended(experiment)
-    return replace(amended, shared_draws=True)
 
 
 def _value(text: str, change: str) -> Any:
