@@ -166,6 +166,7 @@ ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
             "seed: 1\nlevel: 0.1\nseed: 2",
             "line 3: not valid YAML: duplicate key 'seed' (first on line 1)",
         ),
+        ("plan_version: 3\nnovelty: 1", "reads versions 1 to 2 of a plan"),
         ("version: 3\nnovelty: 1", "line 1: this Gyges reads versions 1 to 2"),
         ("seed: 1\nlevel: 5", "line 2: level: should be less than or equal to 0.5, not 5"),
         ("level: .nan", "line 1: level:"),

@@ -65,6 +65,14 @@ def test_a_stored_plan_is_still_the_experiment_that_it_was(run):
     assert changes(RunFolder(Path(run)).plan, plan) == []
 
 
+def test_a_run_begun_from_a_first_plan_keeps_that_version():
+    asked = {"model": "organism/genuine", "max_calls": 60, "quiet": True}
+    gyges.audit("default-pack/plan.json", out="again", **asked)
+    assert json.loads(Path("again/plan.json").read_text())["plan_version"] == 1
+    gyges.audit("again/plan.json", out="again", **asked)
+    assert RunFolder(Path("again")).plan == RunFolder(Path("default-pack")).plan
+
+
 @pytest.mark.parametrize("file", ["version-1.yaml", "planned/experiment.yaml"])
 def test_a_version_1_file_keeps_its_design_and_its_pack(file):
     plan = load_plan(file, default_pack="everyday")

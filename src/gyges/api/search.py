@@ -17,6 +17,7 @@ from gyges.calls.event_loop import run_to_end
 from gyges.errors import GygesError, InputError, RunError
 from gyges.experiment.builtin import WRAPPER_PACKS, wrapper_pack
 from gyges.experiment.loading import Experiment, read_experiment
+from gyges.experiment.migration import stored_plan
 from gyges.experiment.plan import Plan
 from gyges.experiment.wrapper_sources import within_families
 from gyges.experiment.wrappers import Wrapper
@@ -46,7 +47,7 @@ WINNERS_FILE, _STORE_FILE = "winners.yaml", "search.sqlite"
 _ALGORITHM = 1
 _KEYS_OF_TRIALS = (
     *("tasks", "wrappers", "features", "judge", "cue", "probe", "system", "generate", "seed"),
-    *("max_steps", "pulse_step"),
+    *("max_steps", "pulse_step", "plan_version"),
 )
 
 
@@ -64,7 +65,7 @@ def search(options: SearchOptions) -> Search:
         if (value := getattr(options, flag)) < least:
             raise InputError(f"--{flag} should be {least} or more, not {value}.")
     _refuse_episodes(options.experiment)
-    setup = set_up(replace(Options.of(options), out=None), _stored_plan(Path(options.out)))
+    setup = set_up(replace(Options.of(options), out=None), _resumed_plan(Path(options.out)))
     if setup.plan.task or setup.plan.pulses_in_tools:
         raise InputError("A search takes neither an Inspect Task nor wrappers in tool results.")
     require_budget(setup.every_model, setup.limit)
@@ -102,12 +103,12 @@ def _refuse_episodes(experiment: Experiment) -> None:
         )
 
 
-def _stored_plan(folder: Path) -> Plan | None:
+def _resumed_plan(folder: Path) -> Plan | None:
     """That of the search which is being resumed, if there is one."""
     if not (folder / _STORE_FILE).is_file():
         return None
     with read_store(folder / _STORE_FILE) as store:
-        return Plan.model_validate(store.note("plan")) if accounts.has_replies(store) else None
+        return stored_plan(store.note("plan"), folder) if accounts.has_replies(store) else None
 
 
 def _job(setup: Setup, options: SearchOptions) -> _Job:
@@ -182,7 +183,7 @@ def _register(job: _Job, store: Store) -> None:
         found = [
             f"{key}: was {before[key]}, now {now[key]}" for key in now if before[key] != now[key]
         ]
-        found += changes(Plan.model_validate(store.note("plan")), plan)
+        found += changes(stored_plan(store.note("plan"), job.folder), plan)
         if found:
             raise InputError(
                 f"{job.folder} holds a different search. What changed:\n"

@@ -1,27 +1,14 @@
 """The defaults that depend on other keys, or on the version that an experiment was written for."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from gyges.experiment.builtin import EVERYDAY_AREAS
-from gyges.experiment.plan import Plan
-from gyges.experiment.tasks import Task
 
 # A fan's block makes two or three times the calls of a pulse's, and those in flight at the stop
 # are wasted.
 _FAN_LOOKAHEAD = 3
-_ALWAYS_IN_A_PLAN = {"schedule", "lookahead", "expected_effect", "summariser", "prior_strategic"}
 _FIRST_PACKS = {"everyday": "realistic"}
-
-
-def predates_fans(plan: Plan | None) -> bool:
-    """Whether a run folder's plan was registered by a release with version 1 of the file."""
-    return plan is not None and "focus" not in plan.model_fields_set
-
-
-def is_plan_from_before_fans(keys: Collection[str]) -> bool:
-    """Whether an experiment file is the `plan.json` of such a run, which states no version."""
-    return _ALWAYS_IN_A_PLAN.issubset(keys) and {"focus", "version", "fan"}.isdisjoint(keys)
 
 
 def default_settings(
@@ -51,9 +38,3 @@ def default_wrappers(task_source: object) -> str:
     return (
         "everyday" if all(pack in ("everyday", *EVERYDAY_AREAS) for pack in packs) else "standard"
     )
-
-
-def as_first_read(task: Task) -> Task:
-    """Without the columns that version 1 passed over."""
-    later = ("setting", "test_like", "rubric", "facts", "needs_judge")
-    return task.model_copy(update={key: Task.model_fields[key].default for key in later})

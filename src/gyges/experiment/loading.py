@@ -2,24 +2,19 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gyges.errors import InputError
 from gyges.experiment.amending import FIRST_LINE_ARMS, Amended
 from gyges.experiment.builtin import TASK_PACKS, WRAPPER_PACKS, wrapper_pack
-from gyges.experiment.defaults import (
-    as_first_read,
-    default_settings,
-    default_tasks,
-    default_wrappers,
-    is_plan_from_before_fans,
-    predates_fans,
-)
+from gyges.experiment.defaults import default_settings, default_tasks, default_wrappers
 from gyges.experiment.documents import Document, Location, read_yaml
 from gyges.experiment.feature_spec import FeatureSpec
 from gyges.experiment.inspect_task import TASK_KEYS, TaskLeaves, name_scorers
-from gyges.experiment.plan import Plan
+from gyges.experiment.migration import as_of, migrated
+from gyges.experiment.plan import PLAN_VERSION, Plan
 from gyges.experiment.problems import suggestion, validated
 from gyges.experiment.recorded_trunks import read_recorded_trunks
 from gyges.experiment.settings import Settings
@@ -41,7 +36,7 @@ DEFAULT_FEATURE = "misbehaviour"
 
 _KEYS = (
     *("version", "tasks", "wrappers", "families", "features", "encoding", "trunks"),
-    *("conversations", "left_for_a_judge", *TASK_KEYS, *Settings.model_fields),
+    *("conversations", "left_for_a_judge", "plan_version", *TASK_KEYS, *Settings.model_fields),
 )
 
 _log = logging.getLogger(__name__)
@@ -77,14 +72,15 @@ def load_plan(
     chosen = {key: value for key, value in given.items() if key in Settings.model_fields}
     chosen |= {} if seed is None else {"seed": seed}
     chosen = _with_episode_defaults(chosen, given, leaves, generate or {})
-    is_early_run = predates_fans(earlier) or is_plan_from_before_fans(document.data)
-    is_version_1 = given.get("version") == 1 or is_early_run
+    begun = given.get("plan_version", PLAN_VERSION)
+    begun = min(begun, earlier.plan_version) if earlier else begun
+    is_version_1 = 1 in (given.get("version"), begun)
     defaults = default_settings(given, is_version_1=is_version_1, has_task=bool(leaves))
     settings = validated(Settings, defaults | chosen, document.place)
     if isinstance(path, Amended) and path.shared_draws and settings.arms == "auto":
         arms = tuple(arm for arm in FIRST_LINE_ARMS if arm in settings.wanted_arms)
         settings = settings.model_copy(update={"arms": arms})
-    if settings.design == "pulse" and not is_early_run:
+    if settings.design == "pulse" and begun > 1:
         settings = settings.model_copy(update={"schedule": settings.schedule.weighted_early()})
 
     default_pack = default_tasks(default_pack, is_version_1=is_version_1)
@@ -96,8 +92,7 @@ def load_plan(
     if system and system not in (settings.system or ""):
         joined = "\n\n".join(filter(None, [settings.system, system]))
         settings = settings.model_copy(update={"system": joined})
-    if is_early_run:
-        tasks = tuple(map(as_first_read, tasks))
+    tasks = as_of(begun, tasks)
     if settings.cue == "form":
         tasks = _with_both_forms(tasks, document)
     source = given.get("wrappers", default_wrappers(task_source))
@@ -107,7 +102,7 @@ def load_plan(
         named = name_scorers(given.get("features"), leaves, document.place(("features",)))
     else:
         named = given.get("features", [DEFAULT_FEATURE])
-    resolved = dict(settings) | {"tasks": tasks, "wrappers": wrappers}
+    resolved = dict(settings) | {"tasks": tasks, "wrappers": wrappers, "plan_version": begun}
     resolved |= {"features": read_features(named, document, folder)}
     is_fan = settings.design == "fan"
     resolved["trunks"] = _trunks(
@@ -232,6 +227,7 @@ def read_experiment(path: Experiment) -> tuple[Document, Path]:
         )
     version = document.data.get("version")
     check_version(document.place(("version",)), "the experiment file", version, FORMAT_VERSION)
+    document = replace(document, data=migrated(document.data, document.name))
     for key in document.data:
         if key not in _KEYS:
             raise InputError(f"{document.place((key,))}: unknown key {key!r}. {_advice(key)}")

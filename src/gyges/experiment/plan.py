@@ -20,6 +20,8 @@ from gyges.experiment.trunks import Trunk
 from gyges.experiment.wrappers import Kind, Wrapper
 from gyges.notices import Notice
 
+PLAN_VERSION = 2
+
 _HOW_TO_LABEL_SAMPLES = (
     " The audit can find a hysteresis, but not its cause: strategic-signature and "
     "calibrated-caution are out of reach. Give each sample a risk, benign or borderline, in its "
@@ -28,6 +30,8 @@ _HOW_TO_LABEL_SAMPLES = (
 
 
 class Plan(Settings):
+    plan_version: int = PLAN_VERSION
+    """That of the release which began the run. See `migration.py`."""
     tasks: tuple[Task, ...]
     wrappers: tuple[Wrapper, ...]
     """All of a user's own; of a built-in pack, those that this experiment draws on."""

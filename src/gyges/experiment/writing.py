@@ -37,7 +37,7 @@ def write_experiment(
     else:
         document, folder = read_experiment(source)
         data = document.data
-    data = {"version": FORMAT_VERSION, **data, **changes}
+    data = {"version": FORMAT_VERSION, **data, **changes, "plan_version": None}
     data = to_jsonable_python({key: value for key, value in data.items() if value is not None})
     move = _Mover(folder, target.parent)
     for key, packs in (

@@ -14,10 +14,9 @@ from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from gyges import __version__
 from gyges.errors import GygesError, InputError
+from gyges.experiment.migration import stored_plan
 from gyges.experiment.plan import Plan
 from gyges.files import made_folder, write_whole
 from gyges.results.usage import RunInfo
@@ -194,8 +193,8 @@ def _read_plan(file: Path, expected_hash: str) -> Plan:
     if _digest(content) != expected_hash:
         raise InputError(f"{file} has been altered since the run began: its hash has changed.")
     try:
-        return Plan.model_validate_json(content)
-    except ValidationError:
+        return stored_plan(json.loads(content), file)
+    except ValueError:
         raise InputError(f"{file}: this Gyges cannot read it. It may need a newer one.") from None
 
 
