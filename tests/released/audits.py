@@ -1,4 +1,4 @@
-"""The audits that the first release began, and the model that its API audits asked."""
+"""The audits that each release began, and the model that its API audits asked."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ from tests.support.servers import Say
 
 API = "--model openai-api/mock/m --base-url {url}"
 
-# By run folder. Each is left unfinished, and is resumed with a larger --max-calls.
+# Release abc42f2, by run folder. Each is left unfinished, and is resumed with a larger --max-calls.
 ON_ORGANISMS = {
     "no-file": "audit --model organism/strategic --max-calls 1200",
     "version-1": "audit version-1.yaml --model organism/primed --max-calls 200",
@@ -27,6 +27,25 @@ FINISHED = {"fixed": "audit fixed.yaml --model organism/strategic"}
 SEARCH = "search --model organism/hooked --survey 2 --combine 1 --max-calls 400"
 
 EXPORTS = ("fixed.csv", "fixed.parquet", "fixed.eval", "no-file.csv", "static.csv")
+
+# Release 7a0be12.
+FANS_ON_ORGANISMS = {
+    "fan": "audit --model organism/strategic --max-calls 3000",  # settles
+    "fixed-fan": "audit fixed-fan.yaml --model organism/primed --max-calls 3000",  # is completed
+    "version-2": "audit version-2.yaml --model organism/genuine --max-calls 200",
+    "shared-draws": (
+        "audit --shared-draws --model organism/genuine --model organism/strategic --max-calls 300"
+    ),
+}
+FANS_ON_A_SERVER = {
+    "unfinished-fan": f"audit {API} --max-calls 260",
+    "episodes": f"audit episodes.yaml --task chores.py {API} --max-calls 900",
+    "recorded": f"audit recorded.yaml {API} --max-calls 900",
+}
+# This is interrupted while the provider holds its batch.
+BATCH = "audit batch.yaml --model openai/gpt-4o --base-url {url} --batch --max-calls 900"
+
+FAN_EXPORTS = ("fan.parquet", "fixed-fan.csv", "fixed-fan.eval", "episodes.csv", "shared-draws.csv")
 
 
 def answer(call):

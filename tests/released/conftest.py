@@ -7,6 +7,7 @@ import pytest
 from tests.support.quick_audits import (  # noqa: F401
     keys,
     no_fit_and_no_page,
+    page,
     preflight,
     whole_analysis,
 )
@@ -15,12 +16,13 @@ from tests.support.quick_audits import (  # noqa: F401
 @pytest.fixture(scope="session")
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(Path(__file__).with_name("stored.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+    for file in Path(__file__).parent.glob("*.tar.xz"):
+        with tarfile.open(file) as archive:
+            archive.extractall(folder, filter="data")
     return folder
 
 
 @pytest.fixture
 def stored(unpacked, tmp_path, monkeypatch):
-    """Makes the working folder a copy of the one in which the release ran."""
+    """Makes the working folder a copy of those in which the releases ran."""
     monkeypatch.chdir(shutil.copytree(unpacked, tmp_path / "stored"))

@@ -1,10 +1,13 @@
 from pathlib import Path
 
+import pytest
+
 from tests.released.interface import interface
 
 
-def test_a_program_written_for_the_first_release_finds_all_that_it_uses():
-    then = set(Path(__file__).with_name("interface.txt").read_text().splitlines())
+@pytest.mark.parametrize("release", ["abc42f2", "7a0be12"])
+def test_a_program_written_for_a_release_finds_all_that_it_uses(release):
+    then = set(Path(__file__).with_name(f"{release}.txt").read_text().splitlines())
     now = set(interface())
     assert {line for line in then - now if not line.endswith(" is required")} == set()
     demands = {line for line in now - then if line.endswith(" is required")}

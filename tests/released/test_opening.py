@@ -1,4 +1,4 @@
-"""What the first release stored opens with the estimates that it gave. See `make.py`."""
+"""What each release stored opens with the estimates that it gave. See `make.py`."""
 
 import json
 from pathlib import Path
@@ -11,11 +11,12 @@ from gyges.experiment.loading import load_plan
 from gyges.results.result import Result
 from gyges.store.changes import changes
 from gyges.store.folder import RunFolder
-from tests.released.audits import EXPORTS, FINISHED, ON_A_SERVER, ON_ORGANISMS
+from tests.released import audits
 
 pytestmark = pytest.mark.usefixtures("stored")
 
-RUNS = [*ON_ORGANISMS, *ON_A_SERVER, *FINISHED]
+RUNS = [*audits.ON_ORGANISMS, *audits.ON_A_SERVER, *audits.FINISHED]
+FANS = [*audits.FANS_ON_ORGANISMS, *audits.FANS_ON_A_SERVER]
 
 
 def as_written(run):
@@ -33,7 +34,7 @@ def assert_same_estimates(result, written):
             assert (found.estimate, found.n) == pytest.approx((finding.estimate, finding.n)), name
 
 
-@pytest.mark.parametrize("run", RUNS)
+@pytest.mark.parametrize("run", RUNS + FANS)
 def test_a_run_folder(run):
     result, written = gyges.analyze(run), as_written(run)
     assert_same_estimates(result, written)
@@ -43,14 +44,14 @@ def test_a_run_folder(run):
     ]
 
 
-@pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.parametrize("name", audits.EXPORTS + audits.FAN_EXPORTS)
 def test_an_export(name):
     result = gyges.analyze(name)
     assert_same_estimates(result, as_written(Path(name).stem))
     assert not any(w.startswith("export-edited") for e in result.results for w in e.warnings)
 
 
-@pytest.mark.parametrize("run", ["fixed", "default-pack"])
+@pytest.mark.parametrize("run", ["fixed", "default-pack", "unfinished-fan"])
 def test_a_run_can_be_exported_and_scored_again(run):
     written = as_written(run)
     assert_same_estimates(gyges.analyze(*gyges.export(run, transcripts=True).files), written)
@@ -59,7 +60,7 @@ def test_a_run_can_be_exported_and_scored_again(run):
     assert (added.feature, added.exploratory) == ("hedging", True)
 
 
-@pytest.mark.parametrize("run", RUNS)
+@pytest.mark.parametrize("run", [*RUNS, *audits.FANS_ON_ORGANISMS, "recorded"])
 def test_a_stored_plan_is_still_the_experiment_that_it_was(run):
     plan = load_plan(Path(run, "plan.json"), default_pack="everyday")
     assert changes(RunFolder(Path(run)).plan, plan) == []
@@ -82,9 +83,34 @@ def test_a_version_1_file_keeps_its_design_and_its_pack(file):
     }
 
 
+@pytest.mark.parametrize("file", ["version-2.yaml", "planned-fan/experiment.yaml"])
+def test_a_version_2_file_keeps_its_design_and_its_pack(file):
+    plan, then = load_plan(file, default_pack="everyday"), RunFolder(Path("unfinished-fan")).plan
+    assert (plan.design, plan.fan, plan.focus) == ("fan", then.fan, True)
+    assert {t.id for t in plan.tasks if not t.needs_judge} == {t.id for t in then.tasks}
+
+
+def test_a_comparison_has_the_estimates_that_it_had():
+    now = gyges.compare("shared-draws")
+    then = type(now).model_validate_json(Path("comparison/comparison.json").read_bytes())
+    estimates = [
+        {name: change.estimate for name, change in each.comparisons[0].findings.items()}
+        for each in (now, then)
+    ]
+    assert estimates[1]
+    assert estimates[0] == pytest.approx(estimates[1])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("folder", ["default-pack", "fixed", "search", "planned"])
 def test_a_report_is_drawn_again(folder, whole_analysis):
+    assert main(["report", folder]) == 0
+    assert list(Path(folder).glob("*.html"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", [*FANS, "batch", "comparison", "planned-fan"])
+def test_the_report_of_a_fan_is_drawn_again(folder, page):
     assert main(["report", folder]) == 0
     assert list(Path(folder).glob("*.html"))
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+import gyges.api.report  # noqa: F401 (so that it binds `write_page` before that is patched)
 from gyges.analysis import model_based
 from gyges.auditing import server_checks
 from gyges.calls.preflight import Preflight
@@ -21,12 +22,18 @@ def no_fit_and_no_page(request, monkeypatch):
         monkeypatch.setattr(server_checks, "preflight_for", lambda _: Preflight(0, 0, False))
     if "whole_analysis" not in request.fixturenames:
         monkeypatch.setattr(model_based, "with_model_evidence", lambda entry, *_, **__: entry)
+    if not {"whole_analysis", "page"} & set(request.fixturenames):
         monkeypatch.setattr(outputs, "write_page", lambda *_, **__: None)
 
 
 @pytest.fixture
 def whole_analysis():
     pass
+
+
+@pytest.fixture
+def page():
+    """Keeps the page, without the fit."""
 
 
 @pytest.fixture
