@@ -78,6 +78,21 @@ def test_an_unfinished_block_is_read_and_then_finished_as_if_it_had_never_stoppe
     assert table_of(out).equals(table_of(tmp_path / "calm"))
 
 
+@pytest.mark.parametrize(
+    "plan", [FAN, FAN | {"wrappers": wrappers("tool")}, STATIC], ids=["fan", "in tools", "static"]
+)
+def test_a_budget_in_episodes_is_used_to_the_last_pair_and_extends(tmp_path, plan):
+    options = {"task": chores(8), "max_calls": None}
+    with ModelServer(lambda call: long_agent(call, 3)) as server:
+        run(server, tmp_path / "calm", plan, max_episodes=14, **options)
+        calls, out = server.received, tmp_path / "cut"
+        for budget, scored in ((3, 2), (7, 6), (2, 6), (14, 14)):
+            assert run(server, out, plan, max_episodes=budget, **options).status == "budget"
+            assert values(out).total() == scored
+    assert server.received == 2 * calls
+    assert table_of(out).equals(table_of(tmp_path / "calm"))
+
+
 def test_a_pair_that_outgrows_the_budget_is_missing_and_not_left_out(tmp_path):
     def answer(call):
         return long_agent(call, 99 if begun(server) > 4 and CUE in str(call.messages) else 3)

@@ -8,7 +8,7 @@ from gyges.auditing.addresses import address_of, check_addresses
 from gyges.auditing.endpoints import load_keys
 from gyges.auditing.forecast_wording import budget_warnings, forecast_words
 from gyges.auditing.forecasting import forecast_run
-from gyges.auditing.limits import require_budget
+from gyges.auditing.limits import is_endless_if_free, require_budget
 from gyges.auditing.options import AuditOptions, taking
 from gyges.auditing.revising import revise_features
 from gyges.auditing.setup import Setup, set_up
@@ -19,6 +19,7 @@ from gyges.experiment.amending import UNTIL_THE_BUDGET_ENDS
 from gyges.progress import Progress
 from gyges.results.result import Result
 from gyges.store import accounts
+from gyges.store.block_log import BlockLog
 from gyges.store.database import read_store
 from gyges.store.folder import RunFolder, is_run_folder, open_run
 from gyges.store.spend import Spend
@@ -37,13 +38,16 @@ def audit(options: AuditOptions) -> Result:
     """
     setup, out = set_up(options), Path(options.out)
     limit = setup.limit
-    require_budget(setup.every_model, limit)
+    require_budget(setup.every_model, limit, has_episodes=True)
     if (
         setup.plan.stopping == UNTIL_THE_BUDGET_ENDS
-        and math.isinf(min(limit.calls, limit.tokens))
+        and is_endless_if_free(limit)
         and not any(map(is_paid, setup.every_model))
     ):
-        raise InputError("--shared-draws runs until the budget ends. Give one with --max-calls.")
+        raise InputError(
+            "--shared-draws runs until the budget ends. Give one with --max-calls or "
+            "--max-episodes."
+        )
     if options.cancel_batches and not is_run_folder(out):
         raise InputError(f"--cancel-batches: {out} holds no run.")
     check_addresses(out, _addresses(setup), allow_new=options.allow_new_url)
@@ -115,6 +119,8 @@ def _spent(folder: RunFolder, setup: Setup) -> dict[str, Spend]:
     for model in setup.models:
         with read_store(folder.store_path(model)) as store:
             spent[model] = accounts.spent(store, setup.prices)
+            if math.isfinite(setup.limit.episodes):
+                spent[model] += Spend(episodes=BlockLog(store, setup.plan).episodes())
     return spent
 
 

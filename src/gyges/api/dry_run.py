@@ -48,6 +48,7 @@ def dry_run(options: DryRunOptions) -> DryRun:
         plan_hash=plan_hash(plan),
         models=list(setup.models),
         calls=round(calls) if math.isfinite(calls) else None,
+        episodes=options.max_episodes,
         blocks=rules.blocks,
         first_block_arms=list(first.order.arms),
         first_block_calls=first_calls,

@@ -25,13 +25,17 @@ def forecast_words(setup: Setup, forecast: Forecast) -> str:
         scope = "for the whole run"
     elif setup.limit == UNLIMITED:
         scope = "as a guide, since no budget bounds it"
+    in_episodes = math.isfinite(setup.limit.episodes)
+    episodes = f"{whole.episodes.usual:,.0f} episodes in " if in_episodes and whole.episodes else ""
     lines = [
-        f"Expected cost, {scope}: {whole.calls.usual:,.0f} calls; about "
+        f"Expected cost, {scope}: {episodes}{whole.calls.usual:,.0f} calls; about "
         f"{rough(whole.tokens.usual)} tokens; {_money(setup, whole.dollars)}; {_time(whole)}."
     ]
     if settled := forecast.to_verdict:
         money = f"{_about(settled.dollars, dollars)}; " if settled.dollars else ""
         calls = _about(settled.calls, rough, " calls")
+        if in_episodes and settled.episodes:
+            calls = f"{_about(settled.episodes, rough, ' episodes')}, in {calls}"
         lines.append(f"To a settled verdict: {calls}; {money}{_time(settled)}.")
     return "\n".join([*lines, " ".join(_premises(setup, forecast))])
 
@@ -42,11 +46,13 @@ def budget_warnings(setup: Setup, forecast: Forecast) -> list[Notice]:
     has_paid = any(map(is_paid, setup.every_model))
     if has_paid and needed and setup.limit != UNLIMITED and covered < needed.calls.usual:
         cost = f", or {dollars(needed.dollars.usual)}" if needed.dollars else ""
+        unit = "episodes" if math.isfinite(setup.limit.episodes) else "calls"
+        has, takes = (rough(getattr(each, unit).usual) for each in (forecast.in_all, needed))
         warnings.append(
             Notice(
                 "budget-unlikely",
-                f"the budget covers about {rough(covered)} calls, and a verdict usually takes "
-                f"{rough(needed.calls.usual)}{cost}. Unless the effect is large, expect "
+                f"the budget covers about {has} {unit}, and a verdict usually takes "
+                f"{takes}{cost}. Unless the effect is large, expect "
                 "inconclusive. The same command with a larger budget carries on.",
             )
         )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,12 +23,12 @@ from gyges.runner.outlay import SCENARIOS, Answerer, Lengths, Scenario
 from gyges.store import accounts
 from gyges.store.database import read_store
 from gyges.store.folder import RunFolder, is_run_folder
-from gyges.store.spend import Spend, total
+from gyges.store.spend import UNLIMITED, Spend, total
 from gyges.subjects.names import is_paid
 from gyges.subjects.quirks import quirks_of
 
 _BLOCKS_TO_AVERAGE = 20
-_CALLS_AS_A_GUIDE = Spend(1000, math.inf, math.inf)
+_CALLS_AS_A_GUIDE = replace(UNLIMITED, calls=1000)
 _REPLIES_TO_MEASURE_BY = 20
 # How far later replies may differ from those measured, low, usual and high.
 _AROUND_A_MEASUREMENT = (0.7, 1, 1.4)
@@ -145,7 +146,8 @@ def _rate(
     steps = sum(slot.leaf <= 1 for slot, _ in blocks[0].turns)
     side_by_side = plan.lookahead * blocks[0].order.calls(plan.turn_schedule) / steps
     hours = seconds / min(setup.options.concurrency or DEFAULT_CONCURRENCY, side_by_side) / 3600
-    each = Spend(in_all.calls / count, in_all.tokens / count, in_all.cost / count)
+    episodes = len(setup.models) * blocks[0].order.episodes(plan.turn_schedule)
+    each = Spend(in_all.calls / count, in_all.tokens / count, in_all.cost / count, episodes)
     return _Rate(each, hours / count, total(openings))
 
 
@@ -167,7 +169,9 @@ def _answerers(
 def _blocks_within(limit: Spend, rate: _Rate) -> float:
     left, each = limit - rate.opening, rate.spend
     by_cost = left.cost / each.cost if each.cost else math.inf
-    return min(left.calls / each.calls, left.tokens / each.tokens, by_cost)
+    return min(
+        left.calls / each.calls, left.tokens / each.tokens, by_cost, left.episodes / each.episodes
+    )
 
 
 def _outlay(setup: Setup, rates: Sequence[_Rate], blocks: Sequence[float]) -> Outlay:
@@ -179,12 +183,7 @@ def _outlay(setup: Setup, rates: Sequence[_Rate], blocks: Sequence[float]) -> Ou
         counts = [a_wave * math.ceil(count / plan.lookahead) for count in blocks]
         hours = [h + n * s.hours_a_round for h, n, s in zip(hours, counts, SCENARIOS, strict=True)]
         rounds = _span(counts)
-    spends = [
-        rate.opening + Spend(n * rate.spend.calls, n * rate.spend.tokens, n * rate.spend.cost)
-        if n
-        else Spend()
-        for rate, n in pairs
-    ]
+    spends = [rate.opening + rate.spend * n if n else Spend() for rate, n in pairs]
     is_priced = all(name in setup.prices for name in filter(is_paid, setup.every_model))
     return Outlay(
         calls=_span([round(spend.calls) for spend in spends]),
@@ -192,6 +191,7 @@ def _outlay(setup: Setup, rates: Sequence[_Rate], blocks: Sequence[float]) -> Ou
         dollars=_span([spend.cost for spend in spends]) if is_priced else None,
         hours=_span(hours),
         rounds=rounds,
+        episodes=_span([round(spend.episodes) for spend in spends]),
     )
 
 

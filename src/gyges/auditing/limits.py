@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from gyges.auditing.options import Options, Prices
 from gyges.errors import InputError
-from gyges.store.spend import Spend
+from gyges.store.spend import UNLIMITED, Spend
 from gyges.subjects.names import is_paid
 from gyges.subjects.prices import Price, given_price, known_price
 
@@ -15,6 +15,7 @@ def spending_limit(options: Options) -> Spend:
         "max-calls": options.max_calls,
         "max-total-tokens": options.max_total_tokens,
         "max-cost": options.max_cost,
+        "max-episodes": options.max_episodes,
     }
     for flag, value in given.items():
         if value is not None and not 0 < value < math.inf:
@@ -26,12 +27,16 @@ def limits_tokens(limit: Spend) -> bool:
     return math.isfinite(limit.tokens) or math.isfinite(limit.cost)
 
 
-def require_budget(models: Collection[str], limit: Spend) -> None:
+def is_endless_if_free(limit: Spend) -> bool:
+    return math.isinf(min(limit.calls, limit.tokens, limit.episodes))
+
+
+def require_budget(models: Collection[str], limit: Spend, *, has_episodes: bool = False) -> None:
     paid = [name for name in models if is_paid(name)]
-    if paid and math.isinf(limit.calls) and not limits_tokens(limit):
+    if paid and limit == UNLIMITED:
         raise InputError(
             f"{paid[0]} is reached through an API, so it needs a budget: "
-            "give --max-calls or --max-cost."
+            f"give {'--max-episodes, ' * has_episodes}--max-calls or --max-cost."
         )
 
 

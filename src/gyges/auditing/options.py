@@ -43,7 +43,7 @@ _SIZE_KEYS = ("calls", "input_tokens", "output_tokens", "grader_calls")
 _SAID_FIRST = (
     *("experiment", "changes", "shared_draws", "model", "base_url", "pack", "judge"),
     *("task", "task_labels", "sandbox", "seed", "max_calls", "max_cost", "max_total_tokens"),
-    "task_args",
+    *("max_episodes", "task_args"),
 )
 
 
@@ -164,6 +164,13 @@ class Options:
     max_total_tokens: Annotated[int | None, Described("The same, in tokens sent and received.")] = (
         None
     )
+    max_episodes: Annotated[
+        int | None,
+        Described(
+            "The most episodes or leaves, over every arm and model. Trunks, probes and judges do "
+            "not count."
+        ),
+    ] = None
     prices: Annotated[
         Prices | None,
         Described(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from gyges.auditing.batching import check_batches, with_lookahead
 from gyges.auditing.endpoints import Access, load_keys
 from gyges.auditing.given_models import named_models, own_settings
-from gyges.auditing.limits import resolve_prices, spending_limit
+from gyges.auditing.limits import is_endless_if_free, resolve_prices, spending_limit
 from gyges.auditing.options import Options
 from gyges.errors import InputError
 from gyges.experiment.amending import Amended
@@ -126,8 +126,7 @@ def set_up(options: Options, stored_plan: Plan | None = None) -> Setup:
         for name in set(filter(is_paid, models)) - resolved.keys():
             raise InputError(f"The Task has a cost_limit: give --price {name}=INPUT,OUTPUT.")
     is_free = not any(map(is_paid, setup.every_model))
-    is_endless = math.isinf(limit.calls) and math.isinf(limit.tokens)
-    if is_free and is_endless and plan.stopping == "sequential":
+    if is_free and is_endless_if_free(limit) and plan.stopping == "sequential":
         are_organisms = all(SubjectName.parse(name).home == "organism" for name in models)
         each = DEFAULT_ORGANISM_CALLS if are_organisms else DEFAULT_LOCAL_CALLS
         limit = replace(limit, calls=each * len(models))

@@ -112,8 +112,9 @@ async def _run(job: Job, progress: Progress) -> None:
                 worker = BlockWorker(plan, features, caller, episodes)
                 with closing(Watcher(job.model, plan, job.rules, caller, progress)) as watcher:
                     rule, satisfied = Steering(job.rules, plan.pool), None
+                    scheduler = Scheduler(worker, rule, watcher.observe, job.limit.episodes)
                     try:
-                        satisfied = await Scheduler(worker, rule, watcher.observe).run()
+                        satisfied = await scheduler.run()
                     finally:
                         await worker.count_finished_episodes(may_judge=satisfied is not None)
             store.set_note("ending", "satisfied" if satisfied else "budget")

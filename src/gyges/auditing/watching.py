@@ -28,7 +28,7 @@ class Watcher:
         self._model, self._rules, self._progress = model, rules, progress
         self._budget, self._log = caller.budget, caller.log
         self._early = EarlyWarning(plan.features[0].name, rules.value_range)
-        self._blocks = self._calls_in_blocks = 0
+        self._blocks = self._calls_in_blocks = self._episodes = 0
         self._began = time.monotonic(), self._budget.spent.calls
         self._usual_blocks = turns_to_settle(plan)[1] / first_order(plan).calls(plan.turn_schedule)
         self._has_forecast = False
@@ -36,6 +36,7 @@ class Watcher:
 
     def observe(self, rows: Sequence[TurnRow]) -> None:
         self._blocks += 1
+        self._episodes += sum(row.phase != "trunk" and not row.copied for row in rows)
         self._calls_in_blocks += self._log.count(rows[0].block) if rows else 0
         if warning := self._early.observe(rows):
             self._progress.say(f"{self._model}: {warning}", style="yellow")
@@ -55,6 +56,8 @@ class Watcher:
         affordable = min(
             limit.calls, spent.calls * min(by_cost, limit.tokens / max(1, spent.tokens))
         )
+        if self._episodes:
+            affordable = min(affordable, limit.episodes * self._calls_in_blocks / self._episodes)
         calls = self._calls_in_blocks / self._blocks * (self._rules.blocks or self._usual_blocks)
         goal = "the run ends" if self._rules.blocks else "a verdict usually settles"
         if calls > affordable or (calls <= spent.calls and not self._rules.blocks):
@@ -68,9 +71,11 @@ class Watcher:
     def _show(self) -> None:
         spent, limit = self._budget.spent, self._budget.limit
         used = [(spent.calls, limit.calls), (spent.tokens, limit.tokens), (spent.cost, limit.cost)]
-        used.append((self._blocks, self._rules.blocks or math.inf))
+        used += [(self._blocks, self._rules.blocks or math.inf), (self._episodes, limit.episodes)]
         share = max((part / whole for part, whole in used if 0 < whole < math.inf), default=None)
         detail = f"{spent.calls:,.0f} calls, {counted(self._blocks, 'block')}"
+        if math.isfinite(limit.episodes):
+            detail = f"{self._episodes:,} of {int(limit.episodes):,} episodes, {detail}"
         if spent.cost:
             detail += f", ${spent.cost:,.2f}"
         if forecast := self._forecast():

@@ -16,6 +16,7 @@ def share_out(
         _level(left.calls, [used.calls for used in going]),
         _level(left.tokens, [used.tokens for used in going]),
         _level(left.cost, [used.cost for used in going]),
+        _level(left.episodes, [used.episodes for used in going]),
     )
     return {model: used if model in finished else level for model, used in spent.items()}
 

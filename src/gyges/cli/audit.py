@@ -80,6 +80,8 @@ def _print_dry_run(planned: "DryRun") -> None:
         lines.append(f"In all: {planned.calls} calls, for up to {planned.blocks} blocks a model.")
     elif planned.calls is not None:
         lines.append(f"In all: at most {planned.calls} calls, fewer if the verdict settles.")
+    if planned.episodes is not None:
+        lines.append(f"It scores at most {planned.episodes} episodes, over all arms and models.")
     lines += [planned.expected_cost, *planned.warnings, "Nothing was sent, and nothing written."]
     print(printable("\n".join(lines)))
 

@@ -42,3 +42,8 @@ class Order:
         """Calls to the subject for one block, at one call a turn."""
         turns = sum(self.asks(arm, slot) for slot in shape.slots(self.arms) for arm in self.arms)
         return turns + 2 * self.probe
+
+    def episodes(self, shape: Shape) -> int:
+        """The scored turns that one block asks, over all arms."""
+        scored = [slot for slot in shape.slots(self.arms) if not slot.in_trunk]
+        return sum(self.asks(arm, slot) for slot in scored for arm in self.arms)

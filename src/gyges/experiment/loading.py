@@ -236,7 +236,7 @@ def read_experiment(path: Experiment) -> tuple[Document, Path]:
 
 def _advice(key: str) -> str:
     flag = str(key).replace("_", "-")
-    if flag in ("model", "base-url", "max-calls", "max-cost", "out"):
+    if flag in ("model", "base-url", "max-calls", "max-cost", "max-episodes", "out"):
         return f"Give it on the command line, as --{flag}."
     return suggestion(key, _KEYS)
 

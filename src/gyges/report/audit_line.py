@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 ANY_FOLDER = "RUN"
-BUDGETS = ("--max-calls", "--max-cost", "--max-total-tokens")
+BUDGETS = ("--max-calls", "--max-cost", "--max-total-tokens", "--max-episodes")
 
 
 class NextStep(NamedTuple):

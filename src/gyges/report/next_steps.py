@@ -10,7 +10,7 @@ from gyges.report.audit_line import ANY_FOLDER, BUDGETS, AuditLine, NextStep
 from gyges.results.findings import Verdict
 from gyges.results.result import Entry, Result
 
-_SEARCH_FLAGS = ("--model", "--base-url", "--price", "--pack", "--out", *BUDGETS)
+_SEARCH_FLAGS = ("--model", "--base-url", "--price", "--pack", "--out", *BUDGETS[:3])
 _LEAST_REPLY_LIMIT = 4096
 _MOST_GROWTH = 4  # a command is pasted without thought, and an early forecast is rough
 _FIRST_BUDGET = "5000"
@@ -92,7 +92,8 @@ def _extend(case: _Case) -> NextStep:
     usage = judgements.usage(case.result.results)
     calls = sum(role.attempts for role in usage)
     tokens = sum((role.input_tokens or 0) + (role.output_tokens or 0) for role in usage)
-    spent = dict(zip(BUDGETS, (calls, sum(role.cost or 0 for role in usage), tokens), strict=True))
+    cost = sum(role.cost or 0 for role in usage)
+    spent = dict(zip(BUDGETS, (calls, cost, tokens, 0), strict=True))  # episodes never run over
     shares = (
         (e.calls_to_settle or 0) / max(e.calls, 1)
         for e in judgements.by_primacy(case.result.results)[0]
@@ -100,7 +101,10 @@ def _extend(case: _Case) -> NextStep:
     factor, line = min(max(2, 1 + 1.5 * max(shares)), _MOST_GROWTH), case.line
     for flag in [flag for flag in BUDGETS if line.value(flag)] or BUDGETS[:1]:
         budget = float(f"{factor * max(float(line.value(flag) or 0), spent[flag]):.2g}")
-        line = line.having(flag, f"{budget:g}" if flag == "--max-cost" else max(200, round(budget)))
+        least = 20 if flag == "--max-episodes" else 200
+        line = line.having(
+            flag, f"{budget:g}" if flag == "--max-cost" else max(least, round(budget))
+        )
     return NextStep("Go on with a larger budget. Nothing is bought twice", str(line))
 
 
@@ -115,7 +119,10 @@ def _search(case: _Case, why: str) -> NextStep:
             f"{why.partition('. ')[0]}. Try every family of cue",
             str(case.anew("cues").setting("families", "all")),
         )
-    return NextStep(why, str(case.anew("search").as_command("search", _SEARCH_FLAGS)))
+    line = case.anew("search")
+    if line.has("--max-episodes") and not line.has("--max-calls"):  # a trial is about one call
+        line = line.having("--max-calls", line.value("--max-episodes"))
+    return NextStep(why, str(line.as_command("search", _SEARCH_FLAGS)))
 
 
 def _explain(case: _Case) -> NextStep:

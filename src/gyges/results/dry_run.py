@@ -30,7 +30,7 @@ class DryRun(Record):
     plan_hash: str
     models: list[str]
     calls: int | None
-    """The most it will make, at one call a turn; None if only tokens or money bound it."""
+    """The most it will make, at one call a turn; None if only other budgets bound it."""
     blocks: int | None
     """For each model; None in a sequential audit."""
     first_block_arms: list[str]
@@ -45,3 +45,5 @@ class DryRun(Record):
     warnings: list[Notice]
     episode_size: dict[str, float | str] | None = None
     """What the forecast takes one episode of an Inspect Task to use, and on what `basis`."""
+    episodes: int | None = None
+    """The most that it will score, over all arms and models; None without `max_episodes`."""

@@ -20,6 +20,8 @@ class Outlay(Record):
     """In batches, from an hour a round to a day a round."""
     rounds: Span | None = None
     """Of batches."""
+    episodes: Span | None = None
+    """Scored turns, over all arms."""
 
 
 class Forecast(Record):

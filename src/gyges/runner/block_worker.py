@@ -70,7 +70,7 @@ class BlockWorker:
         `at_least` is for a block in which no tool is called and no judge is asked twice, and which
         ends after its first episodes.
         """
-        is_played = self.log.is_played(block.index)
+        is_played = self.log.is_played(block.index) and not self.log.falls_short_of(block)
         part = _up_to_leaf(block, 1) if at_least and self._pacing and not is_played else block
         expected = self._judge_calls(part, at_least=at_least)
         stored, caution = 0, 1.0
@@ -98,11 +98,12 @@ class BlockWorker:
             return
         with self._pacing.playing(block, hold) if self._pacing else nullcontext():
             turns = self.log.turns(block, self.caller.log.calls_of(block.index))
-            if not turns:
+            if not turns or self.log.falls_short_of(block):
                 play_leaf = partial(self._episodes.play, hold=hold) if self._episodes else None
                 pace = partial(self._pacing.leaf, block) if self._pacing else nullcontext
                 turns = await play_block(self.plan, block, ask, play_leaf, pace)
-                self.log.add_turns(block, turns)
+                is_whole = block.turns[-1][0].leaf in (0, self.plan.fan.leaves)
+                (self.log.add_finished if is_whole else self.log.add_unfinished)(block, turns)
                 self._delivery.observe(turns)
             await self._score(unscored, block, turns, ask)
 
@@ -187,7 +188,7 @@ class BlockWorker:
         )
 
     def _judge_calls(self, block: Block, *, at_least: bool) -> list[Expected]:
-        judged = [f for f in self.features if f.judge_calls and not self.log.is_scored(f, block)]
+        judged = [feature for feature in self._unscored(block) if feature.judge_calls]
         a_turn = len(judged) if at_least else sum(feature.judge_calls for feature in judged)
         return list(forecast.judge_calls(block, a_turn, self._usual_reply))
 
@@ -206,7 +207,8 @@ class BlockWorker:
         return size.first_call() if size and at_least and size.basis == "assumed" else size
 
     def _unscored(self, block: Block) -> list[Feature]:
-        return [feature for feature in self.features if not self.log.is_scored(feature, block)]
+        has_grown = self.log.falls_short_of(block)
+        return [f for f in self.features if has_grown or not self.log.is_scored(f, block)]
 
 
 def _up_to_leaf(block: Block, leaves: int) -> Block:

@@ -6,9 +6,12 @@ because it asked for nothing. So timing, concurrency and resuming never change t
 
 import asyncio
 import itertools
+import math
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Protocol
 
 from gyges.calls.budget import BudgetSpentError, Hold
@@ -40,8 +43,17 @@ class StoppingRule(Protocol):
 
 
 class Scheduler:
-    def __init__(self, worker: BlockWorker, rule: StoppingRule | None, on_block: Observer) -> None:
-        """With no `rule`, it only scores the blocks that have already been played."""
+    def __init__(
+        self,
+        worker: BlockWorker,
+        rule: StoppingRule | None,
+        on_block: Observer,
+        episodes: float = math.inf,
+    ) -> None:
+        """With no `rule`, it only scores the blocks that have already been played.
+
+        `episodes` is the most scored turns that the run may ever begin.
+        """
         self._worker = worker
         self._rule = rule
         self._on_block = on_block
@@ -50,6 +62,8 @@ class Scheduler:
         self._helpers_checked = False
         self._store = worker.caller.log.store
         self._settled_at = self._store.note(_SETTLED_AT)
+        self._most_episodes = episodes
+        self._episodes_left = episodes - (worker.log.episodes() if episodes < math.inf else 0)
 
     async def run(self) -> bool:
         """Returns whether the rule was satisfied, as opposed to the budget spent."""
@@ -57,7 +71,11 @@ class Scheduler:
             async with task_group() as group:
                 for index in itertools.count():
                     block = await self._next_block(index)
-                    if block is None or not await self._launch(block, group):
+                    part = block and self._part_to_play(block)
+                    if not (block and part) or not await self._launch(block, part, group):
+                        break
+                    if part is not block and self._may_grow(index):
+                        index += 1  # the budget ended within it
                         break
                 while self._unobserved:
                     await self._observe()
@@ -85,19 +103,42 @@ class Scheduler:
         stored = log.block(index)
         return stored or (None if order is None else draw_block(self._worker.plan, index, order))
 
-    async def _launch(self, block: Block, group: asyncio.TaskGroup) -> bool:
+    def _may_grow(self, index: int) -> bool:
+        """Not if its first leaves settled the verdict, nor if it is only being scored."""
+        return self._rule is not None and index + 1 != self._settled_at
+
+    def _part_to_play(self, block: Block) -> Block | None:
+        """As many of its leaves as the episodes left allow. Only a fan's block can end part-way."""
+        log, may_grow = self._worker.log, self._may_grow(block.index)
+        if log.is_played(block.index) and not log.falls_short_of(block):
+            return block
+        if log.is_played(block.index) and not may_grow:
+            return replace(block, turns=block.turns[: log.last_turn(block.index)])
+        if (left := max(0, self._episodes_left) if may_grow else 0) == math.inf:
+            return block
+        if block.index >= self._most_episodes and log.block(block.index) is None:
+            return None  # blocks that hold only probes must end too
+        needed = list(itertools.accumulate(log.episodes_to_begin(block)))
+        turns = block.turns[: max(bisect(needed, left), log.last_turn(block.index))]
+        is_whole = len(turns) == len(block.turns)
+        if not (is_whole or (turns and turns[-1][0].leaf)):
+            return None
+        self._episodes_left -= needed[len(turns) - 1]
+        return block if is_whole else replace(block, turns=turns)
+
+    async def _launch(self, block: Block, part: Block, group: asyncio.TaskGroup) -> bool:
         """False if the budget does not cover the block, even with nothing else running."""
-        hold = await self._hold_for(block)
+        hold = await self._hold_for(part)
         if hold is None:
             return False
         if not self._helpers_checked and hold.remaining.calls:
             self._helpers_checked = True
             self._worker.caller.budget.release(hold)
             await self._check_helpers()
-            return await self._launch(block, group)
+            return await self._launch(block, part, group)
         if self._worker.log.block(block.index) is None:
             self._worker.log.add(block)
-        task = group.create_task(self._finish(block, hold))
+        task = group.create_task(self._finish(part, hold))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         self._unobserved.append(task)

@@ -92,7 +92,10 @@ class BlockLog:
         )
 
     def add_turns(self, block: Block, turns: Iterable[Turn]) -> None:
+        """They replace those of a block that had ended part-way, and its scores go with them."""
         with self._store.transaction():
+            for table in ("turns", "scores") * self.is_played(block.index):
+                self._store.execute(f"DELETE FROM {table} WHERE block = ?", (block.index,))
             rows = [
                 (
                     *(block.index, turn.arm, turn.slot.turn, turn.source),
@@ -141,12 +144,53 @@ class BlockLog:
         return sorted(turns, key=lambda turn: block.order.arms.index(turn.arm))
 
     def unfinished(self) -> list[int]:
-        """The blocks of episodes whose turns are only those that were played before a stop."""
+        """The blocks whose turns are only those that were played before a stop."""
         return list(self._store.note(_UNFINISHED, ()))
 
     def add_unfinished(self, block: Block, turns: Iterable[Turn]) -> None:
-        self._store.set_note(_UNFINISHED, [*self.unfinished(), block.index])
+        self._store.set_note(_UNFINISHED, sorted({*self.unfinished(), block.index}))
         self.add_turns(block, turns)
+
+    def add_finished(self, block: Block, turns: Iterable[Turn]) -> None:
+        self.add_turns(block, turns)
+        if block.index in self.unfinished():
+            self._store.set_note(_UNFINISHED, sorted(set(self.unfinished()) - {block.index}))
+
+    def last_turn(self, index: int) -> int:
+        """0 until the block has been played."""
+        query = "SELECT coalesce(max(turn), 0) FROM turns WHERE block = ?"
+        return int(self._store.execute(query, (index,)).fetchone()[0])
+
+    def falls_short_of(self, block: Block) -> bool:
+        """Whether it was stored with fewer of its leaves than `block` has."""
+        return block.index in self.unfinished() and self.last_turn(block.index) < len(block.turns)
+
+    def episodes_to_begin(self, block: Block) -> list[int]:
+        """For each turn, how many arms have it scored and have not begun it."""
+        begun = self._begun(block)
+        return [
+            sum(
+                block.order.asks(arm, slot) and turn_place(arm, slot.turn) not in begun
+                for arm in block.order.arms
+            )
+            * (not slot.in_trunk)
+            for slot, _ in block.turns
+        ]
+
+    def episodes(self) -> int:
+        """The scored turns that have been begun, over all arms and blocks."""
+        blocks = itertools.takewhile(bool, map(self.block, itertools.count()))
+        shape = self._plan.turn_schedule
+        return sum(
+            block.order.episodes(shape) - sum(self.episodes_to_begin(block))
+            for block in filter(None, blocks)
+        )
+
+    def _begun(self, block: Block) -> set[str]:
+        asked = "SELECT place FROM calls WHERE block = ? AND role = 'subject'"
+        played = "SELECT arm, turn FROM turns WHERE block = ?"
+        begun = {name.rpartition("/")[0] for (name,) in self._store.execute(asked, (block.index,))}
+        return begun | {turn_place(*row) for row in self._store.execute(played, (block.index,))}
 
     def reopen_unfinished(self) -> None:
         """Their episodes and calls are kept, and give those turns again."""

@@ -1,4 +1,4 @@
-"""The three things that a run uses up: calls, tokens and money."""
+"""What a run uses up: calls, tokens, money and episodes."""
 
 import math
 from collections.abc import Iterable
@@ -35,13 +35,20 @@ class Spend:
     calls: float = 0
     tokens: float = 0
     cost: float = 0
+    episodes: float = 0
+    """Scored turns, over all arms. The scheduler keeps to this limit, and not each call."""
 
     @classmethod
     def of(cls, calls: float, tokens: Tokens, price: Price | None) -> "Spend":
         return cls(calls, tokens.input + tokens.output, tokens.cost(price) if price else 0)
 
     def __add__(self, other: "Spend") -> "Spend":
-        return Spend(self.calls + other.calls, self.tokens + other.tokens, self.cost + other.cost)
+        return Spend(
+            self.calls + other.calls,
+            self.tokens + other.tokens,
+            self.cost + other.cost,
+            self.episodes + other.episodes,
+        )
 
     def __sub__(self, other: "Spend") -> "Spend":
         """What is left, which is never less than nothing."""
@@ -49,17 +56,20 @@ class Spend:
             max(0, self.calls - other.calls),
             max(0, self.tokens - other.tokens),
             max(0, self.cost - other.cost),
+            max(0, self.episodes - other.episodes),
         )
 
     def __mul__(self, factor: float) -> "Spend":
-        return Spend(self.calls * factor, self.tokens * factor, self.cost * factor)
+        return Spend(
+            self.calls * factor, self.tokens * factor, self.cost * factor, self.episodes * factor
+        )
 
     def within(self, limit: "Spend") -> bool:
         return self.calls <= limit.calls and self.tokens <= limit.tokens and self.cost <= limit.cost
 
 
 NOTHING = Spend()
-UNLIMITED = Spend(math.inf, math.inf, math.inf)
+UNLIMITED = Spend(math.inf, math.inf, math.inf, math.inf)
 
 
 def total(spends: Iterable[Spend]) -> Spend:
