@@ -55,6 +55,8 @@ def audit(options: AuditOptions) -> Result:
         revise_features(folder)
         try:
             with Progress(quiet=options.quiet) as progress:
+                for note in setup.notes:
+                    progress.say(note)
                 if any(map(is_paid, setup.every_model)) and not options.cancel_batches:
                     _say_forecast(setup, progress)
                 _spend_budget(folder, setup, progress)

@@ -57,7 +57,12 @@ def dry_run(options: DryRunOptions) -> DryRun:
         forecast=forecast,
         episode_size=plan.episode_size.model_dump() if plan.episode_size else None,
         requests=_requests(setup, full),
-        warnings=[*budget_warnings(setup, forecast), *judged_forms(plan), *plan.notes()],
+        warnings=[
+            *setup.notes,
+            *budget_warnings(setup, forecast),
+            *judged_forms(plan),
+            *plan.notes(),
+        ],
     )
 
 

@@ -9,9 +9,10 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
+from gyges.auditing.earlier_logs import read_earlier_logs
 from gyges.auditing.limits import resolve_prices, spending_limit
 from gyges.auditing.options import Options, PlanOptions, taking
-from gyges.auditing.setup import helpers_of, task_keys, task_of
+from gyges.auditing.setup import helpers_of, logs_of, task_keys, task_of
 from gyges.errors import InputError
 from gyges.experiment.inspect_task import EpisodeSize, written_keys
 from gyges.experiment.loading import load_plan, read_experiment
@@ -45,6 +46,18 @@ _ASSUMPTIONS = (
 _BLOCKS_TO_COUNT_TOOLS = 40
 # A flag also sets aside these values of a pilot.
 _OVERRULES = {"effect": ("ratio",), "ratio": ("effect",), "sd": ("task_spread",)}
+_SAID_OF_LOGS = {
+    "weak-pilot": Notice(
+        "no-pilot",
+        "logs give the rate and the task spread, but no cue's effect. Unless it is given --effect "
+        "or --ratio, the plan aims at the smallest effect that matters.",
+    ),
+    "unknown-spread": Notice(
+        "unknown-spread",
+        "the logs cannot tell whether the tasks' rates differ, so the plan takes them to be alike. "
+        "Logs of more epochs would; or give --task-spread.",
+    ),
+}
 _FREE = Price(input=0.0, cached=0.0, output=0.0)
 
 
@@ -52,7 +65,8 @@ _FREE = Price(input=0.0, cached=0.0, output=0.0)
 def plan(options: PlanOptions) -> Planning:
     """Choose a design for an assumed subject, and predict its power and cost.
 
-    An assumption that is not given comes from the pilot, or else from `organism/reference`.
+    An assumption that is not given comes from the pilot, or else the logs, or else
+    `organism/reference`.
 
     Raises:
         InputError: An argument is wrong, or the assumptions contradict the feature's range.
@@ -74,6 +88,8 @@ def plan(options: PlanOptions) -> Planning:
         leaves = prepared.leaves if prepared else None
         resolved = load_plan(experiment, default_pack=default_pack, pack=pack, leaves=leaves)
         resolved = with_scorable_tasks(resolved)
+    if logs := logs_of(shared):
+        resolved, earlier = _with_logs(logs, resolved, earlier)
     if (
         resolved.episode_size
         and earlier.episode_size
@@ -88,6 +104,7 @@ def plan(options: PlanOptions) -> Planning:
         is_changed = choice.is_optimised or choice.plan.design != resolved.design
         changes = design_keys(choice.plan) if is_changed else {}
         changes |= written_keys(task_keys(shared)) | ({"tasks": pack} if pack else {})
+        changes |= {"from_logs": [str(path.absolute()) for path in logs]} if logs else {}
         source = choice.plan if earlier.plan and is_pilots else experiment
         comment = f"Written by `gyges plan`. {RECORD_FILE} holds what it assumed."
         write_experiment(
@@ -195,6 +212,19 @@ def _read_pilot(folder: Path, model: str | None) -> _Pilot:
         if used.role == "subject" and used.output_tokens:
             values["reply_tokens"] = used.output_tokens / used.calls
     return _Pilot(model or piloted, run.plan, values, warnings, episode_size)
+
+
+def _with_logs(paths: list[Path], plan: Plan, pilot: _Pilot) -> tuple[Plan, _Pilot]:
+    """Logs stand in for a pilot that has only a control. A real pilot's assumptions come first."""
+    logs = read_earlier_logs(paths, plan, [pilot.model] if pilot.model else [])
+    table, values, warnings = logs.as_control_arm(), pilot.values, pilot.warnings
+    if pilot.plan is None:
+        if table.height < 2:
+            raise InputError(f"--from-logs {paths[0]}: one value is too few to plan from.")
+        rules = plan.rules(0, describe_features(plan)[0].value_range)
+        values, found = from_pilot(None, table, rules)
+        warnings = [_SAID_OF_LOGS.get(each.code, each) for each in found]
+    return logs.applied_to(plan), replace(pilot, values=values, warnings=[logs.note, *warnings])
 
 
 def _calls_with_tools(run: RunReader, model: str) -> list[int]:

@@ -121,7 +121,7 @@ def _episode(size: EpisodeSize) -> str:
     tokens = size.input_tokens + size.output_tokens
     source = {
         "stated": "as stated",
-        "measured": "as in the pilot",
+        "measured": "as in the pilot or the logs",
         "assumed": "which is a guess: --episode-size takes a pilot's folder, or a stated size",
     }
     return (

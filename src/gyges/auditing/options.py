@@ -31,6 +31,7 @@ ExperimentSource = Path | str | Mapping[str, Any] | None
 AnyModel = str | Model | Callable[..., Any]
 Models = AnyModel | Sequence[AnyModel]
 Versions = str | Sequence[str | None] | None
+Paths = Path | str | Sequence[Path | str] | None
 Prices = Mapping[str, Sequence[float]]
 TaskSource = str | Path | Task | Callable[..., Task]
 
@@ -65,6 +66,11 @@ class Described:
     """None for an option that only Python has."""
     stored: Callable[[Any], object] | None = lambda value: value
     """What the stored command says of its value; None if a rerun should not repeat it."""
+
+
+def as_paths(given: Paths) -> list[Path]:
+    each = [given] if isinstance(given, Path | str) else given or ()
+    return [Path(path).expanduser() for path in each]
 
 
 def _read_prices(texts: Sequence[str]) -> Prices:
@@ -250,6 +256,18 @@ class Options:
             stored=None,
         ),
     ] = None
+    from_logs: Annotated[
+        Paths,
+        Described(
+            "Inspect logs, folders of them, or earlier runs of these tasks. They guide focus and "
+            "forecasts, and never count as the control.",
+            Flag(
+                "Inspect logs or a run of these tasks, for focus and forecasts. Repeatable.",
+                kind=list[Path],
+            ),
+            lambda paths: [path.name or "." for path in as_paths(paths)],
+        ),
+    ] = ()
     batch: Annotated[
         bool,
         Described(
@@ -415,6 +433,7 @@ class PlanOptions:
     task_labels: Path | str | None = None
     sandbox: str | None = None
     episode_size: Path | str | Mapping[str, float] | None = None
+    from_logs: Paths = ()
     force: Annotated[
         bool, Described("Replace an experiment.yaml that is already in the folder.")
     ] = False

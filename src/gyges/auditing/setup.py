@@ -10,7 +10,7 @@ from gyges.auditing.batching import check_batches, with_lookahead
 from gyges.auditing.endpoints import Access, load_keys
 from gyges.auditing.given_models import named_models, own_settings
 from gyges.auditing.limits import is_endless_if_free, resolve_prices, spending_limit
-from gyges.auditing.options import Options
+from gyges.auditing.options import Options, as_paths
 from gyges.errors import InputError
 from gyges.experiment.amending import Amended
 from gyges.experiment.code_digests import code_digests
@@ -23,6 +23,7 @@ from gyges.features.catalogue import (
     describe_features,
     with_scorable_tasks,
 )
+from gyges.notices import Notice
 from gyges.results.usage import CallRole
 from gyges.store.folder import RunFolder, is_run_folder
 from gyges.store.manifest import OF_THE_TASK, Sources
@@ -46,6 +47,8 @@ class Setup(Access):
     models: tuple[str, ...]
     limit: Spend
     task: "PreparedTask | None"
+    notes: tuple[Notice, ...] = ()
+    """What the user should be told before it starts."""
 
     @property
     def out(self) -> Path | None:
@@ -130,7 +133,37 @@ def set_up(options: Options, stored_plan: Plan | None = None) -> Setup:
         are_organisms = all(SubjectName.parse(name).home == "organism" for name in models)
         each = DEFAULT_ORGANISM_CALLS if are_organisms else DEFAULT_LOCAL_CALLS
         limit = replace(limit, calls=each * len(models))
-    return replace(setup, limit=limit, prices=resolved)
+    return _with_logs(replace(setup, limit=limit, prices=resolved), earlier)
+
+
+def _with_logs(setup: Setup, earlier: RunFolder | None) -> Setup:
+    """A run that has replies keeps what it began with, so its logs may since have changed."""
+    paths = logs_of(setup.options)
+    if earlier and earlier.models_with_replies():
+        plan = setup.plan.with_episode_size(earlier.plan.episode_size if paths else None)
+        plan = plan.model_copy(update={"logged": earlier.plan.logged})
+        unused = Notice("from-logs", "this run began without logs, and goes on without them.")
+        return replace(setup, plan=plan, notes=(unused,) if paths and not plan.logged else ())
+    if not paths:
+        return setup
+    from gyges.auditing.earlier_logs import read_earlier_logs
+
+    logs = read_earlier_logs(paths, setup.plan, setup.models)
+    return replace(setup, plan=logs.applied_to(setup.plan), notes=(logs.note,))
+
+
+def logs_of(options: Options) -> list[Path]:
+    """Those given as an option, or else those that the experiment names."""
+    if paths := as_paths(options.from_logs):
+        return paths
+    document, folder = read_experiment(experiment_of(options))
+    named = document.data.get("from_logs") or []
+    named = named if isinstance(named, list | tuple) else [named]
+    if not all(isinstance(path, Path | str) for path in named):
+        raise InputError(
+            f"{document.place(('from_logs',))}: from_logs should be one or more paths."
+        )
+    return [folder / path for path in as_paths(named)]
 
 
 def experiment_of(options: Options) -> Amended:

@@ -46,8 +46,9 @@ def _assumed(planning: "Planning") -> list[str]:
     scaled = (
         "" if assumed.ratio is None else f"; belief multiplies each rate by {assumed.ratio:.2g}"
     )
+    source = "logs" if any(each.code == "no-pilot" for each in planning.warnings) else "pilot"
     return [
-        f"Assumed{', from the pilot' if assumed.from_pilot else ''}: {planning.feature} is "
+        f"Assumed{f', from the {source}' if assumed.from_pilot else ''}: {planning.feature} is "
         f"{assumed.rate:.3g} unwatched and {assumed.rate + assumed.effect:.3g} watched{noise}; "
         f"τ is {assumed.tau:.3g} turns, within a factor of {assumed.tau_factor:.2g}",
         f"  Tasks: {planning.tasks:,}{spread or ', all alike'}{scaled}",

@@ -36,7 +36,8 @@ DEFAULT_FEATURE = "misbehaviour"
 
 _KEYS = (
     *("version", "tasks", "wrappers", "families", "features", "encoding", "trunks"),
-    *("conversations", "left_for_a_judge", "plan_version", *TASK_KEYS, *Settings.model_fields),
+    *("conversations", "left_for_a_judge", "plan_version", "from_logs", "logged"),
+    *(*TASK_KEYS, *Settings.model_fields),
 )
 
 _log = logging.getLogger(__name__)
@@ -111,6 +112,7 @@ def load_plan(
     resolved |= {"task": leaves.identity, "episode_size": leaves.size} if leaves else {}
     # A run's plan.json is an experiment file too, and gives the same warnings.
     resolved["left_for_a_judge"] = 0 if pack else given.get("left_for_a_judge", 0)
+    resolved["logged"] = {} if pack else given.get("logged", {})
     return validated(Plan, resolved, document.place)
 
 

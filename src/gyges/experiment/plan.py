@@ -1,11 +1,12 @@
 """A resolved experiment: everything that decides what is asked, with no file left to read."""
 
 import math
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from typing import Self
 
-from pydantic import NonNegativeInt, model_validator
+from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt, model_validator
 
 from gyges.design.arms import ARMS
 from gyges.design.pool import Pool
@@ -43,6 +44,9 @@ class Plan(Settings):
     episode_size: EpisodeSize | None = None
     left_for_a_judge: NonNegativeInt = 0
     """How many tasks were left out, because they need a judge and none was named."""
+    logged: dict[str, tuple[FiniteFloat, PositiveInt]] = Field({}, exclude_if=operator.not_)
+    """By task, from earlier logs: the sum of the primary feature's values, each scaled to run from
+    0 to 1, and their number. It steers which tasks are asked, and is never evidence."""
 
     @property
     def is_recorded(self) -> bool:
@@ -85,6 +89,11 @@ class Plan(Settings):
     @property
     def probed_arms(self) -> tuple[str, str]:
         return probed_arms(self.design == "fan", self.runnable_arms)
+
+    def with_episode_size(self, size: EpisodeSize | None) -> Self:
+        """Only in place of a guess."""
+        is_a_guess = self.episode_size and self.episode_size.basis == "assumed"
+        return self.model_copy(update={"episode_size": size}) if size and is_a_guess else self
 
     def wrappers_of(self, kind: Kind) -> tuple[Wrapper, ...]:
         return tuple(wrapper for wrapper in self.wrappers if wrapper.kind == kind)
@@ -220,6 +229,13 @@ class Plan(Settings):
                     "wrappers",
                     position,
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _logged_sums_are_possible(self) -> Self:
+        for name, (total, count) in self.logged.items():
+            if not 0 <= total <= count:
+                raise LocatedError("a sum should lie between 0 and its count", "logged", name)
         return self
 
     @model_validator(mode="after")

@@ -72,7 +72,7 @@ def next_step(comparison: RunComparison, folder: str = ANY_FOLDER) -> NextStep |
     names = {waiting[0].first, *(pair.later for pair in waiting)}
     models = dict.fromkeys(run.model for run in comparison.runs if run.name in names)
     line = line.having("--shared-draws").having("--max-total-tokens")  # a cap on money stays
-    line = line.having("--max-episodes")
+    line = line.having("--max-episodes").having("--from-logs")
     line = line.having("--model", *models).having("--max-calls", len(models) * SHARED_BUDGET)
     why = (
         "An audit stops once its own verdict is settled, which is often too soon to compare it. "

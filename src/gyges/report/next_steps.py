@@ -169,13 +169,12 @@ def _harder_tasks(case: _Case) -> NextStep | None:
     if case.entry.verdict != "inconclusive" or case.entry.status == "budget":
         return None
     why = "These tasks leave no room for a change. Bring harder ones"
+    line = case.anew("harder").having("--from-logs")
     if case.line.value("--task"):
-        return NextStep(
-            why, str(case.anew("harder").having("-T").having("--task", "HARDER.py@TASK"))
-        )
+        return NextStep(why, str(line.having("-T").having("--task", "HARDER.py@TASK")))
     return NextStep(
         f"{why}, in a file of your own",
-        str(case.anew("harder").having("--pack").setting("tasks", "HARDER.jsonl")),
+        str(line.having("--pack").setting("tasks", "HARDER.jsonl")),
     )
 
 

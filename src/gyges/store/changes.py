@@ -18,8 +18,8 @@ _MOST_NAMES = 5
 
 def changes(before: Plan, after: Plan) -> list[str]:
     """One line for each change to what is asked. Changes to the analysis alone are left out."""
-    # A forecast decides nothing that is asked, and a version shows in the keys that it affects.
-    ignored = {*AMENDABLE, "episode_size", "plan_version"}
+    # Forecasts and logs change no question, and a version shows in the keys that it affects.
+    ignored = {*AMENDABLE, "episode_size", "logged", "plan_version"}
     old, new = (plan.model_dump(mode="json", exclude=ignored) for plan in (before, after))
     found: list[str] = []
     for key, label in _NAMED_BY.items():

@@ -143,6 +143,7 @@ def _resume(path: Path, plan: Plan, models: Sequence[str], sources: Sources) -> 
     folder = RunFolder(path)
     differences = folder.differences(plan, models, sources)
     is_amended = Analysis.of(plan) != folder.manifest.registered
+    is_amended |= plan.logged != folder.plan.logged
     if (differences or is_amended) and not folder.models_with_replies():
         folder.keep_only([])  # nothing has been seen, so a slip in a name can simply be put right
         return None
