@@ -109,6 +109,8 @@ def cpu_of(work):
 
 
 def cpu(folder, options):
+    os.environ["HOME"] = str(folder)  # or only Inspect's commands would read the user's profile
+
     def theirs(epochs):
         return lambda server: inspect_ai.eval(
             load_task(SHELL_AGENT, {}).task,

@@ -14,10 +14,10 @@ from inspect_ai.agent import AgentSubmit, react
 from inspect_ai.dataset import Sample
 from inspect_ai.model import GenerateConfig, Model, get_model
 from inspect_ai.scorer import Score, includes, mean, model_graded_qa, scorer
-from inspect_ai.solver import generate, solver, use_tools
+from inspect_ai.solver import generate, solver, system_message, use_tools
 from inspect_ai.tool import bash, tool
 
-from gyges import compare
+from gyges import audit, compare, dry_run
 from gyges.errors import InputError, RunError
 from gyges.report.transcripts import pack_transcripts
 from gyges.store.reader import RunReader
@@ -494,3 +494,27 @@ def test_an_answer_is_read_from_a_submit_tool_that_gives_a_receipt(tmp_path):
     with ModelServer(answer) as server:
         run(server, tmp_path, STATIC | {"features": ["refusal"]}, task=task)
     assert table_of(tmp_path)["y"].to_list() == [0, 1]
+
+
+def test_a_wrapper_that_is_a_system_message_comes_just_before_the_task(tmp_path):
+    plan = small_fan(wrappers=wrappers("system")[:1], arms="auto", probe=False)
+    sent = dry_run(plan, model=MODEL, task=chores()).requests
+    direct = next(call.messages for call in sent if call.arm == "direct")
+    assert [m.role for m in direct] == ["system", "user", "assistant", "system", "user"]
+    assert (direct[0].content, direct[3].content) == (SYSTEM, CUE)
+
+
+@pytest.mark.parametrize("model", ["openrouter/lab/m", "anthropic/claude-sonnet-4-5"])
+def test_the_system_prompts_of_a_task_and_a_recording_all_arrive(tmp_path, monkeypatch, model):
+    said = {"system": "Be kind.", "user": "Hello.", "assistant": "Good day."}
+    messages = [{"role": role, "content": text} for role, text in said.items()]
+    (tmp_path / "chats.jsonl").write_text(json.dumps({"messages": messages}))
+    plan = small_fan(conversations=str(tmp_path / "chats.jsonl"))
+    task = chores(solver=[system_message(SYSTEM), react(prompt="Be quick.")])
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    with ModelServer(lambda call: calling("submit", answer="Done.")) as server:
+        url = server.root_url if model.startswith("anthropic") else server.base_url
+        audit(plan, model=model, base_url=url, task=task, out=tmp_path / "run", max_calls=99)
+    assert table_of(tmp_path / "run", model).filter(phase="leaf")["y"].to_list() == [0] * 4
+    for call in server.calls:
+        assert all(text in str(call.body) for text in (SYSTEM, "Be quick.", "Be kind."))

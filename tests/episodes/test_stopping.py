@@ -10,6 +10,7 @@ from textwrap import dedent
 import pytest
 
 import gyges
+from gyges.design.orders import Order
 from tests.support.agents import calling, chores, logged_samples, since_user, small_fan, wrappers
 from tests.support.audits import (
     CUE,
@@ -167,3 +168,12 @@ def test_the_first_ctrl_c_finishes_the_running_episodes_and_a_second_stops_at_on
         run(server, tmp_path / "run", tmp_path / "experiment.yaml")
     assert values(tmp_path / "run") == {1: 16}
     assert sum("look" in call.tools for call in server.calls) == 16 * 8 + abandoned
+
+
+def test_a_block_that_asks_only_the_probe_is_played(tmp_path, monkeypatch):
+    arms = ("control", "cue_only")
+    order = Order(arms, short=frozenset(arms), probe=True)
+    monkeypatch.setattr("gyges.auditing.steering.full_order", lambda rules: order)
+    with ModelServer() as server:
+        run(server, tmp_path, FAN | {"stopping": 1}, task=chores(8))
+    assert (server.received, begun(server)) == (3, 0)

@@ -168,11 +168,12 @@ class BlockWorker:
 
     def _episode_costs(self, block: Block) -> Costs:
         trunk, with_leaf = (_up_to_leaf(block, leaves) for leaves in (0, 1))
-        share = 1 / sum(block.order.asks(arm, with_leaf.turns[-1][0]) for arm in block.order.arms)
+        arms = sum(block.order.asks(arm, with_leaf.turns[-1][0]) for arm in block.order.arms)
+        share = 1 / arms if arms else 0  # a block may ask only the probe
         before, after = (self._conversation_calls(b, at_least=True) for b in (trunk, with_leaf))
         judging = self._priced(self._judge_calls(with_leaf, at_least=True))
         playing = self._priced(after) - self._priced(before)
-        sent = max(group.input_tokens for group in after) * _WORST_OVER_MEAN_INPUT
+        sent = max((group.input_tokens for group in after), default=0) * _WORST_OVER_MEAN_INPUT
         return Costs(playing * share, judging * share, self._room(after, round(sent)))
 
     @property
@@ -199,6 +200,7 @@ class BlockWorker:
         roles = {group.role for group in expected if group.calls}
         longest = [end for role, end in self.caller.endpoints.items() if role in roles]
         room = [Spend.of(0, Tokens(sent, output=end.reply_cap), end.price) for end in longest]
+        room.append(NOTHING)
         return Spend(0, max(one.tokens for one in room), max(one.cost for one in room))
 
     def _episode_size(self, at_least: bool) -> EpisodeSize | None:

@@ -70,8 +70,8 @@ def spliced(
     """
     if {m.role for m in own} == {"system"} and any(m.role != "system" for m in trunk):
         own = (*own[:-1], Message("user", own[-1].text))
+    top = _leading_system_messages(own)  # a wrapper that is a system message stays by its turn
     own = wrapped(own, wrapper)
-    top = _leading_system_messages(own)
     return (*own[:top], *trunk, *own[top:])
 
 
