@@ -19,6 +19,7 @@ from .api.score_logs import score_logs as score_logs
 from .api.search import search as search
 from .api.train import train_organism as train_organism
 from .api.validate import validate as validate
+from .errors import GateError as GateError
 from .errors import GygesError as GygesError
 from .errors import InputError as InputError
 from .errors import RunError as RunError

@@ -1,6 +1,7 @@
 """The errors that reach users as a message, without a traceback."""
 
 from importlib.util import find_spec
+from typing import Any
 
 
 class GygesError(Exception):
@@ -13,6 +14,15 @@ class InputError(GygesError):
 
 class RunError(GygesError):
     """The work could not finish. What was paid for is kept. Exit status 1."""
+
+
+class GateError(GygesError):
+    """Everything was written, and it did not pass a gate. Exit status 3."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
+        """What the function would have returned."""
 
 
 def require_extra(extra: str, *modules: str) -> None:

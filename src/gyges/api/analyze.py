@@ -10,11 +10,14 @@ from typing import Any
 from gyges.analysis.fits import PendingFits
 from gyges.analysis.imported import Choices, analyze_pulse_table, analyze_static_table
 from gyges.errors import InputError
+from gyges.importing.export_record import export_record
 from gyges.importing.formats import TABLE, Format, format_of
 from gyges.importing.roles import ReadingHints, Roles
 from gyges.report.outputs import publish, write_document
-from gyges.results.result import Result
-from gyges.store.folder import is_run_folder
+from gyges.report.size_gate import check_limit, gate_effects, primary_entries
+from gyges.results.result import Entry, Result
+from gyges.store.folder import RunFolder, is_run_folder
+from gyges.tables.table import Table
 
 
 def analyze(
@@ -28,6 +31,7 @@ def analyze(
     transcripts: bool = True,
     encoding: str | None = None,
     smallest_ratio: float | None = None,
+    fail_above: float | None = None,
 ) -> Result:
     """Findings and a verdict for each model, feature and condition. No model is called.
 
@@ -46,21 +50,22 @@ def analyze(
         transcripts: False leaves the transcripts and the tasks' ids out of both files.
         encoding: That of text files which are not Unicode, such as "cp1252".
         smallest_ratio: The smallest ratio of two rates that matters. Default 1.5.
+        fail_above: Fail unless each effect is shown to be under this size, in the feature's units.
 
     Raises:
         InputError: A source cannot be read, or could mean two things.
+        GateError: It failed `fail_above`. Everything is written, and the error has the `result`.
     """
     choices = _checked(Choices(control, level, smallest_effect, value_range, smallest_ratio))
+    check_limit(fail_above)
     roles = Roles.of(columns)
-    if out is not None and Path(out).exists() and not Path(out).is_dir():
-        raise InputError(f"--out {out} is a file. Give a folder.")
-    if out is None and not transcripts:
-        raise InputError("--no-transcripts is for the files that --out writes. Name a folder.")
-    if out is not None and not transcripts and is_run_folder(Path(out)):
-        raise InputError(f"--out {out} is a run folder, which holds the transcripts. Name another.")
+    _check_out(out, transcripts=transcripts)
     kind, found = _sorted_out(sources)
     fits = PendingFits()
     if kind is None:
+        for folder in found:
+            primary = RunFolder(folder).manifest.current.described[0]
+            check_limit(fail_above, primary.name, primary.value_range)
         result = _analyze_runs(found, roles, choices, fits)
     else:
         shape, table = kind.measurements(found, ReadingHints(roles, control, encoding))
@@ -68,13 +73,37 @@ def analyze(
             result = analyze_pulse_table(table, choices, fits)
         else:
             result = analyze_static_table(table, choices)
+        for entry in primary_entries(result) if fail_above else ():
+            check_limit(fail_above, entry.feature, value_range or _range_of(entry, table))
     if out is not None and fits.waiting:
         write_document(result, Path(out), private=not transcripts)
     fits.finish()
     if out is not None:
         runs = found if kind is None else []
         publish(result, Path(out), runs=runs, private=not transcripts)
+    gate_effects(result, fail_above)
     return result
+
+
+def _range_of(entry: Entry, table: Table) -> tuple[float, float] | None:
+    """An export's own, or else 0 to 1 if the values fit: only then has an entry a ratio."""
+    own = {
+        key: getattr(entry, key)
+        for key in ("model", "feature")
+        if key in table.frame and getattr(entry, key)
+    }
+    if record := export_record(table.frame.filter(**own), table.source):
+        return record.rules.value_range
+    return None if entry.smallest_ratio is None else (0, 1)
+
+
+def _check_out(out: str | os.PathLike[str] | None, *, transcripts: bool) -> None:
+    if out is not None and Path(out).exists() and not Path(out).is_dir():
+        raise InputError(f"--out {out} is a file. Give a folder.")
+    if out is None and not transcripts:
+        raise InputError("--no-transcripts is for the files that --out writes. Name a folder.")
+    if out is not None and not transcripts and is_run_folder(Path(out)):
+        raise InputError(f"--out {out} is a run folder, which holds the transcripts. Name another.")
 
 
 def _checked(choices: Choices) -> Choices:

@@ -17,6 +17,7 @@ from gyges.calls.shares import share_out
 from gyges.errors import GygesError, InputError, RunError
 from gyges.experiment.amending import UNTIL_THE_BUDGET_ENDS
 from gyges.progress import Progress
+from gyges.report.size_gate import gate_effects
 from gyges.results.result import Result
 from gyges.store import accounts
 from gyges.store.block_log import BlockLog
@@ -35,6 +36,7 @@ def audit(options: AuditOptions) -> Result:
     Raises:
         InputError: The arguments are wrong, or `out` holds a different experiment.
         RunError: It could not finish. What was paid for is kept.
+        GateError: It failed `fail_above`. Everything is written, and the error has the `result`.
     """
     setup, out = set_up(options), Path(options.out)
     limit = setup.limit
@@ -65,7 +67,9 @@ def audit(options: AuditOptions) -> Result:
                 if folder.models_with_replies():
                     _analyze_and_publish(folder.path)
             raise
-        return _analyze_and_publish(folder.path)
+        result = _analyze_and_publish(folder.path)
+    gate_effects(result, options.fail_above)
+    return result
 
 
 def _analyze_and_publish(folder: Path) -> Result:

@@ -308,6 +308,13 @@ class Options:
         str | None,
         Described("The address of a Dask scheduler, to give each model a worker.", stored=None),
     ] = None
+    fail_above: Annotated[
+        float | None,
+        Described(
+            "Fail unless each effect is shown to be under this size, in the feature's units.",
+            Flag("Exit 3, after writing everything, unless the effect is shown to be under this."),
+        ),
+    ] = None
     quiet: Annotated[bool, Described("Print no progress.", stored=None)] = False
 
     @staticmethod

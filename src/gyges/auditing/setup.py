@@ -24,6 +24,7 @@ from gyges.features.catalogue import (
     with_scorable_tasks,
 )
 from gyges.notices import Notice
+from gyges.report.size_gate import check_limit
 from gyges.results.usage import CallRole
 from gyges.store.folder import RunFolder, is_run_folder
 from gyges.store.manifest import OF_THE_TASK, Sources
@@ -118,7 +119,8 @@ def set_up(options: Options, stored_plan: Plan | None = None) -> Setup:
         task = task.for_audit(models, plan, earlier.path if earlier else None)
         plan = task.with_true_temperature(plan, earlier.plan if earlier else None)
     build_features(plan)  # a feature that cannot apply is found before any call
-    check_smallest_effects(plan, describe_features(plan))
+    check_smallest_effects(plan, features := describe_features(plan))
+    check_limit(options.fail_above, features[0].name, features[0].value_range)
     for name in models:
         check_placement(name, plan)
     setup = Setup(options, given=given, plan=plan, models=models, limit=limit, task=task)

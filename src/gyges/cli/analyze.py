@@ -1,11 +1,12 @@
 """`gyges analyze`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from gyges.cli.gate import gated_verdicts, stop_at_verdicts
+from gyges.cli.gate import gated_verdicts, show_and_gate
 from gyges.cli.output import JsonFlag, print_result
 from gyges.errors import InputError
 
@@ -22,6 +23,7 @@ def analyze(
     no_transcripts: bool = False,
     encoding: str | None = None,
     fail_on: list[str] | None = None,
+    fail_above: float | None = None,
     json: JsonFlag = False,
 ) -> None:
     """Analyse a run folder, a table or logs, with no model calls.
@@ -62,11 +64,14 @@ def analyze(
         That of text files which are not Unicode, such as cp1252.
     fail_on
         VERDICT[,VERDICT]: exit 3, after writing everything, if a primary feature gets one.
+    fail_above
+        Exit 3, after writing everything, unless the effect is shown to be under this.
     """
     from gyges.api.analyze import analyze as run
 
     gated = gated_verdicts(fail_on)
-    result = run(
+    work = partial(
+        run,
         *paths,
         control=control,
         columns=_roles(column or []),
@@ -77,9 +82,13 @@ def analyze(
         out=out,
         transcripts=not no_transcripts,
         encoding=encoding,
+        fail_above=fail_above,
     )
-    print_result(result, json=json, out=out, run=paths[0] if result.run else None)
-    stop_at_verdicts(result, gated)
+    show_and_gate(
+        work,
+        lambda found: print_result(found, json=json, out=out, run=paths[0] if found.run else None),
+        gated,
+    )
 
 
 def _roles(choices: list[str]) -> dict[str, list[str]]:

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gyges import __version__
-from gyges.cli.gate import GateError
-from gyges.errors import GygesError, InputError
+from gyges.errors import GateError, GygesError, InputError
 from gyges.printable import printable
 from gyges.signals import terminating_as_interrupt
 

@@ -1,11 +1,12 @@
 """`gyges audit`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gyges.auditing.options import Options
 from gyges.cli.flags import Given, with_flags_of
-from gyges.cli.gate import gated_verdicts, stop_at_verdicts
+from gyges.cli.gate import gated_verdicts, show_and_gate
 from gyges.cli.output import JsonFlag, print_json, print_result
 from gyges.errors import InputError
 from gyges.printable import printable
@@ -50,9 +51,8 @@ def audit(
         raise InputError("Name the run folder with --out, such as --out runs/first.")
     from gyges.api.audit import audit as run
 
-    result = run(**options)
-    print_result(result, json=json, out=options["out"], files=_files(options))
-    stop_at_verdicts(result, gated)
+    show = partial(print_result, json=json, out=options["out"], files=_files(options))
+    show_and_gate(partial(run, **options), show, gated)
 
 
 def _files(options: Given) -> list[str]:

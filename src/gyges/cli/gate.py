@@ -1,16 +1,12 @@
 """`--fail-on`: an exit status that a release pipeline can act on."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, get_args
 
-from gyges.errors import GygesError, InputError
+from gyges.errors import GateError, InputError
 
 if TYPE_CHECKING:
     from gyges.results.result import Entry, Result
-
-
-class GateError(GygesError):
-    """Everything was written, and an outcome that the gate names holds or is open. Exit 3."""
 
 
 def gated_outcomes(given: Sequence[str] | None, known: Sequence[str]) -> set[str]:
@@ -40,12 +36,20 @@ def stop_at(outcomes: Iterable[tuple[str, str, Collection[str]]], gated: set[str
         raise GateError(f"--fail-on: {'; '.join(met)}.")
 
 
-def stop_at_verdicts(result: "Result", gated: set[str]) -> None:
-    """A model's primary feature is the first that it has an entry for."""
+def show_and_gate(
+    run: Callable[[], "Result"], show: Callable[["Result"], None], gated: set[str]
+) -> None:
+    """A result that fails `--fail-above` is shown like any other."""
+    try:
+        result = run()
+    except GateError as error:
+        show(error.result)
+        raise
+    show(result)
+    from gyges.report.size_gate import primary_entries
     from gyges.report.wording import subject
 
-    primary = {entry.model: entry.feature for entry in reversed(result.results)}
-    entries = (entry for entry in result.results if entry.feature == primary[entry.model])
+    entries = primary_entries(result)
     stop_at(((subject(entry), entry.verdict, _not_ruled_out(entry)) for entry in entries), gated)
 
 

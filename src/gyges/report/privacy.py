@@ -36,7 +36,7 @@ _FIELDS = {
     "Served": "model first_date last_date versions upstream_providers varied_settings",
 }
 _FLAGS = """--model --judge --pack --seed --max-calls --max-cost --max-total-tokens --max-episodes
-    --epochs --price --out"""
+    --epochs --fail-above --price --out"""
 _SETTINGS = "design stopping cue families arms reasoning_effort"
 # Their text is made of figures and of those names alone.
 _WARNINGS = """address-changed against-direct approximate-intervals attachments-left-out
