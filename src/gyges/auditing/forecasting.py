@@ -169,9 +169,8 @@ def _answerers(
 def _blocks_within(limit: Spend, rate: _Rate) -> float:
     left, each = limit - rate.opening, rate.spend
     by_cost = left.cost / each.cost if each.cost else math.inf
-    return min(
-        left.calls / each.calls, left.tokens / each.tokens, by_cost, left.episodes / each.episodes
-    )
+    by_episodes = left.episodes / each.episodes if each.episodes else math.inf
+    return min(left.calls / each.calls, left.tokens / each.tokens, by_cost, by_episodes)
 
 
 def _outlay(setup: Setup, rates: Sequence[_Rate], blocks: Sequence[float]) -> Outlay:
