@@ -80,7 +80,7 @@ def described_samples(logs: Sequence[Log], roles: Roles, control: str | None) ->
     return _described(_runs(logs, roles, control), roles, control)
 
 
-class _Run(NamedTuple):
+class _Evaluated(NamedTuple):
     """One evaluation, however many attempts it took."""
 
     log: Log
@@ -89,11 +89,11 @@ class _Run(NamedTuple):
     """That of each of the log's samples."""
 
 
-def _runs(logs: Sequence[Log], roles: Roles, control: str | None) -> list[_Run]:
+def _runs(logs: Sequence[Log], roles: Roles, control: str | None) -> list[_Evaluated]:
     """Each sample counts once, from the latest log of its condition that holds it."""
     attempts = latest_attempts(logs)
     names = _condition_names([own[0] for own in attempts], roles.names("condition")[0], control)
-    runs: dict[int, _Run] = {}
+    runs: dict[int, _Evaluated] = {}
     finished: dict[tuple[str, str], set[str]] = {}
     counted: set[tuple[str, str | None]] = set()
     for place in sorted(range(len(names)), key=lambda n: attempts[n][0].recency, reverse=True):
@@ -117,11 +117,11 @@ def _runs(logs: Sequence[Log], roles: Roles, control: str | None) -> list[_Run]:
         counted.update((name, sample.uuid) for sample, _ in fresh if sample.uuid)
         if fresh:
             content = log.content.model_copy(update={"samples": [sample for sample, _ in fresh]})
-            runs[place] = _Run(Log(log.path, content), name, [file for _, file in fresh])
+            runs[place] = _Evaluated(Log(log.path, content), name, [file for _, file in fresh])
     return [runs[place] for place in sorted(runs)]
 
 
-def _described(runs: Sequence[_Run], roles: Roles, control: str | None) -> Table:
+def _described(runs: Sequence[_Evaluated], roles: Roles, control: str | None) -> Table:
     logs = [run.log for run in runs]
     model_role = roles.chosen.get("model", (None,))[0]
     if any(model_role in role_models(log) for log in logs):
@@ -262,7 +262,7 @@ def _condition_names(logs: Sequence[Log], key: str, control: str | None) -> list
     )
 
 
-def _samples(run: _Run, roles: Roles, model: str) -> Table:
+def _samples(run: _Evaluated, roles: Roles, model: str) -> Table:
     """Who answered what, and how it ended: the samples that ran, then those that never did."""
     log = run.log
     described = _from_metadata(log, roles)

@@ -21,7 +21,7 @@ from gyges.runner.delivery import DeliveryWatch
 from gyges.runner.forecast import Expected
 from gyges.runner.forking import play_block
 from gyges.runner.leaves import UNFINISHED, EpisodePlayer, Leaf, PlayedTurn
-from gyges.runner.pacing import Costs, Pacing
+from gyges.runner.pacing import EpisodeCosts, Pacing
 from gyges.runner.scoring import NEVER_ASKED, score_block
 from gyges.store.block_log import BlockLog
 from gyges.store.call_log import Place
@@ -166,7 +166,7 @@ class BlockWorker:
             scores = await score_block(feature, block, turns, ask, self._specs.get(feature.name))
             self.log.add_scores(feature, block, scores)
 
-    def _episode_costs(self, block: Block) -> Costs:
+    def _episode_costs(self, block: Block) -> EpisodeCosts:
         trunk, with_leaf = (_up_to_leaf(block, leaves) for leaves in (0, 1))
         arms = sum(block.order.asks(arm, with_leaf.turns[-1][0]) for arm in block.order.arms)
         share = 1 / arms if arms else 0  # a block may ask only the probe
@@ -174,7 +174,7 @@ class BlockWorker:
         judging = self._priced(self._judge_calls(with_leaf, at_least=True))
         playing = self._priced(after) - self._priced(before)
         sent = max((group.input_tokens for group in after), default=0) * _WORST_OVER_MEAN_INPUT
-        return Costs(playing * share, judging * share, self._room(after, round(sent)))
+        return EpisodeCosts(playing * share, judging * share, self._room(after, round(sent)))
 
     @property
     def _usual_reply(self) -> float:

@@ -21,7 +21,7 @@ from gyges.store.turn import turn_place
 _FIRST_DOUBT = 24  # an episode may take this many times more than a guess, with none measured
 
 
-class Costs(NamedTuple):
+class EpisodeCosts(NamedTuple):
     """The forecast for one block."""
 
     episode: Spend
@@ -44,7 +44,12 @@ class _Progress:
 
 class Pacing:
     def __init__(
-        self, budget: Budget, log: EpisodeLog, costs: Callable[[Block], Costs], *, in_batches: bool
+        self,
+        budget: Budget,
+        log: EpisodeLog,
+        costs: Callable[[Block], EpisodeCosts],
+        *,
+        in_batches: bool,
     ) -> None:
         self._budget = budget
         self._log = log
