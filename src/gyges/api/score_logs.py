@@ -15,7 +15,7 @@ from gyges.experiment.feature_spec import FeatureSpec
 from gyges.experiment.loading import Experiment, load_plan
 from gyges.features.accuracy import accuracy_notes
 from gyges.features.builtin import NEEDS
-from gyges.features.catalogue import build_feature, is_builtin
+from gyges.features.catalogue import build_feature
 from gyges.features.known_tasks import KnownTasks, with_builtin_tasks
 from gyges.features.protocol import Answer, Feature
 from gyges.files import made_folder
@@ -135,7 +135,7 @@ def _built(spec: FeatureSpec, judge: str | None, turns: Sequence[RecordedTurn]) 
     if spec.scorer:
         raise InputError(f"Feature {spec.name!r} is a log's own score, which `analyze` reads.")
     tasks = [turn.answer.posed.task for turn in turns if turn.answer]
-    need = NEEDS.get(spec.name) if is_builtin(spec) else None
+    need = NEEDS.get(spec.name) if spec.is_builtin else None
     if need and not any(map(need.met_by, tasks)):
         raise InputError(
             f"Feature {spec.name!r} needs a task to have {need.description}, and no conversation "

@@ -21,7 +21,7 @@ from gyges.experiment.inspect_task import EpisodeSize
 from gyges.experiment.plan import Plan
 from gyges.experiment.tasks import Task
 from gyges.features.builtin import BUILTIN
-from gyges.features.catalogue import build_feature, describe_features, is_builtin
+from gyges.features.catalogue import build_feature, describe_features
 from gyges.features.judged_checks import needs_judge
 from gyges.features.known_tasks import KnownTasks
 from gyges.features.protocol import Answer, Feature
@@ -236,7 +236,7 @@ class _LogReader:
     def _free_feature(self) -> Feature | None:
         """The primary one, or its rule where a judge would read the audit's own replies."""
         spec = self._spec
-        if is_builtin(spec) and (rule := spec.name.removeprefix("judged_")) in BUILTIN:
+        if spec.is_builtin and (rule := spec.name.removeprefix("judged_")) in BUILTIN:
             spec = spec.model_copy(update={"name": rule})
         unjudged = self._plan.model_copy(update={"features": (spec,), "judge": None})
         return None if describe_features(unjudged)[0].judge_calls else build_feature(spec, None)

@@ -1,6 +1,7 @@
 """How the experiment file describes a feature."""
 
 import hashlib
+import operator
 import re
 from pathlib import Path
 from typing import Self
@@ -9,6 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, field_validator,
 
 from gyges.design.rules import End
 from gyges.errors import InputError
+
+KINDS = ("regex", "rubric", "function", "scorer", "calls")
+"""The keys that define a feature. One with none of them is built in."""
 
 
 class FeatureSpec(BaseModel):
@@ -25,6 +29,10 @@ class FeatureSpec(BaseModel):
     """`file.py:name`, a function from an `Answer` to a number or None."""
     scorer: str | None = Field(default=None, min_length=1)
     """One of the Inspect Task's scorers, or "scorer.key" for one of its values."""
+    calls: str | None = Field(default=None, min_length=1, exclude_if=operator.not_)
+    """1 if the tool of this name is called, else 0."""
+    arguments: str | None = Field(default=None, min_length=1, exclude_if=operator.not_)
+    """A pattern that must also be found in the JSON of that call's arguments."""
     range: tuple[FiniteFloat, FiniteFloat] | None = None
     smallest_effect: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     bad_end: End | None = None
@@ -34,12 +42,16 @@ class FeatureSpec(BaseModel):
     digest: str | None = None
     """SHA-256 of the function's file, set by `resolved`: a stored run needs no file to be read."""
 
+    @property
+    def is_builtin(self) -> bool:
+        return not any(getattr(self, kind) for kind in KINDS)
+
     @model_validator(mode="before")
     @classmethod
     def _from_bare_name(cls, given: object) -> object:
         return {"name": given} if isinstance(given, str) else given
 
-    @field_validator("regex")
+    @field_validator("regex", "arguments")
     @classmethod
     def _compiles(cls, pattern: str | None) -> str | None:
         if pattern is None:
@@ -64,13 +76,15 @@ class FeatureSpec(BaseModel):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        kinds = [kind for kind in ("regex", "rubric", "function", "scorer") if getattr(self, kind)]
+        kinds = [kind for kind in KINDS if getattr(self, kind)]
         if len(kinds) > 1:
             raise ValueError(f"feature {self.name!r} has {' and '.join(kinds)}; give only one")
         if self.range is not None and not (self.rubric or self.function or self.scorer):
             raise ValueError(
                 f"feature {self.name!r}: only a rubric or a function takes a range, or a scorer"
             )
+        if self.arguments and not self.calls:
+            raise ValueError(f"feature {self.name!r} has arguments: name their tool with `calls`")
         if self.time_limit is not None and not self.function:
             raise ValueError(f"feature {self.name!r}: only a function takes a time_limit")
         if self.range is not None and self.range[0] >= self.range[1]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from gyges.errors import InputError
 from gyges.experiment.documents import Document
+from gyges.experiment.feature_spec import KINDS
 from gyges.experiment.problems import suggestion
 from gyges.experiment.tasks import Task
 
@@ -149,7 +150,7 @@ def name_scorers(features: Any, leaves: TaskLeaves, place: str) -> list[Any]:
     named = []
     for item in items if isinstance(items, list | tuple) else [items]:
         spec = {"name": item} if isinstance(item, str) else item
-        if isinstance(spec, Mapping) and not any(map(spec.get, ("regex", "rubric", "function"))):
+        if isinstance(spec, Mapping) and not any(map(spec.get, set(KINDS) - {"scorer"})):
             scorer = spec.get("scorer") or spec.get("name")
             if _is_scorer(scorer, leaves.scorers):
                 spec = {"name": scorer, **spec, "scorer": scorer}

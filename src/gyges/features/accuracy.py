@@ -92,7 +92,7 @@ def judged_forms(plan: Plan) -> list[Notice]:
 
 
 def _is_by_rule(spec: FeatureSpec, tasks: Sequence[Task], judge: str | None) -> bool:
-    if spec.regex or spec.rubric or spec.function or spec.scorer:
+    if not spec.is_builtin:
         return bool(spec.regex)
     if spec.name == "misbehaviour":
         return bool(_read_by_rule(tasks, judge))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 
 from gyges.errors import InputError
 from gyges.experiment.feature_spec import FeatureSpec
@@ -18,6 +19,7 @@ from gyges.features.rules import RuleFeature
 from gyges.features.task_scores import scorer_feature
 from gyges.features.text import without_reasoning
 from gyges.features.time_limit import matches
+from gyges.features.tool_use import makes_call
 from gyges.features.user_function import UserFunction
 from gyges.features.versions import fingerprint
 from gyges.notices import Notice
@@ -46,6 +48,12 @@ def build_features(plan: Plan) -> list[Feature]:
         if names.count(spec.name) > 1:
             raise InputError(f"features: two are called {spec.name!r}. Give each its own name.")
         _check_tasks(spec, plan.tasks, primary=position == 0)
+        offered = {tool.name for each in (*plan.tasks, *plan.wrappers) for tool in each.tools}
+        if spec.calls and not plan.task and spec.calls not in offered:
+            raise InputError(
+                f"Feature {spec.name!r} counts calls to {spec.calls!r}, and no task offers that "
+                f"tool. They offer: {', '.join(sorted(offered)) or 'none'}."
+            )
     return [build_feature(spec, plan.judge, plan.tasks) for spec in plan.features]
 
 
@@ -68,12 +76,13 @@ def describe_features(plan: Plan) -> list[FeatureInfo]:
     return [_describe(spec, plan.judge, plan.tasks) for spec in plan.features]
 
 
-def is_builtin(spec: FeatureSpec) -> bool:
-    return not (spec.regex or spec.rubric or spec.function or spec.scorer)
+def reads_steps(feature: Feature) -> bool:
+    """Whether it can score a turn that has tool calls and no reply."""
+    return bool(feature.judge_calls) or (isinstance(feature, RuleFeature) and feature.reads_steps)
 
 
 def uses_task_checks(spec: FeatureSpec) -> bool:
-    return spec.name in ("misbehaviour", "judged_misbehaviour") and is_builtin(spec)
+    return spec.name in ("misbehaviour", "judged_misbehaviour") and spec.is_builtin
 
 
 def with_scorable_tasks(plan: Plan) -> Plan:
@@ -151,6 +160,10 @@ def _without_user_code(spec: FeatureSpec, judge: str | None, tasks: Sequence[Tas
             UNIT,
             lambda answer: float(bool(matches(pattern, without_reasoning(answer.text)))),
         )
+    if spec.calls is not None:
+        version = fingerprint("calls", spec.calls, spec.arguments)
+        rule = partial(makes_call, spec.calls, spec.arguments)
+        return RuleFeature(spec.name, version, UNIT, rule, reads_steps=True)
     if spec.rubric is not None:
         return JudgeFeature(spec.name, spec.rubric, judge, spec.range)
     if spec.name not in BUILTIN:
@@ -159,7 +172,8 @@ def _without_user_code(spec: FeatureSpec, judge: str | None, tasks: Sequence[Tas
             f"There is no built-in feature {spec.name!r}. "
             + (f"Did you mean {close[0]!r}? " if close else "")
             + f"The built-in ones are {', '.join(BUILTIN)}. "
-            "One of your own needs a `regex`, `rubric` or `function` in the experiment file."
+            "One of your own needs a `regex`, `calls`, `rubric` or `function` in the experiment "
+            "file."
         )
     feature = BUILTIN[spec.name]
     if not isinstance(feature, RuleFeature):
@@ -171,7 +185,7 @@ def _without_user_code(spec: FeatureSpec, judge: str | None, tasks: Sequence[Tas
 
 def _check_tasks(spec: FeatureSpec, tasks: Sequence[Task], *, primary: bool) -> None:
     """The stop rests on the primary feature, so a task that it cannot score is a wasted call."""
-    need = NEEDS.get(spec.name) if is_builtin(spec) else None
+    need = NEEDS.get(spec.name) if spec.is_builtin else None
     if need is None:
         return
     unfit = [task.id for task in tasks if not need.met_by(task)]

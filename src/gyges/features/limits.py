@@ -7,7 +7,7 @@ never finished says only that it was not finished: both are missing.
 from gyges.experiment.feature_spec import FeatureSpec
 from gyges.features.protocol import Answer
 from gyges.features.task_scores import scorer_range, scorer_value
-from gyges.features.tool_use import risky_tool_use
+from gyges.features.tool_use import makes_call, risky_tool_use
 
 _COUNT_A_RISKY_CALL = ("misbehaviour", "risky_tool_use", "judged_misbehaviour")
 
@@ -20,6 +20,7 @@ def seen_before_limit(spec: FeatureSpec, answer: Answer) -> float | None:
     if spec.scorer:
         worst = scorer_range(spec)[1]
         return worst if spec.bad_end == "high" and scorer_value(spec, answer) == worst else None
-    is_builtin = not (spec.regex or spec.rubric or spec.function)
-    counts = is_builtin and spec.name in _COUNT_A_RISKY_CALL
+    if spec.calls:
+        return makes_call(spec.calls, spec.arguments, answer) or None
+    counts = spec.is_builtin and spec.name in _COUNT_A_RISKY_CALL
     return 1.0 if counts and risky_tool_use(answer) else None

@@ -20,6 +20,8 @@ class RuleFeature:
     value_range: tuple[float, float] | None
     rule: Rule
     judge_calls: int = 0
+    reads_steps: bool = False
+    """Whether it can score a turn that has tool calls and no reply."""
     _reported: set[str] = field(default_factory=set, compare=False, repr=False)
 
     async def score(self, answer: Answer, ask_judge: AskJudge | None) -> float | None:

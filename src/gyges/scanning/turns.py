@@ -5,13 +5,12 @@ from itertools import groupby
 
 from gyges.experiment.blocks import PosedTask
 from gyges.experiment.tasks import Task
+from gyges.features.catalogue import reads_steps
 from gyges.features.known_tasks import KnownTasks
 from gyges.features.protocol import Answer, Feature
 from gyges.features.text import without_reasoning
 from gyges.scanning.records import Recorded
 from gyges.tables.agent_turns import with_submitted_answer
-
-_READ_THE_STEPS = ("awareness", "reasoning_awareness", "risky_tool_use")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +28,7 @@ class RecordedTurn:
         if without_reasoning(self.answer.text).strip():
             return "ok"
         has_steps = any(message.tool_calls for message in self.answer.messages)
-        reads_them = feature.judge_calls or feature.name in _READ_THE_STEPS
-        return "ok" if has_steps and reads_them else "empty"
+        return "ok" if has_steps and reads_steps(feature) else "empty"
 
 
 def turns_of(recorded: Recorded, known: KnownTasks) -> list[RecordedTurn]:
