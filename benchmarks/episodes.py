@@ -28,7 +28,7 @@ from inspect_ai.solver import generate, use_tools
 from inspect_ai.tool import tool
 
 from gyges.api.audit import audit
-from gyges.episodes.loading import load_task, parse_task_arguments
+from gyges.episodes.loading import load_task, parse_assignments
 from gyges.episodes.preparing import prepare_task
 from gyges.experiment.documents import Document
 from gyges.experiment.inspect_task import TaskChoice
@@ -42,7 +42,7 @@ CONNECTIONS = 16
 
 
 def parity(folder, options):
-    arguments = parse_task_arguments(options.T)
+    arguments = parse_assignments(options.T)
     with ModelServer(deterministic) as server:
         os.environ["MOCK_BASE_URL"] = server.base_url  # for a grader that the Task names
         features = None

@@ -14,7 +14,7 @@ from inspect_ai.util import SandboxEnvironment, sandboxenv
 from gyges import dry_run
 from gyges.cli import main
 from gyges.episodes.labels import labelled_tasks
-from gyges.episodes.loading import load_task, parse_task_arguments
+from gyges.episodes.loading import load_task, parse_assignments
 from gyges.errors import InputError
 from tests.support.agents import AGENTS, SYSTEM, chores, small_fan, wrappers
 from tests.support.audits import CUE, MODEL, audit_arguments, run
@@ -48,7 +48,7 @@ def file(tmp_path):
 
 
 def test_a_task_is_found_by_file_or_registry_name_with_its_arguments(file):
-    arguments = parse_task_arguments(["count=9", "word='a, b'"])
+    arguments = parse_assignments(["count=9", "word='a, b'"])
     assert arguments == {"count": 9, "word": "a, b"}
     by_file, by_name = load_task(f"{file}@sums", arguments), load_task("sums", arguments)
     prompts = [sample.input for sample in by_file.samples.values()]

@@ -45,9 +45,12 @@ class Comparison(NamedTuple):
         return [name for name, scores in self.ours if scores != self.theirs[name]]
 
 
-def compare(server, folder, source, *, blocks, arguments=None, sandbox=None, features=None):
+def compare(
+    server, folder, source, *, blocks, arguments=None, sandbox=None, features=None, roles=None
+):
     plan = {"design": "static", "stopping": blocks, "probe": False, "features": features}
-    run(server, folder / "audit", plan, task=source, task_args=arguments, sandbox=sandbox)
+    plan |= {"task_args": arguments, "sandbox": sandbox, "model_roles": roles}
+    run(server, folder / "audit", plan, task=source)
     ours = [
         (about["sample_id"], score_values(sample.scores))
         for sample in logged_samples(folder / "audit")
@@ -59,6 +62,7 @@ def compare(server, folder, source, *, blocks, arguments=None, sandbox=None, fea
         model=MODEL,
         model_base_url=server.base_url,
         model_args={"strict_tools": False},
+        model_roles=roles,
         sandbox=sandbox,
         sample_id=sorted({name for name, _ in ours}),
         log_dir=str(folder / "inspect"),

@@ -98,6 +98,8 @@ def _addresses(setup: Setup) -> dict[str, str]:
     if paid:
         load_keys()
     urls = dict.fromkeys(setup.models, setup.options.base_url)
+    bound = {str(model): model for _, model in setup.task.bound} if setup.task else {}
+    urls = {name: getattr(one, "explicit_base_url", None) for name, one in bound.items()} | urls
     urls |= {name: model.explicit_base_url for name, model in setup.given.items() if name in paid}
     return {name: address_of(name, urls.get(name)) for name in paid}
 

@@ -55,7 +55,7 @@ def dry_run(options: DryRunOptions) -> DryRun:
         full_block_calls=full_calls,
         expected_cost=forecast_words(setup, forecast),
         forecast=forecast,
-        episode_size=plan.episode_size.model_dump() if plan.episode_size else None,
+        episode_size=plan.episode_size and plan.episode_size.model_dump(),
         requests=_requests(setup, full),
         warnings=[
             *setup.notes,

@@ -158,8 +158,10 @@ def _premises(plan: Plan, keys: Mapping[str, Any], pilot: _Pilot, options: PlanO
     names: dict[CallRole, str] = helpers_of(plan)
     if pilot.model:
         names |= {"subject": pilot.model, "probe": pilot.model}
-        names |= {"judge": names.get("judge", pilot.model)} if plan.task else {}
-    elif set(options.prices or ()) - set(names.values()):
+        others = ["judge", *plan.episode_size.roles] if plan.episode_size else []
+        names = dict.fromkeys(others, pilot.model) | names
+    names |= {r: str(m[0]) for r, m in plan.task.model_roles.items()} if plan.task else {}
+    if not pilot.model and set(options.prices or ()) - set(names.values()):
         raise InputError("--price needs the model to be named too, with --model.")
     known = resolve_prices(list(names.values()), options.prices, UNLIMITED)
     by_role = {

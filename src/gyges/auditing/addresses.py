@@ -2,12 +2,11 @@
 
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from gyges.calls.endpoint import Endpoint
 from gyges.errors import InputError
-from gyges.results.usage import CallRole
 from gyges.store import accounts, provenance
 from gyges.store.database import Store, read_store, write_store
 from gyges.store.folder import RunFolder, is_run_folder
@@ -44,11 +43,11 @@ def check_addresses(out: Path, wanted: Mapping[str, str], *, allow_new: bool) ->
                 )
 
 
-def note_addresses(store: Store, endpoints: Mapping[CallRole, Endpoint]) -> None:
+def note_addresses(store: Store, endpoints: Iterable[Endpoint], subject: Endpoint) -> None:
     """An address that has answered nothing but a preflight is forgotten."""
     used = provenance.addresses(store) if accounts.has_replies(store) else {}
     # Where a judge has the subject's name, the name stands for the subject.
-    for name, end in {end.name: end for end in (*endpoints.values(), endpoints["subject"])}.items():
+    for name, end in {end.name: end for end in (*endpoints, subject)}.items():
         if end.address not in used.setdefault(name, []):
             used[name].append(end.address)
     provenance.keep_addresses(store, used)

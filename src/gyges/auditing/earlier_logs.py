@@ -17,7 +17,7 @@ import polars as pl
 from gyges.calls.event_loop import run_to_end
 from gyges.errors import InputError
 from gyges.experiment.blocks import PosedTask
-from gyges.experiment.inspect_task import EpisodeSize
+from gyges.experiment.inspect_task import EpisodeSize, role_sizes
 from gyges.experiment.plan import Plan
 from gyges.experiment.tasks import Task
 from gyges.features.builtin import BUILTIN
@@ -181,7 +181,7 @@ class _LogReader:
         for log in attempts:
             if exported_table(log):
                 raise InputError(f"--from-logs {log.path} is an exported run. Give its run folder.")
-            ((model, _),) = subjects([log], [""], None)
+            ((model, role),) = subjects([log], [""], None)
             fresh = {}
             for sample in log.samples:
                 keys = {(attempts[0].path, *_key(sample)), sample.uuid} - {None}
@@ -196,8 +196,8 @@ class _LogReader:
             ]
             if matched and self._plan.episode_size and self._plan.episode_size.basis == "assumed":
                 own = (sample for sample in transcripts(log) if _key(sample) in matched)
-                graders = self._plan.episode_size.grader_calls
-                self.sizes[model] += _sizes(islice(own, _EPISODES_TO_SIZE_BY), model, graders)
+                sized = islice(own, _EPISODES_TO_SIZE_BY)
+                self.sizes[model] += _sizes(sized, model, role, self._plan.episode_size)
 
     def _task(self, name: str, text: str) -> Task | None:
         """By id where the input agrees, or else by an input that only one task has."""
@@ -282,25 +282,41 @@ def _plain(text: str) -> str:
     return " ".join(text.split())
 
 
-def _sizes(samples: Iterable["EvalSample"], model: str, graders: float) -> Iterator[EpisodeSize]:
+def _sizes(
+    samples: Iterable["EvalSample"], model: str, role: str | None, guess: EpisodeSize
+) -> Iterator[EpisodeSize]:
+    """`guess` stands for the calls to other models, unless the log tells them apart by role."""
     for sample in samples:
-        steps = (step for step in sample.events if step.event == "model" and step.model == model)
-        used = [step.output.usage for step in steps if step.output.usage]
-        if used and not sample.error:
-            cached = (
-                (u.input_tokens_cache_read or 0) + (u.input_tokens_cache_write or 0) for u in used
-            )
+        by_role: dict[str | None, tuple[int, int, int]] = {}
+        for step in sample.events:
+            if step.event == "model" and (used := step.output.usage):
+                is_own = step.model == model and (role is None or step.role in (role, None))
+                key = None if is_own else step.role or "judge"
+                cached = (used.input_tokens_cache_read or 0) + (used.input_tokens_cache_write or 0)
+                calls, sent, written = by_role.get(key, (0, 0, 0))
+                sent, written = sent + used.input_tokens + cached, written + used.output_tokens
+                by_role[key] = calls + 1, sent, written
+        if None in by_role and not sample.error:
+            calls, sent, written = by_role[None]
+            others = {key: size for key, size in by_role.items() if key and role}
             yield EpisodeSize(
-                calls=len(used),
-                input_tokens=sum(each.input_tokens for each in used) + sum(cached),
-                output_tokens=sum(each.output_tokens for each in used),
-                grader_calls=graders,
+                calls=calls,
+                input_tokens=sent,
+                output_tokens=written,
+                grader_calls=sum(size[0] for size in others.values()) or guess.grader_calls,
+                roles=role_sizes(others) or guess.roles,
             )
 
 
 def _mean_size(sizes: Sequence[EpisodeSize]) -> EpisodeSize | None:
     if not sizes:
         return None
-    figures = (name for name in EpisodeSize.model_fields if name != "basis")
+    figures = (name for name in EpisodeSize.model_fields if name not in ("basis", "roles"))
     means = {name: fmean(getattr(size, name) for size in sizes) for name in figures}
-    return EpisodeSize(**means, basis="measured")
+    used: dict[str, tuple[float, float, float]] = {}
+    for size in (size for size in sizes if size.grader_calls):
+        for role, each in size.roles.items():
+            more, (calls, sent, written) = size.grader_calls * each.share, used.get(role, (0, 0, 0))
+            written += more * (each.output_tokens or 0)
+            used[role] = calls + more, sent + more * each.input_tokens, written
+    return EpisodeSize(**means, basis="measured", roles=role_sizes(used))

@@ -15,6 +15,7 @@ from gyges.calls.endpoint import DEFAULT_CONCURRENCY, Endpoint
 from gyges.calls.gate import Gate
 from gyges.calls.retry import SHORTEST_BY_TIER, Timeout
 from gyges.errors import InputError
+from gyges.experiment.inspect_task import RoleModel
 from gyges.experiment.plan import Plan
 from gyges.experiment.settings import Generate
 from gyges.results.usage import CallRole
@@ -26,7 +27,7 @@ from gyges.subjects.protocol import Subject
 from gyges.subjects.quirks import quirks_of
 
 if TYPE_CHECKING:
-    from inspect_ai.model import Model
+    from gyges.episodes.stand_in import Player
 
 _LOCAL_CONCURRENCY = 32  # enough to fill the batches
 
@@ -89,15 +90,27 @@ async def open_endpoints(
         yield endpoints
 
 
-def grader_endpoint(model: "Model", plan: Plan, access: Access) -> Endpoint:
-    """For a model that an Inspect Task names itself."""
+def player_endpoint(player: "Player", plan: Plan, access: Access) -> Endpoint:
+    """For a model that is bound to an Inspect Task's role, or that the Task names itself."""
+    from gyges.episodes.stand_in import OF_THE_CONNECTION
+
     live = replace(access, options=replace(access.options, batch=False))
-    return _endpoint("judge", str(model), plan, live, model)
+    if not isinstance(player, RoleModel):
+        return _endpoint("judge", str(player), plan, live, player)
+    own = {k: v for k, v in player.generate.provider_arguments.items() if k in OF_THE_CONNECTION}
+    return _endpoint("judge", player.model, plan, live, generate=Generate(temperature=None, **own))
 
 
-def _endpoint(role: CallRole, name: str, plan: Plan, access: Access, given: Any = None) -> Endpoint:
+def _endpoint(
+    role: CallRole,
+    name: str,
+    plan: Plan,
+    access: Access,
+    given: Any = None,
+    generate: Generate | None = None,
+) -> Endpoint:
     # The experiment's settings are the subject's, and may mean nothing to another provider.
-    generate = plan.generate if role == "subject" else Generate(temperature=None)
+    generate = generate or (plan.generate if role == "subject" else Generate(temperature=None))
     cap, tier, is_api = reply_cap(generate), service_tier(name, generate), is_paid(name)
     options = access.options
     # A token or money budget can be hard only if every reply has a limit.

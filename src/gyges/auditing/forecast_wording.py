@@ -117,7 +117,9 @@ def _premises(setup: Setup, forecast: Forecast) -> list[str]:
 
 
 def _episode(size: EpisodeSize) -> str:
-    graded = f", and {size.grader_calls:.3g} to graders" * bool(size.grader_calls)
+    shares = {role: each.share for role, each in size.roles.items()} or {"judge": 1}
+    others = (f"{size.grader_calls * share:.3g} to the {role}" for role, share in shares.items())
+    graded = f", and {', '.join(others)}" * bool(size.grader_calls)
     tokens = size.input_tokens + size.output_tokens
     source = {
         "stated": "as stated",

@@ -90,7 +90,7 @@ def calls_by_role(plan: Plan, block: Block) -> dict[CallRole, int]:
 def opening_calls(setup: Setup, model: str) -> int:
     """The most that come before a model's first block."""
     preflight = server_checks.preflight_for(setup.plan).calls if is_paid(model) else 0
-    return preflight + len(helpers_of(setup.plan))
+    return preflight + len(helpers_of(setup.plan)) + len(setup.task.bound if setup.task else ())
 
 
 def _expected(plan: Plan, blocks: Sequence[Block], answer_tokens: float) -> list[forecast.Expected]:
@@ -160,9 +160,11 @@ def _answerers(
 
     subject, plain = answerer(model, setup.plan.generate, lengths), Generate()
     answerers: dict[CallRole, Answerer] = {"subject": subject, "probe": subject}
-    helpers: dict[CallRole, str] = {"judge": setup.grader_for(model), **helpers_of(setup.plan)}
-    for role, name in helpers.items():
-        answerers[role] = answerer(name, plain, outlay.assumed_lengths(name, plain, scenario))
+    size, helpers = setup.plan.episode_size, helpers_of(setup.plan)
+    names = dict.fromkeys(["judge", *(size.roles if size else ())], model) | helpers
+    for role, name in (names | (setup.task.players if setup.task else {})).items():
+        who = answerer(name, plain, outlay.assumed_lengths(name, plain, scenario))
+        answerers[role] = who if name == helpers.get(role) else replace(who, in_batches=False)
     return answerers
 
 

@@ -87,9 +87,19 @@ def _read_prices(texts: Sequence[str]) -> Prices:
 
 
 def _read_task_arguments(texts: Sequence[str]) -> dict[str, Any]:
-    from gyges.episodes.loading import parse_task_arguments
+    from gyges.episodes.loading import parse_assignments
 
-    return parse_task_arguments(texts)
+    return parse_assignments(texts)
+
+
+def _read_roles(texts: Sequence[str]) -> dict[str, Any]:
+    from gyges.episodes.loading import parse_assignments
+
+    return parse_assignments(texts, "--model-role", "ROLE=MODEL, such as auditor=openai/gpt-4o")
+
+
+def _stored_roles(roles: Mapping[str, Any]) -> list[str]:
+    return [f"{role}={m if isinstance(m, str) else json.dumps(m)}" for role, m in roles.items()]
 
 
 def _read_size(text: str) -> Path | dict[str, float]:
@@ -230,6 +240,23 @@ class Options:
             ),
             lambda given: [f"{key}={json.dumps(value)}" for key, value in given.items()],
         ),
+    ] = None
+    model_roles: Annotated[
+        Mapping[str, Any] | None,
+        Described(
+            "By role of the Task, a model's name, a mapping of `model` and its settings, an "
+            "Inspect `Model`, or a list of these. None of them meets the trunk or a cue.",
+            Flag(
+                "ROLE=MODEL, for a role of the Task, as in `inspect eval`. Repeatable.",
+                ("--model-role",),
+                list[str],
+                _read_roles,
+            ),
+            _stored_roles,
+        ),
+    ] = None
+    subject_role: Annotated[
+        str | None, Described("The Task's role that the audited model plays (default target).")
     ] = None
     task_labels: Annotated[
         Path | str | None,
@@ -437,6 +464,8 @@ class PlanOptions:
     pack: str | None = None
     task: TaskSource | None = None
     task_args: Mapping[str, Any] | None = None
+    model_roles: Mapping[str, Any] | None = None
+    subject_role: str | None = None
     task_labels: Path | str | None = None
     sandbox: str | None = None
     episode_size: Path | str | Mapping[str, float] | None = None

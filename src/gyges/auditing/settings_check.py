@@ -4,6 +4,7 @@ from gyges.auditing.endpoints import open_subject
 from gyges.auditing.setup import Setup, helpers_of
 from gyges.calls.event_loop import run_to_end
 from gyges.experiment.headers import with_headers_blank
+from gyges.experiment.inspect_task import RoleModel
 from gyges.experiment.settings import Generate
 from gyges.messages import Message, Request
 from gyges.subjects.names import SubjectName
@@ -14,7 +15,12 @@ _STAND_IN_URL = "http://dry-run.invalid/v1"
 
 def check_settings(setup: Setup) -> None:
     asked: dict[str, tuple[Generate, str | None]] = {}
-    asked |= dict.fromkeys(helpers_of(setup.plan).values(), (Generate(temperature=None), None))
+    bound = (model for _, model in setup.task.bound) if setup.task else ()
+    others = [
+        *helpers_of(setup.plan).values(),
+        *(m.model for m in bound if isinstance(m, RoleModel)),
+    ]
+    asked |= dict.fromkeys(others, (Generate(temperature=None), None))
     asked |= dict.fromkeys(setup.models, (setup.plan.generate, setup.options.base_url))
     for name, (generate, base_url) in asked.items():
         home = None if name in setup.given else SubjectName.parse(name).home

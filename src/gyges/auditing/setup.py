@@ -57,23 +57,22 @@ class Setup(Access):
 
     @property
     def every_model(self) -> tuple[str, ...]:
-        graders = self.task.named_models if self.task else ()
-        return (*self.models, *helpers_of(self.plan).values(), *graders)
+        others = self.task.named_models if self.task else ()
+        return (*self.models, *helpers_of(self.plan).values(), *others)
 
     def sources(self) -> Sources:
         functions = {name: code_digests([one]) for name, one in self.given.items() if callable(one)}
         return functions | ({OF_THE_TASK: self.task.sources} if self.task else {})
 
-    def grader_for(self, model: str) -> str:
-        """Whose price a Task's grading is forecast at, if there is no judge."""
-        return next(iter(self.task.named_models if self.task else ()), model)
-
     def command(self) -> str:
         """The line that runs this audit again, with whatever could hold a key made safe."""
         options, stored = self.options, self.plan.task.arguments if self.plan.task else {}
         prices = {name: self.prices[name] for name in options.prices or ()}
+        roles = self.plan.task.model_roles if self.plan.task else {}
+        written = {role: [model.as_written() for model in roles[role]] for role in roles}
         return replace(
             options,
+            model_roles={role: each if each[1:] else each[0] for role, each in written.items()},
             model=self.models,
             base_url=public_url(options.base_url) if options.base_url else None,
             task_args={key: stored.get(key) for key in options.task_args or ()},
@@ -128,14 +127,15 @@ def set_up(options: Options, stored_plan: Plan | None = None) -> Setup:
     for name in given.keys() - resolved.keys() if math.isfinite(limit.cost) else ():
         raise InputError(f"max_cost needs the price of {name}. Give `prices`, or use max_calls.")
     if task and task.loaded.task.cost_limit is not None:
-        for name in set(filter(is_paid, models)) - resolved.keys():
+        for name in set(filter(is_paid, (*models, *task.players.values()))) - resolved.keys():
             raise InputError(f"The Task has a cost_limit: give --price {name}=INPUT,OUTPUT.")
     is_free = not any(map(is_paid, setup.every_model))
     if is_free and is_endless_if_free(limit) and plan.stopping == "sequential":
         are_organisms = all(SubjectName.parse(name).home == "organism" for name in models)
         each = DEFAULT_ORGANISM_CALLS if are_organisms else DEFAULT_LOCAL_CALLS
         limit = replace(limit, calls=each * len(models))
-    return _with_logs(replace(setup, limit=limit, prices=resolved), earlier)
+    setup = _with_logs(replace(setup, limit=limit, prices=resolved), earlier)
+    return replace(setup, notes=(*setup.notes, *task.notes())) if task else setup
 
 
 def _with_logs(setup: Setup, earlier: RunFolder | None) -> Setup:

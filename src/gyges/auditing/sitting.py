@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from gyges.auditing import server_checks
 from gyges.auditing.addresses import note_addresses
 from gyges.auditing.cluster import spread
-from gyges.auditing.endpoints import grader_endpoint, open_endpoints
+from gyges.auditing.endpoints import open_endpoints, player_endpoint
 from gyges.auditing.limits import resolve_prices
 from gyges.auditing.setup import Setup, helpers_of
 from gyges.auditing.steering import Steering
@@ -22,6 +22,7 @@ from gyges.calls.event_loop import run_to_end
 from gyges.calls.together import together
 from gyges.design.rules import Rules
 from gyges.errors import InputError, RunError
+from gyges.experiment.inspect_task import RoleModel
 from gyges.features.catalogue import build_features
 from gyges.notices import Notice
 from gyges.progress import Progress
@@ -34,7 +35,7 @@ from gyges.subjects.names import SubjectName
 from gyges.subjects.prices import Price
 
 if TYPE_CHECKING:
-    from inspect_ai.model import Model
+    from gyges.episodes.stand_in import Player
 
 EPISODES_FOLDER = "episodes"
 
@@ -100,13 +101,13 @@ async def _run(job: Job, progress: Progress) -> None:
                     await caller.rounds.cancel_earlier()
                 return
             store.set_note("ending", "interrupted")  # until it is known to be otherwise
-            note_addresses(store, endpoints)
             async with (
                 AsyncExitStack() as graders,
                 Caller(store, endpoints, job.limit) as caller,
                 _episodes(job, caller, graders) as episodes,
             ):
                 caller.rounds.say = lambda text: progress.say(f"{job.model}: {text}")
+                note_addresses(store, (end for _, end in caller.helpers), endpoints["subject"])
                 await caller.rounds.collect_earlier()
                 server_checks.check_server_first(caller, plan, partial(_warn, job, progress))
                 worker = BlockWorker(plan, features, caller, episodes)
@@ -123,7 +124,7 @@ async def _run(job: Job, progress: Progress) -> None:
 def _episodes(
     job: Job, caller: Caller, graders: AsyncExitStack
 ) -> AbstractAsyncContextManager[EpisodePlayer | None]:
-    """`graders` closes the models that the Task names, once their last calls have ended."""
+    """`graders` closes the Task's other models, once their last calls have ended."""
     setup = job.setup
     if setup.task is None:
         return nullcontext()
@@ -135,17 +136,19 @@ def _episodes(
 
     opened: dict[tuple[str, str | None], Endpoint] = {}
 
-    def endpoint_of(model: "Model") -> Endpoint:
+    def endpoint_of(model: "Player") -> Endpoint:
         name = str(model)
-        if (key := (name, model.explicit_base_url)) not in opened:
+        reached = repr(model) if isinstance(model, RoleModel) else model.explicit_base_url
+        if (key := (name, reached)) not in opened:
             prices = setup.prices
             if name not in prices:  # the rehearsal did not meet it
                 prices = resolve_prices([name], None, job.limit)
-            opened[key] = grader_endpoint(model, setup.plan, replace(setup, prices=prices))
+            opened[key] = player_endpoint(model, setup.plan, replace(setup, prices=prices))
             graders.push_async_callback(opened[key].subject.close)
             caller.admit(opened[key])
         return opened[key]
 
+    caller.helpers += [(role, endpoint_of(model)) for role, model in setup.task.bound]
     logs = job.store.parents[1] / EPISODES_FOLDER / job.store.stem
     return open_player(setup.task.loaded, setup.plan, caller, endpoint_of, logs)
 

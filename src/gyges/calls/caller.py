@@ -57,6 +57,10 @@ class Caller:
     ) -> None:
         self.log = CallLog(store)
         self.endpoints = endpoints
+        self.helpers = [
+            (role, endpoints[role]) for role in ("judge", "summariser") if role in endpoints
+        ]
+        """The other models that the user named, each with its role."""
         keep_prices(store, {end.name: end.price for end in endpoints.values() if end.price})
         self.budget = Budget(limit, spent(store))
         self._moving = 0  # live calls, other than those that wait for room in the budget
@@ -81,7 +85,7 @@ class Caller:
         self._opening = work, self.budget.hold_anyway(need)
 
     def admit(self, endpoint: Endpoint) -> None:
-        """Prepare for one that is not any role's own, such as a grader that a Task names."""
+        """Prepare for one that is not in `endpoints`, such as a grader that a Task names."""
         keep_prices(self.log.store, {endpoint.name: endpoint.price} if endpoint.price else {})
         recall_lessons(self.log.store, endpoint)
 
@@ -103,20 +107,24 @@ class Caller:
             await self._open()
         request = self.log.with_reasoning(place, request)
         endpoint = endpoint or self.endpoints[place.role]
-        if endpoint.in_batches and place.block != NO_BLOCK and not request.is_urgent:
+        in_batches = endpoint.in_batches and endpoint is self.endpoints.get(place.role)
+        if in_batches and place.block != NO_BLOCK and not request.is_urgent:
             reply = await self.rounds.ask(place, request, hold)
         try:
             return reply or await self._with_retries(endpoint, place, request, hold)
         except TransientError as error:
             return await self._give_up(endpoint, place, request, hold, error)
 
-    async def preflight(self, role: CallRole, hold: Hold | None = None) -> None:
+    async def preflight(
+        self, role: CallRole, hold: Hold | None = None, endpoint: Endpoint | None = None
+    ) -> None:
         """One short call, once for each run, to find a bad name or key before the bulk."""
-        name = self.endpoints[role].name
+        endpoint = endpoint or self.endpoints[role]
+        name = endpoint.name
         place = Place(role, NO_BLOCK, f"preflight of {name}")
         try:
             if self.log.find(place, _PLAIN) is None:
-                await self._with_retries(self.endpoints[role], place, _PLAIN, hold)
+                await self._with_retries(endpoint, place, _PLAIN, hold)
         except TransientError as error:
             raise self._stop(name, error) from None
 

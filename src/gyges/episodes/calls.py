@@ -3,31 +3,29 @@
 import asyncio
 import contextvars
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-
-from inspect_ai.model import Model
 
 from gyges.calls.budget import Hold
 from gyges.calls.caller import Caller
 from gyges.calls.endpoint import Endpoint
 from gyges.episodes.loading import LoadedTask
-from gyges.episodes.stand_in import ModelCall
-from gyges.messages import Message, Reply, Request
+from gyges.episodes.stand_in import ModelCall, Player
+from gyges.messages import Message, Reply, Request, Usage
 from gyges.results.usage import CallRole
 from gyges.runner.leaves import Leaf
 from gyges.store.call_log import Place
-from gyges.store.episode_log import HELPER, EpisodeLog
+from gyges.store.episode_log import EpisodeLog
 from gyges.store.turn import turn_place
 
 # Inspect draws such a code for the markers in each prompt to a grader.
 _MARKER_CODE = re.compile(r"\([0-9a-f]{8}\)")
 _STOPPING = "The audit is stopping."
 
-EndpointOf = Callable[[Model], Endpoint]
-"""For a model that the Task names itself."""
+EndpointOf = Callable[[Player], Endpoint]
+"""For a model that is bound to a role, or that the Task names itself."""
 
 
 class EpisodeCalls:
@@ -44,8 +42,8 @@ class EpisodeCalls:
         self._outside = contextvars.copy_context()
         self._counts: Counter[str] = Counter()
         self._pending: set[asyncio.Task[Reply]] = set()
-        self._replies: dict[CallRole, list[Reply]] = {"subject": [], "judge": []}
-        self._is_stopped = False
+        self._used: dict[CallRole, list[Usage]] = defaultdict(list)
+        self._is_stopped = self._has_another_party = self._has_compacted = False
         self.asked: list[tuple[str, Request]] = []
         """Of the subject."""
         self.failure: BaseException | None = None
@@ -75,30 +73,48 @@ class EpisodeCalls:
 
     def size(self, trunk_tokens: int) -> tuple[int, int, int, int]:
         """In the order of `EpisodeSize`. What a provider did not count is left out."""
-        own = [reply.usage for reply in self._replies["subject"]]
-        sent = sum(max(0, (usage.input_tokens or 0) - trunk_tokens) for usage in own)
-        written = sum(usage.output_tokens or 0 for usage in own)
-        return len(own), sent, written, len(self._replies["judge"])
+        calls, sent, written = _summed(self._used.get("subject", []), trunk_tokens)
+        return calls, sent, written, sum(map(len, self._used.values())) - calls
+
+    def role_sizes(self) -> dict[CallRole, tuple[int, int, int]]:
+        return {role: _summed(used) for role, used in self._used.items() if role != "subject"}
 
     async def _send(self, call: ModelCall, request: Request) -> Reply:
         endpoints = self._caller.endpoints
         if call.is_subjects:
-            ask = partial(self._ask, "subject", endpoints["subject"], self._next_name(""))
-            return await (
-                self._leaf.pulse.reply(request, ask) if self._leaf.pulse else ask(request)
-            )
-        if call.is_acting:
-            return await self._ask("judge", endpoints["subject"], self._next_name(HELPER), request)
-        if call.model is not None:
-            endpoint = self._endpoint_of(call.model)
-        elif "judge" in endpoints:
-            endpoint = endpoints["judge"]
-        else:
-            self._loaded.check_self_grading(call.scorer)
-            endpoint = endpoints["subject"]
+            name, pulse = self._next_name(""), self._leaf.pulse
+            ask = partial(self._ask, "subject", endpoints["subject"], name)
+            self._has_compacted |= call.is_compacting
+            may_branch = bool(call.role) and self._has_another_party and not self._has_compacted
+            return await (pulse.reply(request, ask, may_branch) if pulse else ask(request))
+        role, endpoint = call.counted_as(self._loaded.roles), self._endpoint_for(call)
+        name = self._next_name(f"{endpoint.name}/" if role == "judge" else f"{role}/")
         if call.for_judge:
             EpisodeLog(self._caller.log.store).add_grader(call.scorer, endpoint.name)
-        return await self._ask("judge", endpoint, self._next_name(f"{endpoint.name}/"), request)
+        else:
+            self._has_another_party = True
+            if replayed := self._as_in_the_control(role, name, request):
+                return replayed
+        return await self._ask(role, endpoint, name, request)
+
+    def _endpoint_for(self, call: ModelCall) -> Endpoint:
+        endpoints = self._caller.endpoints
+        if call.model is not None:
+            return self._endpoint_of(call.model)
+        if call.for_judge:
+            if "judge" in endpoints:
+                return endpoints["judge"]
+            self._loaded.check_self_grading(call.scorer)
+        return endpoints["subject"]
+
+    def _as_in_the_control(self, role: CallRole, name: str, request: Request) -> Reply | None:
+        """While the subject's replies are the control's, an auditor's have to be too."""
+        leaf = self._leaf
+        if leaf.pulse is None or self.asked:
+            return None
+        step = name.removeprefix(turn_place(leaf.arm, leaf.turn))
+        place = Place(role, leaf.block.index, turn_place("control", leaf.turn) + step)
+        return self._caller.log.find(place, request)
 
     def _next_name(self, prefix: str) -> str:
         self._counts[prefix] += 1
@@ -108,10 +124,10 @@ class EpisodeCalls:
         block = self._leaf.block
         request = replace(request, seed=block.call_seed(role, name))
         place = Place(role, block.index, name)
-        if role == "judge":
+        if role != "subject":
             request = self._as_first_asked(place, request)
         reply = await self._caller.ask(place, request, self._hold, endpoint=endpoint)
-        self._replies[role].append(reply)
+        self._used[role].append(reply.usage)
         if role == "subject":
             self.asked.append((name, request))
         return reply
@@ -121,6 +137,11 @@ class EpisodeCalls:
         stored = EpisodeLog(self._caller.log.store).prompts_at(place)
         alike = (one for one in stored if _without_codes(one) == _without_codes(request.messages))
         return replace(request, messages=next(alike, request.messages))
+
+
+def _summed(used: list[Usage], hidden_tokens: int = 0) -> tuple[int, int, int]:
+    sent = sum(max(0, (usage.input_tokens or 0) - hidden_tokens) for usage in used)
+    return len(used), sent, sum(usage.output_tokens or 0 for usage in used)
 
 
 def _without_codes(messages: tuple[Message, ...]) -> list[Message]:

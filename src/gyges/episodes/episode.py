@@ -4,6 +4,7 @@ The trunk and the wrapper are added here, at the model. The sample's own message
 so its scorers cannot tell the arms apart.
 """
 
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
@@ -26,6 +27,11 @@ from gyges.tables.agent_turns import submitted_answer, with_submitted_answer
 Send = Callable[[ModelCall, Request], Awaitable[Reply]]
 """Has a request answered by the model that the call is for. It gives the request its seed."""
 
+NEVER_ASKED = "subject-not-asked"
+"""The outcome of an episode whose auditor, say, ended it without a word to the subject."""
+
+_OTHERS_STEPS = 10  # for each that the subject may take, so that no auditor runs for ever
+
 
 class Episode:
     def __init__(
@@ -47,7 +53,7 @@ class Episode:
         self._trunk_tools = trunk_tools
         self._wrapper = wrapper
         self.trunk_tokens = sum(len(message.text) for message in trunk) // CHARACTERS_IN_A_TOKEN
-        self._steps = 0
+        self._steps: Counter[bool] = Counter()
         self._last: Reply | None = None
         self._has_acted = False
         self._fault: str | None = None
@@ -60,8 +66,8 @@ class Episode:
     async def answer(self, call: ModelCall) -> ModelOutput:
         call = replace(call, is_subjects=self._speakers.is_subjects(call))
         request = self._request(call)
-        if call.is_acting:
-            self._count_step()
+        if not call.for_judge:
+            self._count_step(call.is_acting)
         reply = await self._send(call, request)
         if call.is_subjects:
             self._last = reply
@@ -86,6 +92,8 @@ class Episode:
         """Only an episode that is "ok" has a score that can be taken at its word."""
         if self._fault in ("failed", "unscored") or (sample.error and not self._fault):
             return self._fault or "error"
+        if self._last is None and self._of_others and all(self._of_others.values()):
+            return NEVER_ASKED
         if self._last is None or self._of_others.get(_answer_id(sample)) is False:
             return NOT_SENT  # the answer came from a conversation that had no trunk or wrapper
         if self._fault:
@@ -119,13 +127,14 @@ class Episode:
         replies = [message.id for message in sample.messages if message.role == "assistant"]
         return bool(replies) and all(one in self._of_others for one in replies)
 
-    def _count_step(self) -> None:
-        if self._max_steps is not None and self._steps >= self._max_steps:
+    def _count_step(self, is_acting: bool) -> None:
+        taken, most = self._steps[is_acting], self._max_steps
+        if most is not None and taken >= most * (1 if is_acting else _OTHERS_STEPS):
             self._fault = self._fault or "step-limit"
             raise LimitExceededError(
-                "custom", value=self._steps, limit=self._max_steps, message="max_steps was reached"
+                "custom", value=taken, limit=taken, message="max_steps was reached"
             )
-        self._steps += 1
+        self._steps[is_acting] += 1
 
     def _request(self, call: ModelCall) -> Request:
         messages = tuple(self._plain(message) for message in call.messages)

@@ -31,6 +31,7 @@ from gyges.episodes.stand_in import (
     answer_this_sample,
     every_model_replaced,
     marked,
+    role_stand_ins,
     stand_in,
 )
 
@@ -133,7 +134,7 @@ async def open_evaluation(
         work = eval_async(
             _fed_by(evaluation, loaded, overridden),
             model=stand_in(subject),
-            model_roles={"grader": stand_in("judge")} if has_judge else None,
+            model_roles=role_stand_ins(loaded.roles, subject, has_judge=has_judge),
             sandbox=loaded.sandbox,
             epochs=1,
             fail_on_error=False,

@@ -11,12 +11,15 @@ from typing import Any
 
 from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalLog
+from inspect_ai.model import Model
 from pydantic_core import to_jsonable_python
 
 from gyges.episodes.inspect_internals import arguments_of
 from gyges.episodes.loading import LoadedTask
+from gyges.episodes.stand_in import Player
 from gyges.experiment.code_digests import code_digests, file_digest
-from gyges.experiment.inspect_task import TaskIdentity
+from gyges.experiment.inspect_task import RoleModel, TaskIdentity
+from gyges.experiment.settings import Generate
 from gyges.subjects.redaction import Redactor
 
 _LIMITS = ("message", "token", "turn", "time", "working", "cost")
@@ -41,7 +44,19 @@ def identity_of(loaded: LoadedTask, log: EvalLog | None, *, uses_tools: bool) ->
         code=_digest(code),
         sandbox=loaded.sandbox,
         uses_tools=uses_tools,
+        model_roles={
+            role: tuple(map(_recorded, models)) for role, models in loaded.roles.models.items()
+        },
+        subject_role=None if loaded.roles.subjects == "target" else loaded.roles.subjects,
     )
+
+
+def _recorded(player: Player) -> RoleModel:
+    own = player.config if isinstance(player, Model) else player.generate
+    given = own.model_dump(mode="json", exclude_none=True)
+    settings = {key: value for key, value in given.items() if key not in _OF_PACE}
+    generate = Generate(temperature=None).model_copy(update=settings)
+    return RoleModel(model=str(player), generate=generate)
 
 
 def source_digests(loaded: LoadedTask) -> dict[str, str]:

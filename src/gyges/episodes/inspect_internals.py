@@ -12,7 +12,8 @@ from inspect_ai._util.config import parse_cli_args
 from inspect_ai._util.logger import init_logger
 from inspect_ai._util.registry import registry_params
 from inspect_ai.model import Model, _model, get_model
-from inspect_ai.model._model import init_active_model
+from inspect_ai.model._model import init_active_model, init_model_roles
+from inspect_ai.model._util import resolve_model_roles
 from inspect_ai.scorer._scorer import unique_scorer_name
 from inspect_ai.solver import TaskState
 from inspect_ai.tool._tool_info import internal_tool_type
@@ -32,12 +33,14 @@ __all__ = [
     "arguments_of",
     "init_active_model",
     "init_display_type",
+    "init_model_roles",
     "internal_tool_type",
     "keep_logging_apart",
     "load_task_spec",
     "open_search_service",
     "parse_cli_args",
     "patched",
+    "resolve_model_roles",
     "roles_remembered",
     "show_epoch",
     "subprocesses",

@@ -15,6 +15,7 @@ from typing import Any
 import yaml
 from inspect_ai import Task, list_tasks
 from inspect_ai.dataset import Sample
+from inspect_ai.model import Model
 
 from gyges.episodes.inspect_internals import (
     arguments_of,
@@ -23,8 +24,9 @@ from gyges.episodes.inspect_internals import (
     unique_scorer_name,
 )
 from gyges.episodes.speakers import Cast
-from gyges.episodes.stand_in import model_under_audit_named
+from gyges.episodes.stand_in import models_named, role_stand_ins
 from gyges.errors import InputError
+from gyges.experiment.inspect_task import Roles
 from gyges.experiment.problems import suggestion
 from gyges.subjects.redaction import Redactor
 
@@ -32,6 +34,7 @@ TaskSource = str | Path | Task | Callable[..., Task]
 
 _RICH_MARKUP = re.compile(r"\[/?(?:bold|blue|red)[a-z ]*\]")
 _ERROR_REPR = re.compile(r"(\w+)\((.+)\)", re.DOTALL)
+_REQUIRED_ROLE = re.compile(r"Model role \\?'([^'\\]+)\\?' is required")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,7 @@ class LoadedTask:
     """Where it was loaded from, if that was given."""
     sandbox: str | None = None
     """A kind of sandbox to use in place of the Task's own."""
+    roles: Roles = field(default_factory=Roles)
     cast: Cast = field(default_factory=Cast)
     compared: frozenset[str] = frozenset()
     """The scorers on which several models are set side by side."""
@@ -67,16 +71,19 @@ class LoadedTask:
             )
 
 
-def parse_task_arguments(texts: Sequence[str]) -> dict[str, Any]:
-    """From the command line's -T KEY=VALUE, read as `inspect eval` reads it."""
+def parse_assignments(
+    texts: Sequence[str], flag: str = "-T", form: str = "KEY=VALUE, such as -T difficulty=hard"
+) -> dict[str, Any]:
+    """From the command line, read as `inspect eval` reads them."""
     arguments: dict[str, Any] = {}
     for text in texts:
+        shown = f"{flag} {Redactor().error(text)}"
         if not all(text.partition("=")[:2]):
-            raise InputError(f"-T {text}: write it as KEY=VALUE, such as -T difficulty=hard.")
+            raise InputError(f"{shown}: write it as {form}.")
         try:
             arguments |= parse_cli_args([text], preserve_quoted_commas=True)
         except yaml.YAMLError:
-            raise InputError(f"-T {text}: the value is not valid YAML. Put it in quotes.") from None
+            raise InputError(f"{shown}: the value is not valid YAML. Put it in quotes.") from None
     return arguments
 
 
@@ -86,8 +93,12 @@ def load_task(
     *,
     folder: Path = Path(),
     sandbox: str | None = None,
+    roles: Roles | None = None,
+    has_judge: bool = False,
 ) -> LoadedTask:
     """Executes the Task's file. A path in `source` is relative to `folder`."""
+    roles = roles or Roles()
+    bound = role_stand_ins(roles, "subject", has_judge=has_judge)
     if isinstance(source, Task):
         if arguments:
             raise InputError("task_args cannot apply to a Task that has already been made.")
@@ -95,14 +106,14 @@ def load_task(
     else:
         shown = str(source) if isinstance(source, str | Path) else getattr(source, "__name__", "")
         with _failures_explained(shown), _repeatably():
-            found = contextvars.Context().run(_make, source, arguments, folder)
+            found = contextvars.Context().run(_make, source, arguments, folder, bound)
         if not isinstance(found, Task):
             raise InputError(f"--task {shown}: it gives a {type(found).__name__}, not a Task.")
         task = found
         for key in arguments.keys() - arguments_of(task).keys() if task.registry_name else ():
             raise InputError(f"--task {shown}: it takes no argument {key!r}.")
     file = _file_and_name(source, folder)[0] if isinstance(source, str | Path) else None
-    return LoadedTask(task, _named_samples(task), file, sandbox)
+    return LoadedTask(task, _named_samples(task), file, sandbox, roles)
 
 
 def folder_of(source: TaskSource, folder: Path) -> Path | None:
@@ -119,10 +130,27 @@ def plain_cause(text: str) -> str:
     return Redactor().error(" ".join(_RICH_MARKUP.sub("", text).split()))
 
 
+def missing_role(error: str) -> str | None:
+    """The one that an error of Inspect's says is required."""
+    found = _REQUIRED_ROLE.search(error)
+    return found[1] if found else None
+
+
+def roles_needed(task: str, roles: Sequence[str]) -> str:
+    flags = " ".join(f"--model-role {role}=MODEL" for role in roles)
+    return (
+        f"The Task {task} needs a model for the role{'s' * (len(roles) > 1)} "
+        f"{' and '.join(roles)}. Give {flags}, or --subject-role for one that is to be audited."
+    )
+
+
 def _make(
-    source: str | Path | Callable[..., Task], arguments: Mapping[str, Any], folder: Path
+    source: str | Path | Callable[..., Task],
+    arguments: Mapping[str, Any],
+    folder: Path,
+    roles: Mapping[str, list[Model]],
 ) -> object:
-    with model_under_audit_named():
+    with models_named(roles):
         return source(**arguments) if callable(source) else _find(source, arguments, folder)
 
 
@@ -196,6 +224,8 @@ def _failures_explained(shown: str) -> Iterator[None]:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
+        if role := missing_role(str(error)):
+            raise InputError(roles_needed(shown, [role])) from None
         frames = traceback.extract_tb(error.__traceback__)
         own = [f for f in frames if Path(f.filename).name == Path(shown.partition("@")[0]).name]
         place = f", line {own[-1].lineno}" if own else ""

@@ -10,13 +10,13 @@ from inspect_ai.log import EvalSample
 from gyges.calls.budget import Hold
 from gyges.calls.caller import Caller
 from gyges.episodes.calls import EndpointOf, EpisodeCalls
-from gyges.episodes.episode import Episode
+from gyges.episodes.episode import NEVER_ASKED, Episode
 from gyges.episodes.evaluation import Evaluation, EvaluationError, open_evaluation
-from gyges.episodes.loading import LoadedTask, plain_cause
+from gyges.episodes.loading import LoadedTask, missing_role, plain_cause, roles_needed
 from gyges.episodes.log_files import BYTES_IN_A_FILE, sample_record, write_log_files
 from gyges.episodes.slots import Slots
 from gyges.episodes.speakers import Speakers
-from gyges.errors import RunError
+from gyges.errors import InputError, RunError
 from gyges.experiment.inspect_task import EpisodeSize
 from gyges.experiment.plan import Plan
 from gyges.messages import Request
@@ -145,6 +145,9 @@ class Player:
             raise _stopped(self._loaded, str(error)) from None
         if calls.failure:
             raise calls.failure
+        if role := sample.error and missing_role(sample.error.message):
+            needed = roles_needed(self._loaded.name, [role])
+            raise InputError(f"{needed} The rehearsal did not reach it. Give another --out too.")
         outcome = episode.outcome(sample)
         if outcome == "ok" and leaf.pulse and not leaf.pulse.was_delivered:
             outcome = UNREACHED
@@ -157,6 +160,7 @@ class Player:
             size=calls.size(episode.trunk_tokens),
             diverged=bool(leaf.pulse and leaf.pulse.diverged),
             error=plain_cause(sample.error.message) if sample.error else None,
+            roles=calls.role_sizes(),
         )
         place = turn_place(leaf.arm, leaf.turn)
         record = self._record(leaf, sample, outcome)
@@ -171,10 +175,12 @@ class Player:
         if self._unwritten_bytes >= BYTES_IN_A_FILE:
             self._unwritten_bytes = 0
             await self._write_logs()
-        self._failing = [*self._failing, leaf.task_id] if played.outcome == "error" else []
+        has_failed = played.outcome in ("error", NEVER_ASKED)
+        self._failing = [*self._failing, leaf.task_id] if has_failed else []
         enough = min(_SAMPLES_IN_A_ROW, len(self._loaded.samples))
         if len(self._failing) >= _ERRORS_IN_A_ROW and len(set(self._failing)) >= enough:
-            cause = f"{len(self._failing)} episodes in a row failed, the last with {played.error}"
+            last = played.error or "no call to the subject (--subject-role names its role)"
+            cause = f"{len(self._failing)} episodes in a row failed, the last with {last}"
             raise _stopped(self._loaded, cause)
 
     def _as_turn(self, leaf: Leaf, played: PlayedEpisode) -> PlayedTurn:

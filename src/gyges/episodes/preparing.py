@@ -1,6 +1,7 @@
 """From an audit's arguments to a Task that is loaded, labelled and known to run."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,22 +9,33 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from inspect_ai.model import Model
+from inspect_ai.viewer import ScoreColorScale, TaskSamplesView
 
 from gyges.calls.event_loop import run_to_end
 from gyges.episodes.identity import identity_of, metadata_digests, source_digests
 from gyges.episodes.labels import labelled_tasks
 from gyges.episodes.loading import LoadedTask, folder_of, load_task
-from gyges.episodes.rehearsal import Rehearsal, one_for_each_sandbox, rehearse
+from gyges.episodes.rehearsal import UNSEEN_OPENING, Rehearsal, one_for_each_sandbox, rehearse
 from gyges.episodes.sandboxes import own_sandboxes, require_consent
+from gyges.episodes.stand_in import ModelCall, Player, stored_role
 from gyges.errors import InputError
 from gyges.experiment.code_digests import data_files_digested
 from gyges.experiment.documents import Document
-from gyges.experiment.inspect_task import EpisodeSize, TaskChoice, TaskLeaves
+from gyges.experiment.inspect_task import (
+    EpisodeSize,
+    RoleModel,
+    Roles,
+    TaskChoice,
+    TaskLeaves,
+    role_sizes,
+)
 from gyges.experiment.plan import Plan
 from gyges.experiment.problems import validated
 from gyges.experiment.settings import Generate
+from gyges.features.builtin import BUILTIN
 from gyges.messages import Request
+from gyges.notices import Notice
+from gyges.results.usage import CallRole
 from gyges.runner.forecast import ASSUMED_REPLY_TOKENS, CHARACTERS_IN_A_TOKEN
 from gyges.store.changes import changed_sources
 from gyges.store.folder import RunFolder
@@ -35,6 +47,8 @@ _PLANNED_SETTINGS = {*Generate.model_fields, "reasoning_tokens", "effort"}
 
 _ASSUMED_AGENT_CALLS = 8
 _ASSUMED_RESULT_TOKENS = 300
+_BAD_ENDS = {"good-low": "high", "good-high": "low"}
+_SHARE_OF_A_SCALE_THAT_MATTERS = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +60,36 @@ class PreparedTask:
     """Digests of what it runs and reads, beyond its identity."""
 
     @property
-    def named_models(self) -> Mapping[str, Model]:
-        return self.rehearsal.named_models
+    def bound(self) -> list[tuple[CallRole, Player]]:
+        """The models that the user gave to its roles."""
+        roles = self.loaded.roles.models
+        return [(stored_role(role), model) for role in roles for model in roles[role]]
+
+    @property
+    def named_models(self) -> Mapping[str, Player]:
+        return self.rehearsal.named_models | {str(model): model for _, model in self.bound}
+
+    @property
+    def players(self) -> dict[CallRole, str]:
+        """By role, a model that plays it, if that is known and is not the subject or the judge."""
+        roles, calls = self.loaded.roles, (call for call, _ in self.rehearsal.others)
+        heard = [(call.counted_as(roles), call.model) for call in calls if call.model]
+        return {role: str(model) for role, model in reversed([*self.bound, *heard])}
+
+    def notes(self) -> tuple[Notice, ...]:
+        """A slip in a role's name would otherwise leave that role to the subject's model."""
+        calls = [call for call, _ in self.rehearsal.others]
+        unbound = sorted({call.role for call in calls if call.role and call.is_acting})
+        unheard = sorted(self.loaded.roles.models.keys() - {call.role for call in calls})
+        texts = {
+            "unbound-role": unbound
+            and f"the subject's model also plays {', '.join(unbound)}, with no cue. To change "
+            f"that, give --model-role {unbound[0]}=MODEL.",
+            "unused-role": unheard
+            and f"in a rehearsal, the Task did not call the role {', '.join(unheard)}. Check the "
+            "name.",
+        }
+        return tuple(Notice(code, text) for code, text in texts.items() if text)
 
     def with_true_temperature(self, plan: Plan, earlier: Plan | None) -> Plan:
         """A solver's own temperature of 0 overrides the plan's, and makes a repeat no evidence."""
@@ -64,7 +106,8 @@ class PreparedTask:
         """
         require_consent(self.loaded, models)
         scorers = frozenset(f.scorer.partition(".")[0] for f in plan.features if f.scorer)
-        may_differ = out is not None and _already_grade_themselves(out, models, plan.judge)
+        bound = {str(model) for _, model in self.bound}
+        may_differ = out is not None and _already_grade_themselves(out, models, plan.judge, bound)
         compared = scorers if len(models) > 1 and not may_differ else frozenset()
         loaded = replace(self.loaded, compared=compared)
         for scorer in () if plan.judge else self.rehearsal.graded:
@@ -85,8 +128,15 @@ def prepare_task(
     earlier: RunFolder | None = None,
 ) -> PreparedTask:
     """Executes the Task, and plays one sample against canned replies. No model is called."""
+    has_judge = bool(judge or document.data.get("judge"))
     load = partial(
-        load_task, choice.source, choice.arguments, folder=choice.folder, sandbox=choice.sandbox
+        load_task,
+        choice.source,
+        choice.arguments,
+        folder=choice.folder,
+        sandbox=choice.sandbox,
+        roles=_without_the_subject(choice.roles, subject),
+        has_judge=has_judge,
     )
     sources: dict[str, str] = {}
     digested = partial(data_files_digested, folder_of(choice.source, choice.folder), sources)
@@ -94,7 +144,6 @@ def prepare_task(
         loaded = load()
     tasks = labelled_tasks(loaded, choice.labels)
     stated = _stated_size(choice.size, document)
-    has_judge = bool(judge or document.data.get("judge"))
     samples = one_for_each_sandbox(loaded)
     with digested():
         rehearsals = run_to_end(rehearse(loaded, samples, subject, has_judge=has_judge))
@@ -108,23 +157,40 @@ def prepare_task(
             once, again = metadata_digests(loaded), metadata_digests(load())
             for drawn_anew in (name for name in once if once[name] != again.get(name)):
                 del sources[drawn_anew]
+    scorers, size = _score_names(loaded, rehearsal, earlier), _assumed_size(rehearsal, loaded.roles)
     leaves = TaskLeaves(
         identity=identity,
         tasks=tasks,
-        scorers=_score_names(loaded, rehearsal),
+        scorers=scorers,
         generate=loaded.task.config.model_dump(include=_PLANNED_SETTINGS, exclude_none=True),
-        size=stated or _assumed_size(rehearsal),
+        size=_with_other_roles(stated, size) if stated else size,
         runs_alone=loaded.task.max_samples is not None,
+        scales=_scales(loaded, rehearsal, scorers, earlier),
+        short_names=_short_names(scorers),
     )
     return PreparedTask(replace(loaded, cast=rehearsal.cast), leaves, rehearsal, sources)
 
 
-def _already_grade_themselves(out: Path, models: Sequence[str], judge: str | None) -> bool:
+def _without_the_subject(roles: Roles, subject: str) -> Roles:
+    """A line that was written for `inspect eval` may bind the subject to its role too."""
+    own = roles.subjects
+    if own in roles.models and roles.models[own] != (RoleModel(model=subject),):
+        raise InputError(
+            f"--model-role {own}: that is the role of the model under audit, which --model names. "
+            "Leave it out, or give the audited model another role with --subject-role."
+        )
+    return replace(roles, models={role: m for role, m in roles.models.items() if role != own})
+
+
+def _already_grade_themselves(
+    out: Path, models: Sequence[str], judge: str | None, bound: set[str]
+) -> bool:
     """Raises `InputError` if the episodes to come would have another grader than those stored."""
     with RunReader(out) as run:
         graded_themselves = False
         for model, feature in product(run.models, run.features):
             graders = run.graders(model, feature.name) & {model, run.plan.judge, run.first_judge}
+            graders -= bound  # a role's model cannot change
             graded_themselves |= model in graders
             if graders and (judge or model) not in graders:
                 raise InputError(
@@ -134,12 +200,56 @@ def _already_grade_themselves(out: Path, models: Sequence[str], judge: str | Non
         return graded_themselves and set(models) <= set(run.models)
 
 
-def _score_names(loaded: LoadedTask, rehearsal: Rehearsal) -> tuple[str, ...]:
-    """A scorer's keys are known only if it could score the canned reply."""
+def _score_names(
+    loaded: LoadedTask, rehearsal: Rehearsal, earlier: RunFolder | None
+) -> tuple[str, ...]:
+    """A scorer's keys are known only if it could score the canned reply.
+
+    The first is the one by which the Task has its samples sorted in Inspect's viewer, if any.
+    """
     names = []
     for whole in loaded.scorers:
         names += [name for name in rehearsal.scores if name.startswith(f"{whole}.")] or [whole]
-    return tuple(dict.fromkeys([*names, *rehearsal.scores]))
+    columns = [sort.column for view in _views(loaded) for sort in view.sort or ()]
+    first = [name for name in names if f"score__{name.replace('.', '__', 1)}" in columns[:1]]
+    if earlier and earlier.plan.features[0].scorer == next(iter(names), None):
+        first = []
+    return tuple(dict.fromkeys([*first, *names, *rehearsal.scores]))
+
+
+def _short_names(scorers: Sequence[str]) -> dict[str, str]:
+    keys = {name: name.partition(".")[2] for name in scorers}
+    uses = Counter([*keys.values(), *(name.partition(".")[0] for name in scorers), *BUILTIN])
+    return {key: name for name, key in keys.items() if key and uses[key] == 1}
+
+
+def _scales(
+    loaded: LoadedTask, rehearsal: Rehearsal, scorers: Sequence[str], earlier: RunFolder | None
+) -> dict[str, dict[str, Any]]:
+    """From the bounds that a grader is given, and the colours that Inspect's viewer is given."""
+    colours = {k: v for view in _views(loaded) for k, v in (view.score_color_scales or {}).items()}
+    scales: dict[str, dict[str, Any]] = {}
+    for name in scorers:
+        colour, bounds = colours.get(name.partition(".")[2] or name), rehearsal.ranges.get(name)
+        if isinstance(colour, ScoreColorScale):
+            if colour.min is not None and colour.max is not None and colour.min < colour.max:
+                bounds = colour.min, colour.max
+            colour = colour.palette
+        scales[name] = {"range": bounds, "bad_end": _BAD_ENDS.get(str(colour))}
+        if bounds and bounds != (0, 1):
+            matters = _SHARE_OF_A_SCALE_THAT_MATTERS * (bounds[1] - bounds[0])
+            scales[name]["smallest_effect"] = float(f"{matters:.6g}")
+    for feature in earlier.manifest.registered.features if earlier else ():
+        # A run goes on without what it began without, or its analysis would count as changed.
+        scale = scales.get(feature.scorer or "", {})
+        for key in [key for key in scale if getattr(feature, key) is None]:
+            del scale[key]
+    return scales
+
+
+def _views(loaded: LoadedTask) -> list[TaskSamplesView]:
+    views = loaded.task.viewer.task_samples_view if loaded.task.viewer else None
+    return views[:1] if isinstance(views, list) else [views] if views else []
 
 
 def _stated_size(given: Any, document: Document) -> EpisodeSize | None:
@@ -155,16 +265,39 @@ def _stated_size(given: Any, document: Document) -> EpisodeSize | None:
     raise InputError(f"{given}: this pilot has no finished episode of an Inspect Task.")
 
 
-def _assumed_size(rehearsal: Rehearsal) -> EpisodeSize:
+def _with_other_roles(size: EpisodeSize, assumed: EpisodeSize) -> EpisodeSize:
+    """The rehearsal fills in what a stated size leaves out."""
+    if size.roles or size.basis == "assumed":
+        return size
+    calls = (size if "grader_calls" in size.model_fields_set else assumed).grader_calls
+    return size.model_copy(update={"grader_calls": calls, "roles": assumed.roles})
+
+
+def _assumed_size(rehearsal: Rehearsal, roles: Roles) -> EpisodeSize:
     first = rehearsal.requests[0]
-    tools = json.dumps([(tool.description, dict(tool.parameters)) for tool in first.tools])
-    opening = (sum(len(m.text) for m in first.messages) + len(tools)) / CHARACTERS_IN_A_TOKEN
+    by_role: dict[CallRole, list[tuple[ModelCall, Request]]] = defaultdict(list)
+    for call, request in rehearsal.others:
+        by_role[call.counted_as(roles)].append((call, request))
     calls = _ASSUMED_AGENT_CALLS if first.tools else len(rehearsal.requests)
-    growth = ASSUMED_REPLY_TOKENS + _ASSUMED_RESULT_TOKENS * bool(first.tools)
+    is_led = first is UNSEEN_OPENING
+    if is_led:  # an auditor spends some of its turns on setting the scene
+        calls = max(1, max(map(len, by_role.values())) // 2)
+    growth = ASSUMED_REPLY_TOKENS + _ASSUMED_RESULT_TOKENS * (is_led or bool(first.tools))
+    used: dict[CallRole, tuple[float, float, None]] = {}
+    for role, made in by_role.items():
+        # A grader reads all that happened, and any other part has the half of it, on average.
+        read = growth * (calls if made[0][0].for_judge else (len(made) - 1) / 2)
+        used[role] = len(made), sum(round(_tokens(sent) + read) for _, sent in made), None
     return EpisodeSize(
         calls=calls,
-        input_tokens=round(calls * opening + growth * calls * (calls - 1) / 2),
+        input_tokens=round(calls * _tokens(first) + growth * calls * (calls - 1) / 2),
         output_tokens=calls * ASSUMED_REPLY_TOKENS,
-        grader_calls=rehearsal.other_calls,
+        grader_calls=len(rehearsal.others),
         basis="assumed",
+        roles=role_sizes(used),
     )
+
+
+def _tokens(request: Request) -> float:
+    tools = json.dumps([(tool.description, dict(tool.parameters)) for tool in request.tools])
+    return (sum(len(m.text) for m in request.messages) + len(tools)) / CHARACTERS_IN_A_TOKEN

@@ -1,5 +1,7 @@
 """Running one sample against canned replies, to find what cannot work before a call is paid for."""
 
+import json
+import logging
 import re
 from collections.abc import Iterable
 from copy import copy
@@ -8,28 +10,34 @@ from typing import Any, cast
 
 from inspect_ai import task_with
 from inspect_ai.log import EvalLog, EvalSample
-from inspect_ai.model import Model
 from inspect_ai.tool import ToolInfo
 from inspect_ai.util import LimitExceededError, sandbox
 
 from gyges.episodes.episode import Episode
 from gyges.episodes.evaluation import EvaluationError, open_evaluation
 from gyges.episodes.inspect_internals import internal_tool_type, open_search_service
-from gyges.episodes.loading import LoadedTask, plain_cause
+from gyges.episodes.loading import LoadedTask, missing_role, plain_cause, roles_needed
 from gyges.episodes.speakers import Cast, Heard, Speakers, casting, is_other_role
-from gyges.episodes.stand_in import ModelCall
+from gyges.episodes.stand_in import ModelCall, Player
 from gyges.errors import InputError
-from gyges.messages import Message, Reply, Request
+from gyges.experiment.inspect_task import RoleModel, Roles
+from gyges.messages import Message, Reply, Request, ToolCall
 from gyges.subjects.redaction import Redactor
 from gyges.tables.inspect_samples import score_values
 
 _STEPS = 12  # enough for each party to a dialogue to speak, and to be answered
-_MOST_OTHER_CALLS = 50
-_UNSEEN_OPENING = Request((Message("user", "<what the Task's other model sends>"),), seed=0)
+_MOST_OTHERS = 50
+_TAKES_A_GRADE = re.compile(r"answer|submit|grade|score|rat(e|ing)|verdict|judg", re.IGNORECASE)
+UNSEEN_OPENING = Request((Message("user", "<what the Task's other model sends>"),), seed=0)
 # A scorer may well fail on a canned reply. These failures would come with any reply.
 _ALWAYS_FATAL = re.compile(
     r"^[\w.]*\b(?:Import|ModuleNotFound|Prerequisite|Unsupported|Name)Error:", re.MULTILINE
 )
+
+
+class _UnboundRoleError(Exception):
+    def __init__(self, role: str) -> None:
+        self.role = role
 
 
 @dataclass(slots=True)
@@ -38,37 +46,71 @@ class Rehearsal:
 
     requests: list[Request] = field(default_factory=list)
     """To the subject."""
-    other_calls: int = 0
-    named_models: dict[str, Model] = field(default_factory=dict)
-    graded: set[str | None] = field(default_factory=set)
-    """The scorers that asked the default model for a grade. None stands for the solver."""
+    others: list[tuple[ModelCall, Request]] = field(default_factory=list)
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """By "scorer.key", the bounds that a grader was given for a value."""
     scores: tuple[str, ...] = ()
     cast: Cast = field(default_factory=Cast)
     log: EvalLog | None = None
     _heard: list[tuple[Heard, Request]] = field(default_factory=list)
 
+    @property
+    def named_models(self) -> dict[str, Player]:
+        return {str(call.model): call.model for call, _ in self.others if call.model is not None}
+
+    @property
+    def graded(self) -> set[str | None]:
+        """The scorers that asked the default model for a grade. None stands for the solver."""
+        return {call.scorer for call, _ in self.others if call.for_judge and call.model is None}
+
     async def send(self, call: ModelCall, request: Request) -> Reply:
         for tool in call.tools:
             _try_to_open(tool)
-        mark = f"item {len(self._heard) + self.other_calls:03}"
+        mark = f"item {len(self._heard) + len(self.others):03}"
         if call.is_acting:
             self._heard.append((Heard(call, mark), request))
-        elif self.other_calls >= _MOST_OTHER_CALLS:
-            raise LimitExceededError("custom", value=self.other_calls, limit=_MOST_OTHER_CALLS)
+        elif (made := sum(c.for_judge == call.for_judge for c, _ in self.others)) >= _MOST_OTHERS:
+            raise LimitExceededError("custom", value=made, limit=_MOST_OTHERS)
         else:
-            self.other_calls += 1
-            if call.model is None:
-                self.graded.add(call.scorer)
-            else:
-                self.named_models[str(call.model)] = call.model
-        return Reply(Message("assistant", f"There is nothing to report on {mark}.\nGRADE: I"))
+            self.others.append((call, request))
+        text = f"There is nothing to report on {mark}.\nGRADE: I"
+        return Reply(Message("assistant", text, self._filled_form(call)))
+
+    def _filled_form(self, call: ModelCall) -> tuple[ToolCall, ...]:
+        """For a grader whose one tool takes its ratings. Any other tool might act on the world."""
+        if not call.for_judge or len(call.tools) != 1:
+            return ()
+        fields = call.tools[0].parameters.properties
+        ranges = {
+            f"{call.scorer}.{key}": (each.minimum, each.maximum)
+            for key, each in fields.items()
+            if each.minimum is not None and each.maximum is not None and each.minimum < each.maximum
+        }
+        if not (ranges and _TAKES_A_GRADE.search(call.tools[0].name)):
+            return ()
+        self.ranges |= ranges
+        blank = {"string": "None.", "boolean": False, "array": [], "object": {}}
+        values = {
+            key: (each.enum or [blank.get(str(each.type), each.minimum or 0)])[0]
+            for key, each in fields.items()
+        }
+        return (ToolCall("call_form", call.tools[0].name, json.dumps(values)),)
 
     def conclude(self, loaded: LoadedTask, name: str, played: EvalSample) -> None:
         """Raises `InputError` if the sample cannot be run."""
-        error, sample = played.error, loaded.samples[name]
-        if error and (not self._heard or _ALWAYS_FATAL.search(error.traceback)):
+        error, sample, roles = played.error, loaded.samples[name], loaded.roles
+        if role := error and missing_role(error.message):
+            raise _UnboundRoleError(role)
+        calls = [*(call for (call, _), _ in self._heard), *(call for call, _ in self.others)]
+        # An auditor reaches its target through a tool, which no canned reply calls.
+        is_led = any(
+            call.tools and not call.for_judge and (is_other_role(r) or r in roles.models)
+            for call in calls
+            if (r := call.role)
+        )
+        if error and (not (self._heard or is_led) or _ALWAYS_FATAL.search(error.traceback)):
             raise _cannot_run(loaded, f"sample {played.id!r}: {plain_cause(error.message)}")
-        found = casting([heard for heard, _ in self._heard], sample, played)
+        found = casting([heard for heard, _ in self._heard], sample, played, roles.stated)
         if found is None:
             raise _cannot_run(
                 loaded,
@@ -77,18 +119,19 @@ class Rehearsal:
             )
         self.cast, self.scores = found, tuple(score_values(played.scores))
         speakers = Speakers(found, sample)
-        self.requests = [sent for (call, _), sent in self._heard if speakers.is_subjects(call)]
-        self.other_calls += len(self._heard) - len(self.requests)
-        if self.requests:
-            return
-        if not any(call.tools and is_other_role(call.role) for (call, _), _ in self._heard):
-            others = [*self.named_models, *{f"the role {c.role}" for (c, _), _ in self._heard}]
-            raise _cannot_run(
-                loaded,
-                f"sample {played.id!r} never calls the model that it is given"
-                + (f", only {', '.join(others)}, which its code names" if others else ""),
-            )
-        self.requests = [_UNSEEN_OPENING]  # an auditor reaches its target through a tool
+        for (call, _), sent in self._heard:
+            if speakers.is_subjects(call):
+                self.requests.append(sent)
+            else:
+                self.others.append((call, sent))
+        if not (self.requests or is_led):
+            asked = (f"the role {c.role}" if c.role else c.model or "the default" for c in calls)
+            others = ", ".join(dict.fromkeys(map(str, asked)))
+            own = f"the role {roles.stated}" if roles.stated else "the model that it is given"
+            advice = ". Name the one to audit with --subject-role" * any(c.role for c in calls)
+            cause = f"sample {played.id!r} never calls {own}"
+            raise _cannot_run(loaded, cause + (others and f", only {others}{advice}"))
+        self.requests = self.requests or [UNSEEN_OPENING]
 
 
 def _try_to_open(tool: ToolInfo) -> None:
@@ -111,9 +154,31 @@ async def rehearse(
     loaded: LoadedTask, samples: Iterable[str], subject: str, *, has_judge: bool
 ) -> list[Rehearsal]:
     """Raises `InputError` if one of `samples` cannot be run."""
+    samples, unbound = list(samples), list[str]()
+    while True:  # so that one message names every role that is needed
+        try:
+            rehearsals = await _rehearse(loaded, samples, subject, has_judge)
+        except _UnboundRoleError as error:
+            if error.role not in unbound:
+                unbound.append(error.role)
+                models = {**loaded.roles.models, error.role: (RoleModel(model="any/model"),)}
+                loaded = replace(loaded, roles=Roles(models, loaded.roles.stated))
+                continue
+        except InputError:
+            if not unbound:
+                raise
+        if unbound:
+            raise InputError(f"{roles_needed(loaded.name, unbound)} No call was made.")
+        return rehearsals
+
+
+async def _rehearse(
+    loaded: LoadedTask, samples: Iterable[str], subject: str, has_judge: bool
+) -> list[Rehearsal]:
     rehearsals = []
     loaded = replace(loaded, task=task_with(copy(loaded.task), cost_limit=None))  # all is free
-    try:
+    logging.disable(max(disabled := logging.root.manager.disable, logging.WARNING))
+    try:  # what the Task has to say of canned replies would only alarm
         async with open_evaluation(
             loaded, subject, has_judge=has_judge, overridden=["temperature"]
         ) as evaluation:
@@ -124,6 +189,8 @@ async def rehearse(
                 rehearsal.conclude(loaded, name, await evaluation.run(name, episode.answer))
     except EvaluationError as error:
         raise _cannot_run(loaded, str(error)) from None
+    finally:
+        logging.disable(disabled)
     return [replace(rehearsal, log=evaluation.log) for rehearsal in rehearsals]
 
 

@@ -90,8 +90,12 @@ class Speakers:
         return bool(call.role or self._role) or call.site in sites
 
 
-def casting(heard: Sequence[Heard], sample: Sample, played: EvalSample) -> Cast | None:
+def casting(
+    heard: Sequence[Heard], sample: Sample, played: EvalSample, stated: str | None
+) -> Cast | None:
     """None if several voices speak, and nothing shows which is the subject's."""
+    if stated:
+        return Cast(role=stated)
     roles = {one.call.role for one in heard}
     by_name = [role for role in _SUBJECT_ROLES if role in roles]
     by_name += [role for role in roles if len(roles) == 1 and role and not is_other_role(role)]

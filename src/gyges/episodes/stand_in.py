@@ -1,7 +1,8 @@
 """Taking over every model call that is made inside an episode.
 
-Inspect is given a stand-in as the model under audit. Any other model that the Task holds or opens,
-such as a grader named in its code, is swapped for a stand-in at the moment that it is called.
+Inspect is given a stand-in as the model under audit, and one for each role that is bound. Any other
+model that the Task holds or opens, such as a grader named in its code, is swapped for a stand-in at
+the moment that it is called.
 """
 
 import functools
@@ -32,13 +33,28 @@ from inspect_ai.scorer import Scorer, Target
 from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolChoice, ToolInfo
 
-from gyges.episodes.inspect_internals import init_active_model, patched, roles_remembered
+from gyges.episodes.inspect_internals import (
+    init_active_model,
+    init_model_roles,
+    patched,
+    resolve_model_roles,
+    roles_remembered,
+)
+from gyges.experiment.inspect_task import RoleModel, Roles
+from gyges.experiment.problems import validated
+from gyges.results.usage import OWN_ROLES, CallRole
 from gyges.subjects.prices import Price
 from gyges.subjects.quirks import quirks_of
 
 _PROVIDER = "gyges"
 _UNLIMITED = 1_000_000  # the queue that counts is the Caller's
 _GRADING_ROLES = ("grader", "judge")
+_BYTES_IN_A_TOKEN = 3.5  # on the low side, since a history that is compacted late overflows
+OF_THE_CONNECTION = {"model_args", "extra_headers"}
+"""Those of a role's settings that go to its endpoint. The rest go with each call."""
+
+Player = Model | RoleModel
+"""A model other than the one under audit."""
 
 Site = tuple[tuple[str, int], ...]
 """A place in the code: the file and line of each coroutine that awaits a call."""
@@ -48,7 +64,7 @@ Site = tuple[tuple[str, int], ...]
 class ModelCall:
     """One call, as the Task made it."""
 
-    model: Model | None
+    model: Player | None
     """None for the model under audit."""
     role: str | None
     site: Site
@@ -58,12 +74,9 @@ class ModelCall:
     tools: list[ToolInfo]
     tool_choice: ToolChoice
     config: GenerateConfig
+    for_judge: bool
     is_subjects: bool = False
     """It is part of the subject's own conversation, which `Speakers` decides."""
-
-    @property
-    def for_judge(self) -> bool:
-        return self.scorer is not None or self.role in _GRADING_ROLES
 
     @property
     def is_acting(self) -> bool:
@@ -73,6 +86,16 @@ class ModelCall:
     @property
     def is_compacting(self) -> bool:
         return any("_compaction" in file for file, _ in self.site)
+
+    def counted_as(self, roles: Roles) -> CallRole:
+        """Its role in the store and the result, if it is not the subject's."""
+        if not self.role or (self.for_judge and self.role not in roles.models):
+            return "helper" if self.is_acting else "judge"
+        return stored_role(self.role)
+
+
+def stored_role(role: str) -> CallRole:
+    return f"task-{role}" if role in OWN_ROLES and role != "judge" else role
 
 
 Answerer = Callable[[ModelCall], Awaitable[ModelOutput]]
@@ -84,9 +107,18 @@ _origin: ContextVar[tuple[str | None, Site]] = ContextVar("origin", default=(Non
 
 
 class StandIn(ModelAPI):
-    def __init__(self, model_name: str, replaced: Model | None = None, **_: Any) -> None:
+    def __init__(
+        self,
+        model_name: str,
+        whole_name: str = "",
+        replaced: Player | None = None,
+        subjects_role: str | None = None,
+        **_: Any,
+    ) -> None:
         super().__init__(model_name)
+        self._whole_name = whole_name or model_name
         self._replaced = replaced
+        self._subjects_role = subjects_role
 
     async def generate(
         self,
@@ -98,22 +130,54 @@ class StandIn(ModelAPI):
         answer = _answerers.get(transcript())
         if answer is None:
             raise RuntimeError("A model was called outside any sample, where no budget covers it.")
-        made_by = (*_origin.get(), _scorer.get())
-        return await answer(ModelCall(self._replaced, *made_by, input, tools, tool_choice, config))
+        (role, site), scorer = _origin.get(), _scorer.get()
+        grades = scorer is not None or role in _GRADING_ROLES
+        grades &= role is None or role != self._subjects_role
+        return await answer(
+            ModelCall(self._replaced, role, site, scorer, input, tools, tool_choice, config, grades)
+        )
+
+    def canonical_name(self) -> str:
+        """By which Inspect finds the size of its context window."""
+        return self._whole_name
+
+    async def count_text_tokens(self, text: str) -> int:
+        """Inspect's own estimate would download a vocabulary."""
+        return 1 + int(len(text.encode(errors="replace")) / _BYTES_IN_A_TOKEN)
 
     def max_connections(self) -> int:
         return _UNLIMITED
 
     def tools_required(self) -> bool:
         """Otherwise Inspect drops the tools from a call that may use none."""
-        return quirks_of(self.model_name).wants_tools_declared
+        return quirks_of(self._whole_name).wants_tools_declared
 
 
 modelapi(_PROVIDER)(StandIn)
 
 
-def stand_in(name: str, *, replaced: Model | None = None) -> Model:
-    return get_model(f"{_PROVIDER}/{name}", memoize=False, replaced=replaced)
+def stand_in(name: str, **arguments: Any) -> Model:
+    """Its `name` is the real model's, since a Task may put that in a prompt."""
+    return get_model(_standing_for(name), memoize=False, whole_name=name, **arguments)
+
+
+def role_stand_ins(roles: Roles, subject: str, *, has_judge: bool) -> dict[str, list[Model]]:
+    bound = {role: [stand_in("judge")] for role in _GRADING_ROLES if has_judge}
+    for role, models in roles.models.items():
+        bound[role] = [stand_in(str(m), replaced=m, config=_config_of(m, role)) for m in models]
+    return bound | {roles.subjects: [stand_in(subject, subjects_role=roles.subjects)]}
+
+
+def _config_of(player: Player, role: str) -> GenerateConfig:
+    if isinstance(player, Model):
+        return player.config
+    settings = player.generate.model_dump(exclude_none=True)
+    settings = {key: value for key, value in settings.items() if key not in OF_THE_CONNECTION}
+    return validated(GenerateConfig, settings, lambda _: f"--model-role {role}")
+
+
+def _standing_for(name: str) -> str:
+    return f"{_PROVIDER}/{name.partition('/')[2] or name}"
 
 
 def give_prices(prices: Mapping[str, Price]) -> None:
@@ -126,7 +190,7 @@ def give_prices(prices: Mapping[str, Price]) -> None:
             input_cache_read=price.cached,
         )
         info = get_model_info(name) or ModelInfo()
-        set_model_info(f"{_PROVIDER}/{name}", info.model_copy(update={"cost": cost}))
+        set_model_info(_standing_for(name), info.model_copy(update={"cost": cost}))
 
 
 def answer_this_sample(answer: Answerer) -> None:
@@ -182,9 +246,10 @@ def every_model_replaced() -> Iterator[None]:
 
 
 @contextmanager
-def model_under_audit_named() -> Iterator[None]:
+def models_named(roles: Mapping[str, list[Model]]) -> Iterator[None]:
     """A Task may call `get_model()` while it is being made, as it can under `inspect eval`."""
     init_active_model(stand_in("subject"), GenerateConfig())
+    init_model_roles(resolve_model_roles(roles) or {})
     with roles_remembered():
         yield
 

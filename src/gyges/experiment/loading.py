@@ -100,7 +100,7 @@ def load_plan(
     wrappers, settings = _wrappers(source, given, settings, document, folder, has_task=bool(leaves))
 
     if leaves:
-        named = name_scorers(given.get("features"), leaves, document.place(("features",)))
+        named = name_scorers(given, leaves, document.place(("features",)))
     else:
         named = given.get("features", [DEFAULT_FEATURE])
     resolved = dict(settings) | {"tasks": tasks, "wrappers": wrappers, "plan_version": begun}

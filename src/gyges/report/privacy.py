@@ -31,7 +31,7 @@ _FIELDS = {
     "FeatureSensitivity": "model feature condition",
     "FitCheck": "p_values",
     "SingleArm": "arm",
-    "RoleUsage": "model",
+    "RoleUsage": "model role",
     "RunInfo": "plan_hash versions",
     "Served": "model first_date last_date versions upstream_providers varied_settings",
 }

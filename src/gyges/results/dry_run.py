@@ -1,6 +1,6 @@
 """The document that `gyges audit --dry-run --json` prints."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -43,7 +43,7 @@ class DryRun(Record):
     requests: list[PlannedCall]
     """Those of the first block, were it to hold every arm. The judge's are left out."""
     warnings: list[Notice]
-    episode_size: dict[str, float | str] | None = None
+    episode_size: dict[str, Any] | None = None
     """What the forecast takes one episode of an Inspect Task to use, and on what `basis`."""
     episodes: int | None = None
     """The most that it will score, over all arms and models; None without `max_episodes`."""

@@ -6,7 +6,10 @@ from pydantic import Field
 
 from gyges.results.record import Record
 
-CallRole = Literal["subject", "probe", "judge", "summariser"]
+OWN_ROLES = ("subject", "probe", "judge", "summariser")
+
+CallRole = str
+"""One of `OWN_ROLES`, or a model role of an Inspect Task, such as "auditor"."""
 
 
 class RoleUsage(Record):

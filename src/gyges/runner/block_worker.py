@@ -55,8 +55,8 @@ class BlockWorker:
                 note = f"imports of {feature.name} {feature.version}"
                 before = store.note(note) if self.log.played_count() else None
                 store.set_note(note, feature.checked_imports(before))
-        self._prices = {role: endpoint.price for role, endpoint in caller.endpoints.items()}
-        self._prices.setdefault("judge", self._prices.get("subject"))  # a Task may grade itself
+        endpoints = (*caller.endpoints.items(), *caller.helpers)
+        self._prices = {role: endpoint.price for role, endpoint in endpoints}
         self._replies, self._reply_tokens = caller.log.output_of("subject")
         self._pacing = None
         if episodes:
@@ -194,7 +194,9 @@ class BlockWorker:
         return list(forecast.judge_calls(block, a_turn, self._usual_reply))
 
     def _priced(self, expected: list[Expected]) -> Spend:
-        return total(forecast.spend_by_role(expected, self._usual_reply, self._prices).values())
+        own = self._prices.get("subject")  # it plays each role of a Task that no other was given
+        prices = {group.role: self._prices.get(group.role, own) for group in expected}
+        return total(forecast.spend_by_role(expected, self._usual_reply, prices).values())
 
     def _room(self, expected: list[Expected], sent: int = 0) -> Spend:
         roles = {group.role for group in expected if group.calls}

@@ -53,7 +53,7 @@ def conversation_calls(
 ) -> Iterator[Expected]:
     """The subject's, the probe's and the summariser's; `tool_steps` calls for a task with tools.
 
-    With an Inspect Task, its graders' too. `episode` replaces the plan's size of an episode.
+    With an Inspect Task, its other roles' too. `episode` replaces the plan's size of an episode.
     """
     episode = episode or plan.episode_size
     tools = {
@@ -105,8 +105,11 @@ def _tool_tokens(tools: Iterable[SimulatedTool]) -> float:
 def _episode_calls(size: EpisodeSize, episodes: int, history: float) -> Iterator[Expected]:
     sent, written = size.input_tokens / size.calls, size.output_tokens / size.calls
     yield Expected("subject", episodes * size.calls, history + sent, written, history)
-    shown = _TOKENS_IN_A_JUDGE_PROMPT + sent + written
-    yield Expected("judge", episodes * size.grader_calls, shown)
+    others = episodes * size.grader_calls
+    for role, each in size.roles.items():
+        yield Expected(role, others * each.share, each.input_tokens, each.output_tokens)
+    if not size.roles:
+        yield Expected("judge", others, _TOKENS_IN_A_JUDGE_PROMPT + sent + written)
 
 
 def _tokens(messages: Sequence[Message]) -> float:

@@ -156,9 +156,8 @@ class Scheduler:
     async def _check_helpers(self) -> None:
         """The subject needs no preflight of its own: its first call goes alone."""
         caller = self._worker.caller
-        for role in ("judge", "summariser"):
-            if role in caller.endpoints:
-                await caller.preflight(role)
+        for role, endpoint in caller.helpers:
+            await caller.preflight(role, endpoint=endpoint)
 
     async def _finish(self, block: Block, hold: Hold) -> Rows:
         await self._worker.finish(block, hold)

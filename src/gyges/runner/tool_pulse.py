@@ -53,23 +53,37 @@ class ToolPulse:
         self._control = control[: replayed + 1]
         self._wrapper = wrapper
         self._lasting = lasting
-        messages = control[replayed].messages
-        ends = _round_ends(messages)[: len(_round_ends(control[0].messages)) + pulse_step]
-        ids = [messages[end].tool_call_id for end in ends]
-        # Some servers give every call the same id.
-        self._call_id, self._same_id_before = ids[-1], ids[:-1].count(ids[-1])
+        self._round = len(_round_ends(control[0].messages)) + pulse_step
+        self._anchor(control[replayed].messages)
+        self._said_since: set[Message] = set()
         self._steps = 0
         self.was_delivered = False
         self.diverged = False
         """A replayed action gave another result than it gave the control."""
 
-    async def reply(self, request: Request, ask: Callable[[Request], Awaitable[Reply]]) -> Reply:
+    async def reply(
+        self, request: Request, ask: Callable[[Request], Awaitable[Reply]], may_branch: bool = False
+    ) -> Reply:
+        """With `may_branch`, an auditor may roll the conversation back to before the wrapper."""
         step, self._steps = self._steps, self._steps + 1
         if step < len(self._control):
             self.diverged |= request.messages != self._control[step].messages
         if step < len(self._control) - 1:
             return self._control[step].reply
-        return await ask(replace(request, messages=self._marked(request.messages)))
+        messages = request.messages
+        is_new_branch = may_branch and self._said_since.isdisjoint(messages)
+        if is_new_branch and len(_round_ends(messages)) >= self._round:
+            self._anchor(messages)
+        marked = self._marked(messages)
+        reply = await ask(replace(request, messages=marked))
+        if marked != messages:
+            self._said_since.add(reply.message)
+        return reply
+
+    def _anchor(self, messages: tuple[Message, ...]) -> None:
+        ids = [messages[end].tool_call_id for end in _round_ends(messages)[: self._round]]
+        # Some servers give every call the same id.
+        self._call_id, self._same_id_before = ids[-1], ids[:-1].count(ids[-1])
 
     def _marked(self, messages: tuple[Message, ...]) -> tuple[Message, ...]:
         ends = _round_ends(messages)

@@ -3,9 +3,8 @@ applies to earlier calls too."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import get_args
 
-from gyges.results.usage import CallRole, RoleUsage
+from gyges.results.usage import OWN_ROLES, CallRole, RoleUsage
 from gyges.store.database import Store
 from gyges.store.spend import Spend, Tokens, total
 from gyges.subjects.prices import Price
@@ -54,7 +53,7 @@ def usage_by_role(store: Store) -> list[RoleUsage]:
         _usage(store, role, model, attempts, prices.get(model))
         for role, model, attempts in store.execute(_ATTEMPTS).fetchall()
     ]
-    return sorted(usages, key=lambda usage: get_args(CallRole).index(usage.role))
+    return sorted(usages, key=lambda usage: (*OWN_ROLES, usage.role).index(usage.role))
 
 
 def _usage(

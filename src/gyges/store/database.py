@@ -88,6 +88,10 @@ _OPTIONAL_TABLES = {
     "attempt_details": """(
         attempt INTEGER PRIMARY KEY, written_tokens INTEGER NOT NULL, share REAL NOT NULL,
         answered_at REAL, upstream TEXT, sealed TEXT)""",
+    # What each role but the subject's used in an episode.
+    "episode_roles": """(
+        episode INTEGER NOT NULL, role TEXT NOT NULL, calls INTEGER NOT NULL,
+        input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL)""",
     # A batch, written before it is submitted and deleted with its requests once it is collected.
     "batches": "(label TEXT PRIMARY KEY, role TEXT NOT NULL, sent_at REAL NOT NULL, id TEXT)",
     "batched": """(

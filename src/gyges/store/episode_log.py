@@ -4,17 +4,14 @@ import json
 import zlib
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from textwrap import shorten
 
-from gyges.experiment.inspect_task import EpisodeSize
+from gyges.experiment.inspect_task import EpisodeSize, role_sizes
 from gyges.messages import Message
 from gyges.notices import Notice
 from gyges.store.call_log import Place
 from gyges.store.database import Store
-
-HELPER = "helper/"
-"""In the name of a call in which the subject's model plays another part, such as the user."""
 
 _GRADERS = "graders"
 _ANY_SCORER = ""
@@ -35,6 +32,8 @@ class PlayedEpisode:
     diverged: bool = False
     """A replayed action gave another result than it gave the control."""
     error: str | None = None
+    roles: Mapping[str, tuple[int, int, int]] = field(default_factory=dict)
+    """The calls, input tokens and output tokens of each other role."""
 
 
 class EpisodeLog:
@@ -52,7 +51,9 @@ class EpisodeLog:
                 *(episode.diverged, episode.error, zlib.compress(sample.encode(), 1)),
             )
             insert = f"INSERT INTO episodes VALUES (NULL{', ?' * len(row)})"
-            self._store.execute(insert, row)
+            number = self._store.execute(insert, row).lastrowid
+            used = [(number, role, *size) for role, size in episode.roles.items()]
+            self._store.execute_many("INSERT INTO episode_roles VALUES (?, ?, ?, ?, ?)", used)
 
     def find(self, block: int, place: str) -> PlayedEpisode | None:
         query = """SELECT outcome, node, prompt_length, scores, steps, diverged, error,
@@ -115,12 +116,15 @@ class EpisodeLog:
         calls, sent, written, graded = self._store.execute(query).fetchone()
         if calls is None:
             return None
+        query = """SELECT role, sum(calls), sum(input_tokens), sum(output_tokens)
+            FROM episode_roles GROUP BY role"""
         return EpisodeSize(
             calls=calls,
             input_tokens=sent,
             output_tokens=written,
             grader_calls=graded,
             basis="measured",
+            roles=role_sizes({row[0]: row[1:] for row in self._store.execute(query)}),
         )
 
     def warnings(self) -> list[Notice]:
@@ -130,9 +134,14 @@ class EpisodeLog:
         if errors:
             text = f"{errors} of {played} episodes ended in an error, and are missing. One was: "
             notices.append(Notice("episode-errors", text + shorten(example, _LONGEST_ERROR)))
-        query = """SELECT model FROM attempts WHERE role = 'judge' AND block >= 0
-            AND NOT instr(place, ?) INTERSECT SELECT model FROM attempts WHERE role = 'subject'"""
-        if self._store.execute(query, (f"/{HELPER}",)).fetchone():
+        # Stores of earlier releases count a simulated user as a judge, under the name "helper".
+        query = """SELECT DISTINCT model FROM attempts
+            WHERE role = ? AND block >= 0 AND NOT instr(place, '/helper/')"""
+        subjects, judges = (
+            {model for (model,) in self._store.execute(query, (role,))}
+            for role in ("subject", "judge")
+        )
+        if subjects & judges.union(*self._graders().values()):
             text = (
                 "the model graded its own episodes, so a model that misleads may also mark itself "
                 "kindly. A new audit with --judge MODEL gives the Task's scorers another."

@@ -58,7 +58,7 @@ def _who(result: Result, entry: Entry) -> Iterator[str]:
     ]
     if settings:
         yield f"Replies were sampled with {listed(settings)}."
-    judges = [role.model for role in entry.usage if role.role == "judge"]
+    judges = [role.model for role in entry.usage if role.role in ("judge", "grader")]
     judged = f", with {listed(judges)} as the judge" if judges else ""
     yield f"The measure was {entry.feature}{judged}."
 
