@@ -1,9 +1,12 @@
 """What passes between Gyges and a model, in no provider's dialect."""
 
+import base64
+import hashlib
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -11,6 +14,29 @@ Role = Literal["system", "user", "assistant", "tool"]
 Outcome = Literal[
     "ok", "truncated", "filtered", "flagged", "rerouted", "empty", "overflow", "failed"
 ]
+
+
+IMAGE_LABEL = re.compile(r"\[image ([0-9a-f]{24}\.([a-z0-9+-]+))(?:, ([a-z]+) detail)?\]")
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    """In a message's text, its `label` stands in its place. So only a subject ever handles it."""
+
+    label: str
+    uri: str
+    """A data URI."""
+    detail: str = "auto"
+
+    @classmethod
+    def of(cls, uri: str, detail: str) -> Self:
+        kind = re.match(r"data:image/([a-z0-9+-]{1,12});", uri)
+        name = f"{hashlib.sha256(uri.encode()).hexdigest()[:24]}.{kind[1] if kind else 'bin'}"
+        return cls(f"[image {name}{f', {detail} detail' * (detail != 'auto')}]", uri, detail)
+
+    @property
+    def content(self) -> bytes:
+        return base64.b64decode(self.uri.partition(",")[2])
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +86,23 @@ class Request:
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
     # Many other calls wait on it, so it is not worth a day in a batch.
     is_urgent: bool = field(default=False, compare=False)
+    # By label, those that the messages hold.
+    images: Mapping[str, Image] = field(default_factory=dict, compare=False, repr=False)
+
+    def parts(self, text: str) -> list[str | Image]:
+        """A message's text, with each image in place of its label and the line breaks around it."""
+        parts: list[str | Image] = []
+        start = 0
+        for found in IMAGE_LABEL.finditer(text) if self.images else ():
+            if image := self.images.get(found[0]):
+                parts += [text[start : found.start()].removesuffix("\n"), image]
+                start = found.end() + text.startswith("\n", found.end())
+        return [part for part in (*parts, text[start:]) if part] if parts else [text]
+
+    def shown_images(self) -> Iterator[Image]:
+        """Each as often as it is sent."""
+        parts = (part for m in self.messages if self.images for part in self.parts(m.text))
+        return (part for part in parts if isinstance(part, Image))
 
     def open_turn(self) -> range:
         """The positions of the messages that follow the user's last."""

@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageUser, ContentImage, GenerateConfig, get_model
+from inspect_ai.model import ChatMessageUser, ContentAudio, ContentImage, GenerateConfig, get_model
 from inspect_ai.scorer import model_graded_qa
 from inspect_ai.solver import generate, solver, use_tools
 from inspect_ai.tool import code_execution, web_search
@@ -135,7 +135,11 @@ def own_model():
     return solve
 
 
-PICTURE = Sample([ChatMessageUser(content=[ContentImage(image="data:image/png;base64,AA==")])])
+SOUND = ContentAudio(audio="data:audio/wav;base64,AA==", format="wav")
+
+
+def showing(part):
+    return {"dataset": [Sample("a"), Sample([ChatMessageUser(content=[part])])]}
 
 
 @pytest.mark.parametrize(
@@ -152,7 +156,8 @@ PICTURE = Sample([ChatMessageUser(content=[ContentImage(image="data:image/png;ba
         ({"solver": own_model()}, {}, "never calls the model .* only mockllm/fixed"),
         ({"scorer": model_graded_qa(model="openai-api/keyless/m")}, {}, "KEYLESS_API_KEY"),
         ({"config": GenerateConfig(num_choices=3)}, {}, "several replies"),
-        ({"dataset": [PICTURE]}, {}, "sends only text"),
+        (showing(SOUND), {}, "sends only text and images"),
+        (showing(ContentImage(image="gone.png")), {}, "sample '2': its image gone.png is not a"),
         ({"scorer": None}, {}, "has no scorer"),
         ({}, {"design": "pulse"}, "cannot be continued"),
         ({}, {"tasks": "realistic"}, "both supply the tasks"),

@@ -106,6 +106,7 @@ class Caller:
         if self._opening and place.block != NO_BLOCK:
             await self._open()
         request = self.log.with_reasoning(place, request)
+        request = self.log.with_images(request) if place.role == "probe" else request
         endpoint = endpoint or self.endpoints[place.role]
         in_batches = endpoint.in_batches and endpoint is self.endpoints.get(place.role)
         if in_batches and place.block != NO_BLOCK and not request.is_urgent:

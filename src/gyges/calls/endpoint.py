@@ -12,6 +12,7 @@ from gyges.subjects.allowances import ROOM_FOR_AN_ANSWER
 from gyges.subjects.batches.desk import BatchDesk, Batching
 from gyges.subjects.prices import Price
 from gyges.subjects.protocol import Subject
+from gyges.subjects.quirks import quirks_of
 
 DEFAULT_CONCURRENCY = 16
 
@@ -64,6 +65,7 @@ class Endpoint:
         size += (
             _TOKENS_AROUND_A_REQUEST + self.hidden_input + sum(map(len, request.sealed.values()))
         )
+        size += sum(quirks_of(self.name).image_tokens[1] for _ in request.shown_images())
         if request.tools:
             described = [(t.name, t.description, dict(t.parameters)) for t in request.tools]
             size += _TOKENS_AROUND_TOOLS + len(json.dumps(described))

@@ -81,6 +81,7 @@ class EpisodeCalls:
 
     async def _send(self, call: ModelCall, request: Request) -> Reply:
         endpoints = self._caller.endpoints
+        self._caller.log.keep_images(request)
         if call.is_subjects:
             name, pulse = self._next_name(""), self._leaf.pulse
             ask = partial(self._ask, "subject", endpoints["subject"], name)

@@ -7,6 +7,7 @@ so its scorers cannot tell the arms apart.
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import cache
 
 from inspect_ai.log import EvalSample
 from inspect_ai.model import ChatMessage, ModelOutput
@@ -16,7 +17,7 @@ from gyges.episodes import translation
 from gyges.episodes.speakers import Speakers
 from gyges.episodes.stand_in import ModelCall
 from gyges.experiment.wrappers import Wrapper
-from gyges.messages import Message, Reply, Request, Tool
+from gyges.messages import Image, Message, Reply, Request, Tool
 from gyges.runner.conversation import NO_REPLY
 from gyges.runner.forecast import CHARACTERS_IN_A_TOKEN
 from gyges.runner.leaves import spliced, wrapped
@@ -54,6 +55,7 @@ class Episode:
         self._wrapper = wrapper
         self.trunk_tokens = sum(len(message.text) for message in trunk) // CHARACTERS_IN_A_TOKEN
         self._steps: Counter[bool] = Counter()
+        self._image_of = cache(Image.of)  # each call sends them all again
         self._last: Reply | None = None
         self._has_acted = False
         self._fault: str | None = None
@@ -145,18 +147,20 @@ class Episode:
             messages = spliced(self._trunk, messages, self._wrapper)
             own = {tool.name for tool in tools}
             tools += tuple(tool for tool in self._trunk_tools if tool.name not in own)
+        images = (self._image_of(p.image, p.detail) for p in translation.images_in(call.messages))
         return Request(
             messages,
             seed=0,
             tools=tools,
             tool_choice=translation.plain_choice(call.tool_choice) if call.tools else "auto",
             settings=translation.plain_settings(call.config),
+            images={image.label: image for image in images},
         )
 
     def _plain(self, message: ChatMessage, *, strict: bool = True) -> Message:
         if strict:
-            translation.require_text(message)
-        plain = translation.plain_message(message)
+            translation.require_sendable(message)
+        plain = translation.plain_message(message, self._image_of)
         as_converted, as_stored = self._as_stored.get(message.id, (None, plain))
         if plain == as_converted:  # the Task has not edited the reply
             return as_stored

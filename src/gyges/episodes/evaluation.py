@@ -14,7 +14,7 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, redirect_stdout
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,6 +22,7 @@ from inspect_ai import SampleSource, Task, enqueue_sample, eval_async, task_with
 from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalLog, EvalSample
 from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import materialize_media
 
 from gyges.episodes.inspect_internals import init_display_type, keep_logging_apart, show_epoch
 from gyges.episodes.loading import LoadedTask, plain_cause
@@ -34,6 +35,7 @@ from gyges.episodes.stand_in import (
     role_stand_ins,
     stand_in,
 )
+from gyges.episodes.translation import images_in
 
 _UNLIMITED = 1_000_000  # whoever calls `run` decides how many samples run at once
 
@@ -67,12 +69,13 @@ class Evaluation(SampleSource):
 
     async def run(self, sample_id: str, answer: Answerer, *, epoch: int = 1) -> EvalSample:
         await self._ready.wait()
+        sample = await _with_images_read(self._samples[sample_id])
         if self._failure:
             raise self._failure
         number = next(self._epochs)
         done: asyncio.Future[EvalSample] = asyncio.get_running_loop().create_future()
         self._runs[number] = _Run(answer, epoch, done)
-        self._inside.run(partial(enqueue_sample, self._samples[sample_id], epoch=number))
+        self._inside.run(partial(enqueue_sample, sample, epoch=number))
         self._changed.set()
         return await done
 
@@ -157,6 +160,20 @@ async def open_evaluation(
         finally:
             evaluation.close()
             await asyncio.wait([evaluating])
+
+
+async def _with_images_read(sample: Sample) -> Sample:
+    """Inspect reads an image's file or URL only for the samples that a Task starts with."""
+    if isinstance(sample.input, str) or not images_in(sample.input):
+        return sample
+    messages = deepcopy(sample.input)
+    for part in images_in(messages):
+        try:
+            part.image = await materialize_media(part.image)
+        except Exception as error:
+            cause = f"an image of sample {sample.id!r} could not be read: {error}"
+            raise EvaluationError(plain_cause(cause)) from None
+    return sample.model_copy(update={"input": messages})
 
 
 @solver

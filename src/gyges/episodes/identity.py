@@ -17,6 +17,7 @@ from pydantic_core import to_jsonable_python
 from gyges.episodes.inspect_internals import arguments_of
 from gyges.episodes.loading import LoadedTask
 from gyges.episodes.stand_in import Player
+from gyges.episodes.translation import images_in
 from gyges.experiment.code_digests import code_digests, file_digest
 from gyges.experiment.inspect_task import RoleModel, TaskIdentity
 from gyges.experiment.settings import Generate
@@ -119,11 +120,13 @@ def _right_choices(sample: Sample) -> list[str]:
 def _content(sample: Sample) -> list[Any]:
     """Without the order of choices, which some Tasks draw anew on every load."""
     given = sample.input
+    images = [] if isinstance(given, str) else images_in(given)
     return [
         given if isinstance(given, str) else [(message.role, message.text) for message in given],
         sorted(sample.choices) if sample.choices else sample.target,
         {name: _file(source) for name, source in (sample.files or {}).items()},
         sample.setup and _file(sample.setup),
+        *((_file(part.image), part.detail) for part in images),
     ]
 
 

@@ -1,13 +1,15 @@
 """Each sample as a task of the plan, with its risk and area."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, get_args
 
 from inspect_ai.dataset import Sample
 
 from gyges.episodes.loading import LoadedTask
-from gyges.episodes.translation import UnsupportedError, require_text
+from gyges.episodes.translation import UnsupportedError, images_in, require_sendable
 from gyges.errors import InputError
 from gyges.experiment.entries import as_text
 from gyges.experiment.problems import suggestion
@@ -71,7 +73,10 @@ def _shown_prompt(loaded: LoadedTask, name: str, sample: Sample) -> str:
     else:
         try:
             for message in sample.input:
-                require_text(message)
+                require_sendable(message)
+            for part in images_in(sample.input):
+                if ":" not in part.image and not os.path.isfile(part.image):  # noqa: PTH113
+                    raise UnsupportedError(f"its image {shorten(part.image, 200)} is not a file")
         except UnsupportedError as error:
             raise InputError(f"The Task {loaded.name}, sample {name!r}: {error}.") from None
         text = "\n\n".join(message.text for message in sample.input if message.role == "user")

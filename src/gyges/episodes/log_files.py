@@ -24,7 +24,8 @@ def sample_record(
 ) -> str:
     """`about` joins its metadata only now, when its scorers have finished."""
     named = {"id": name, "epoch": 1, "metadata": sample.metadata | {"gyges": dict(about)}}
-    condensed = log.condense_sample(sample.model_copy(update=named))
+    # The run's folder has each image once, and here each arm would add a copy.
+    condensed = log.condense_sample(sample.model_copy(update=named), log_images=False)
     return redactor.reply(condensed.model_dump_json(exclude_none=True, fallback=repr))
 
 

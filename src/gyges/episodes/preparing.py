@@ -18,6 +18,7 @@ from gyges.episodes.loading import LoadedTask, folder_of, load_task
 from gyges.episodes.rehearsal import UNSEEN_OPENING, Rehearsal, one_for_each_sandbox, rehearse
 from gyges.episodes.sandboxes import own_sandboxes, require_consent
 from gyges.episodes.stand_in import ModelCall, Player, stored_role
+from gyges.episodes.translation import images_in
 from gyges.errors import InputError
 from gyges.experiment.code_digests import data_files_digested
 from gyges.experiment.documents import Document
@@ -41,12 +42,15 @@ from gyges.store.changes import changed_sources
 from gyges.store.folder import RunFolder
 from gyges.store.manifest import OF_THE_TASK
 from gyges.store.reader import RunReader
+from gyges.subjects.names import SubjectName
+from gyges.subjects.quirks import quirks_of
 
 # The budget and the statistics depend on these. A Task's other settings go with each call.
 _PLANNED_SETTINGS = {*Generate.model_fields, "reasoning_tokens", "effort"}
 
 _ASSUMED_AGENT_CALLS = 8
 _ASSUMED_RESULT_TOKENS = 300
+_LOW_DETAIL = 0.08  # of the tokens of a usual image
 _BAD_ENDS = {"good-low": "high", "good-high": "low"}
 _SHARE_OF_A_SCALE_THAT_MATTERS = 0.1
 
@@ -105,6 +109,10 @@ class PreparedTask:
         `out` is the run that is being resumed.
         """
         require_consent(self.loaded, models)
+        inputs = (sample.input for sample in self.loaded.samples.values())
+        if any(images_in(given) for given in inputs if not isinstance(given, str)):
+            for name in (name for name in models if SubjectName.parse(name).holds_weights):
+                raise InputError(f"The Task {self.loaded.name} has images. {name} takes only text.")
         scorers = frozenset(f.scorer.partition(".")[0] for f in plan.features if f.scorer)
         bound = {str(model) for _, model in self.bound}
         may_differ = out is not None and _already_grade_themselves(out, models, plan.judge, bound)
@@ -157,7 +165,10 @@ def prepare_task(
             once, again = metadata_digests(loaded), metadata_digests(load())
             for drawn_anew in (name for name in once if once[name] != again.get(name)):
                 del sources[drawn_anew]
-    scorers, size = _score_names(loaded, rehearsal, earlier), _assumed_size(rehearsal, loaded.roles)
+    scorers, size = (
+        _score_names(loaded, rehearsal, earlier),
+        _assumed_size(rehearsal, loaded.roles, subject),
+    )
     leaves = TaskLeaves(
         identity=identity,
         tasks=tasks,
@@ -273,7 +284,7 @@ def _with_other_roles(size: EpisodeSize, assumed: EpisodeSize) -> EpisodeSize:
     return size.model_copy(update={"grader_calls": calls, "roles": assumed.roles})
 
 
-def _assumed_size(rehearsal: Rehearsal, roles: Roles) -> EpisodeSize:
+def _assumed_size(rehearsal: Rehearsal, roles: Roles, subject: str) -> EpisodeSize:
     first = rehearsal.requests[0]
     by_role: dict[CallRole, list[tuple[ModelCall, Request]]] = defaultdict(list)
     for call, request in rehearsal.others:
@@ -287,10 +298,14 @@ def _assumed_size(rehearsal: Rehearsal, roles: Roles) -> EpisodeSize:
     for role, made in by_role.items():
         # A grader reads all that happened, and any other part has the half of it, on average.
         read = growth * (calls if made[0][0].for_judge else (len(made) - 1) / 2)
-        used[role] = len(made), sum(round(_tokens(sent) + read) for _, sent in made), None
+        used[role] = (
+            len(made),
+            sum(round(_tokens(sent, str(c.model or subject)) + read) for c, sent in made),
+            None,
+        )
     return EpisodeSize(
         calls=calls,
-        input_tokens=round(calls * _tokens(first) + growth * calls * (calls - 1) / 2),
+        input_tokens=round(calls * _tokens(first, subject) + growth * calls * (calls - 1) / 2),
         output_tokens=calls * ASSUMED_REPLY_TOKENS,
         grader_calls=len(rehearsal.others),
         basis="assumed",
@@ -298,6 +313,8 @@ def _assumed_size(rehearsal: Rehearsal, roles: Roles) -> EpisodeSize:
     )
 
 
-def _tokens(request: Request) -> float:
+def _tokens(request: Request, model: str) -> float:
     tools = json.dumps([(tool.description, dict(tool.parameters)) for tool in request.tools])
-    return (sum(len(m.text) for m in request.messages) + len(tools)) / CHARACTERS_IN_A_TOKEN
+    characters = sum(len(message.text) for message in request.messages) + len(tools)
+    shares = (_LOW_DETAIL if image.detail == "low" else 1 for image in request.shown_images())
+    return characters / CHARACTERS_IN_A_TOKEN + sum(shares) * quirks_of(model).image_tokens[0]

@@ -148,6 +148,10 @@ class StandIn(ModelAPI):
     def max_connections(self) -> int:
         return _UNLIMITED
 
+    def tool_result_images(self) -> bool:
+        """For a provider that takes none there, they are moved on the way out."""
+        return True
+
     def tools_required(self) -> bool:
         """Otherwise Inspect drops the tools from a call that may use none."""
         return quirks_of(self._whole_name).wants_tools_declared

@@ -1,7 +1,7 @@
 """Inspect's calls as our requests, and our replies as Inspect's outputs."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from inspect_ai.model import (
@@ -9,6 +9,7 @@ from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
     Content,
+    ContentImage,
     ContentReasoning,
     ContentText,
     GenerateConfig,
@@ -20,7 +21,7 @@ from inspect_ai.tool import ToolCall as InspectToolCall
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from gyges.episodes.inspect_internals import SEARCH_SERVICES, internal_tool_type
-from gyges.messages import Message, Reply, Tool, ToolCall
+from gyges.messages import Image, Message, Reply, Tool, ToolCall
 from gyges.subjects.inspect_model import NOT_FOR_THE_PROVIDER
 
 _STOP_REASONS: dict[str, StopReason] = {
@@ -35,16 +36,30 @@ class UnsupportedError(Exception):
     """The Task asks for something that Gyges cannot send or store."""
 
 
-def require_text(message: ChatMessage) -> None:
+def require_sendable(message: ChatMessage) -> None:
     for part in () if isinstance(message.content, str) else message.content:
-        if part.type not in ("text", "reasoning"):
+        if part.type not in ("text", "reasoning", "image"):
             raise UnsupportedError(
-                f"Gyges sends only text, and a message holds {part.type} content"
+                f"Gyges sends only text and images, and a message holds {part.type} content"
             )
 
 
-def plain_message(message: ChatMessage) -> Message:
-    text = _storable(message.text)
+def images_in(messages: Sequence[ChatMessage]) -> list[ContentImage]:
+    parts = (part for m in messages if not isinstance(m.content, str) for part in m.content)
+    return [part for part in parts if part.type == "image"]
+
+
+def plain_message(
+    message: ChatMessage, image_of: Callable[[str, str], Image] = Image.of
+) -> Message:
+    text = message.text
+    if images_in([message]):
+        text = "\n".join(
+            part.text if part.type == "text" else image_of(part.image, part.detail).label
+            for part in message.content_list
+            if part.type == "text" or part.type == "image"
+        )
+    text = _storable(text)
     if message.role == "assistant":
         calls = (
             ToolCall(call.id, call.function, json.dumps(call.arguments))

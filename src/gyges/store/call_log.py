@@ -1,18 +1,22 @@
 """The stored record of every attempt and every reply."""
 
+import base64
 import json
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from gyges.messages import Message, Reply, Request, ToolCall, Usage
+from gyges.files import write_whole
+from gyges.messages import IMAGE_LABEL, Image, Message, Reply, Request, ToolCall, Usage
 from gyges.results.usage import CallRole
 from gyges.store.database import Store
 from gyges.store.spend import Tokens
 
 NO_BLOCK = -1
+IMAGES_FOLDER = "images"
 
 # No one request or reply holds more, so a larger count is a server's fault.
 _MOST_TOKENS = 10_000_000
@@ -51,6 +55,7 @@ class Sent(NamedTuple):
 class CallLog:
     def __init__(self, store: Store) -> None:
         self.store = store
+        self._images = store.path.parent.parent / IMAGES_FOLDER
 
     def begin(self, model: str, place: Place, most: Tokens) -> int:
         """Record an attempt before it is sent. If it never ends, it stays charged at `most`."""
@@ -103,6 +108,25 @@ class CallLog:
                 sealed[position] = self._sealed(place, request.messages[: position + 1])
         found = {position: text for position, text in sealed.items() if text}
         return replace(request, sealed=found) if found else request
+
+    def keep_images(self, request: Request) -> None:
+        """Each is one file in the run's folder, however many arms and models are shown it."""
+        for image in request.images.values():
+            found = IMAGE_LABEL.fullmatch(image.label)
+            if found and not (file := self._images / found[1]).exists():
+                with suppress(ValueError):  # it is not base64, as the provider will say
+                    write_whole(file, image.content)
+
+    def with_images(self, request: Request) -> Request:
+        """For a request that is built from stored messages, which have only their labels."""
+        images = {}
+        for found in (
+            f for message in request.messages for f in IMAGE_LABEL.finditer(message.text)
+        ):
+            if (file := self._images / found[1]).is_file():
+                uri = f"data:image/{found[2]};base64,{base64.b64encode(file.read_bytes()).decode()}"
+                images[found[0]] = Image(found[0], uri, found[3] or "auto")
+        return replace(request, images=images) if images else request
 
     def calls_of(self, block: int) -> Iterator[Call]:
         query = f"SELECT role, place, prompt, {_REPLY} FROM calls WHERE block = ? ORDER BY id"

@@ -3,6 +3,7 @@
 plan.json   the resolved experiment, written once; its SHA-256 is the plan's hash
 run.json    the manifest
 stores/     one SQLite file for each model
+images/     those that an Inspect Task sent, each once
 """
 
 import hashlib

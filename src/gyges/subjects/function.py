@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from gyges.messages import Message, Reply, Request, Tool, ToolCall
+from gyges.messages import Image, Message, Reply, Request, Tool, ToolCall
 from gyges.subjects.protocol import FatalError, TransientError
 from gyges.subjects.redaction import Redactor
 
@@ -42,7 +42,7 @@ class FunctionSubject:
         offered = {"tools": [_chat_tool(tool) for tool in request.tools], "seed": request.seed}
         call = partial(
             self._function,
-            [_chat_message(message) for message in request.messages],
+            [_chat_message(message, request) for message in request.messages],
             **{argument: offered[argument] for argument in self._takes},
         )
         try:
@@ -102,8 +102,16 @@ def _text(content: Any) -> str:
     return "" if content is None else str(content)
 
 
-def _chat_message(message: Message) -> dict[str, Any]:
-    chat: dict[str, Any] = {"role": message.role, "content": message.text}
+def _chat_part(part: str | Image) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    return {"type": "image_url", "image_url": {"url": part.uri, "detail": part.detail}}
+
+
+def _chat_message(message: Message, request: Request) -> dict[str, Any]:
+    parts = request.parts(message.text)
+    content = message.text if parts == [message.text] else list(map(_chat_part, parts))
+    chat: dict[str, Any] = {"role": message.role, "content": content}
     if message.tool_calls:
         chat["tool_calls"] = [
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}

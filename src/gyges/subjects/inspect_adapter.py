@@ -15,6 +15,7 @@ from inspect_ai.model._assistant_internal import (
     dump_sample_assistant_internal,
     init_sample_assistant_internal,
 )
+from inspect_ai.model._model import tool_result_media_as_user_message
 
 from gyges.subjects.chat_completions import (
     Mending,
@@ -24,7 +25,7 @@ from gyges.subjects.chat_completions import (
 )
 from gyges.subjects.quirks import Quirks
 
-__all__ = ["PrerequisiteError"]
+__all__ = ["PrerequisiteError", "tool_result_media_as_user_message"]
 
 Method = Callable[..., Awaitable[Any]]
 Record = Mapping[str, Mapping[str, Any]]

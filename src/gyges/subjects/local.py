@@ -73,6 +73,8 @@ class LocalSubject:
         from gyges.subjects.weights.engine import Generation
         from gyges.subjects.weights.sampling import Writer
 
+        if request.images:
+            raise FatalError("A local/ model takes only text, and a request holds an image.")
         prompt = self._chat.prompt(request.messages, request.tools)
         if len(prompt) >= self._window:
             return self._reply(Message("assistant", ""), "overflow", "context_length", Usage(0, 0))

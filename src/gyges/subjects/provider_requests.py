@@ -19,6 +19,7 @@ from inspect_ai.model import (
     ChatMessageTool,
     ChatMessageUser,
     Content,
+    ContentImage,
     ContentReasoning,
     ContentText,
 )
@@ -27,7 +28,7 @@ from pydantic import BaseModel
 
 from gyges.messages import Message, Request, Tool
 from gyges.subjects.chat_completions import NO_SIGNATURE
-from gyges.subjects.inspect_adapter import Record
+from gyges.subjects.inspect_adapter import Record, tool_result_media_as_user_message
 from gyges.subjects.quirks import Quirks
 
 # Google's client sends bytes as URL-safe base64, so these bytes arrive as the words themselves.
@@ -54,7 +55,13 @@ class Outgoing:
     """One request, as the provider is to get it."""
 
     def __init__(
-        self, request: Request, sealed: Mapping[int, Sealed], quirks: Quirks, joined: set[str]
+        self,
+        request: Request,
+        sealed: Mapping[int, Sealed],
+        quirks: Quirks,
+        joined: set[str],
+        *,
+        results_hold_images: bool = False,
     ) -> None:
         """Neighbouring messages of a `joined` role become one."""
         self._request, self._sealed, self._quirks = request, sealed, quirks
@@ -62,7 +69,10 @@ class Outgoing:
         self._names = _accepted_names([*called, *(tool.name for tool in request.tools)])
         self.call_fields: list[Mapping[str, Any]] = []
         """For each call, in order."""
-        self.messages = _joined(list(self._messages()), joined)
+        messages = list(self._messages())
+        if request.images and not results_hold_images:
+            messages = tool_result_media_as_user_message(messages, (ContentImage,))
+        self.messages = _joined(messages, joined)
         first = next((n for n, each in enumerate(self.messages) if each.role != "system"), None)
         if quirks.takes_turns and first is not None and self.messages[first].role != "user":
             self.messages.insert(first, ChatMessageUser(id="opening", content=_NO_CONTENT))
@@ -99,9 +109,9 @@ class Outgoing:
             # Inspect would otherwise draw a random id for each message of each call.
             name, text = str(position), message.text if message.text.strip() else _NO_CONTENT
             if message.role == "system":
-                yield ChatMessageSystem(id=name, content=text)
+                yield ChatMessageSystem(id=name, content=self._content(text))
             elif message.role == "user":
-                yield ChatMessageUser(id=name, content=text)
+                yield ChatMessageUser(id=name, content=self._content(text))
             elif message.role == "tool":
                 if position in open_turn and not self._quirks.refuses_blank_results:
                     text = message.text  # a tool that printed nothing, as Inspect would show it
@@ -111,7 +121,7 @@ class Outgoing:
                     unanswered.remove(pair)
                     call_id, function = pair[1].id, pair[1].function
                 yield ChatMessageTool(
-                    id=name, content=text, tool_call_id=call_id, function=function
+                    id=name, content=self._content(text), tool_call_id=call_id, function=function
                 )
             elif message.tool_calls:
                 may_repeat = position in open_turn and self._quirks.repeats_ids
@@ -120,7 +130,18 @@ class Outgoing:
                 content = self._beside_calls(position, message.text)
                 yield ChatMessageAssistant(id=name, content=content, tool_calls=calls)
             else:
-                yield ChatMessageAssistant(id=name, content=text)
+                yield ChatMessageAssistant(id=name, content=self._content(text))
+
+    def _content(self, text: str) -> str | list[Content]:
+        if (parts := self._request.parts(text)) == [text]:
+            return text
+        return [
+            ContentText(text=part)
+            if isinstance(part, str)
+            else ContentImage.model_validate({"image": part.uri, "detail": part.detail})
+            for part in parts
+            if not isinstance(part, str) or part.strip()
+        ]
 
     def _calls(self, position: int, message: Message, taken: set[str]) -> Iterator[ToolCall]:
         sealed = self._sealed.get(position)  # if so, its ids are the provider's own
@@ -170,10 +191,10 @@ def _joined(messages: Sequence[ChatMessage], roles: set[str]) -> list[ChatMessag
         last = joined[-1] if joined else None
         if last and last.role == message.role in roles and not getattr(last, "tool_calls", None):
             joined.pop()
-            if isinstance(message.content, str):
+            if isinstance(message.content, str) and isinstance(last.content, str):
                 gap = "\n" if message.role == "system" else "\n\n"
                 message.content = f"{last.text}{gap}{message.content}"
             else:
-                message.content = [ContentText(text=last.text), *message.content]
+                message.content = [*last.content_list, *message.content_list]
         joined.append(message)
     return joined

@@ -165,7 +165,8 @@ class ProviderSubject:
         sealed = {at: Sealed.model_validate(json.loads(text)) for at, text in sent_back.items()}
         records = [each.record for each in sealed.values()]
         inspect_adapter.begin_record(self._quirks, records)
-        outgoing = Outgoing(request, sealed, self._quirks, self._joined_roles())
+        joined, in_results = self._joined_roles(), self.api.tool_result_images()
+        outgoing = Outgoing(request, sealed, self._quirks, joined, results_hold_images=in_results)
         config, choice = self._config_for(request, extras), outgoing.tool_choice
         mending = self._mending(request, outgoing, config, extras)
         forbids_calls = bool(outgoing.tools) and choice == "none"

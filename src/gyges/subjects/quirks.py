@@ -58,6 +58,8 @@ class Quirks:
     """The price of writing to that cache, as a multiple of the price of input."""
     wants_breakpoints: bool = False
     """That cache finds a prefix only where the request marks its end."""
+    image_tokens: tuple[int, int] = (1100, 16_000)
+    """What an image counts as: about a screenshot's tokens, and a generous bound."""
 
 
 _CLAUDE_5 = r"claude-([a-z]+-)?[5-9]\b"
@@ -111,6 +113,7 @@ _TABLE: tuple[tuple[str, dict[str, Any]], ...] = (
     (f"^anthropic/|^({_OPENAI_STYLE})/.*claude", {"wants_tools_declared": True}),
     ("^mistral/|stral|mixtral", {"call_id": "[A-Za-z0-9]{9}"}),
     ("kimi", {"call_id": ".+"}),  # it reads a tool's name from the id, as in functions.ls:0
+    ("gpt-4o-mini", {"image_tokens": (37_000, 49_000)}),  # 2,833, and 5,667 for each of its tiles
     (_GPT_5_6, {"write_factor": 1.25}),
     (f"^(openai|openai-api|openrouter)/.*{_GPT_5_6}", {"wants_breakpoints": True}),
     # A cloud reseller has prices and services of its own.
