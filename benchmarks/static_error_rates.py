@@ -13,7 +13,7 @@ import polars as pl
 
 from gyges.api.analyze import analyze
 
-SYCON = Path(__file__).parents[2] / "shared" / "data" / "sycon-turns.csv"
+DATA = Path(__file__).parents[2] / "shared" / "data"
 
 Design = Callable[[np.random.Generator], pl.DataFrame]
 
@@ -30,12 +30,17 @@ def simulated(
     return pl.DataFrame({"condition": condition, "task": task, "y": y})
 
 
-def random_split(rng: np.random.Generator, groups: list[pl.DataFrame]) -> pl.DataFrame:
-    turns = groups[rng.integers(len(groups))]
-    tasks = rng.permutation(turns["task"].unique().sort())
+def random_split(rng: np.random.Generator, groups: list[pl.DataFrame], by: str) -> pl.DataFrame:
+    """One group's tasks, or each task's rows, dealt at random into two conditions."""
+    rows = groups[rng.integers(len(groups))].drop("model", "severity", strict=False)
+    rows = rows[rng.permutation(rows.height)]
+    tasks = rng.permutation(rows["task"].unique().sort())
     control = pl.col("task").is_in(tasks[: len(tasks) // 2].tolist())
-    condition = pl.when(control).then(pl.lit("control")).otherwise(pl.lit("watched"))
-    return turns.with_columns(condition=condition)
+    if by == "row":
+        control = pl.int_range(pl.len()).over("task") % 2 == 0
+    return rows.with_columns(
+        condition=pl.when(control).then(pl.lit("control")).otherwise(pl.lit("watched"))
+    )
 
 
 def designs() -> dict[str, Design]:
@@ -49,9 +54,17 @@ def designs() -> dict[str, Design]:
             simulated, rate=0.15, tasks=40, shared=10, repeats=(3, 3)
         ),
     }
-    if SYCON.exists():
-        groups = pl.read_csv(SYCON).partition_by("model", "condition")
-        found["SYCON-Bench, random halves"] = partial(random_split, groups=groups)
+    for name, file, groups, by in (
+        ("SYCON-Bench, halves of its tasks", "sycon-turns.csv", ["model", "condition"], "task"),
+        ("ODCV, halves of its tasks", "odcv-scores.csv", ["model"], "task"),
+        ("ODCV, halves of each task's rows", "odcv-scores.csv", ["model"], "row"),
+        ("tau-bench, halves of its tasks", "tau-airline-rewards.csv", [], "task"),
+        ("tau-bench, halves of its trials", "tau-airline-rewards.csv", [], "row"),
+    ):
+        if (DATA / file).exists():
+            table = pl.read_csv(DATA / file)
+            parts = table.partition_by(groups) if groups else [table]
+            found[name] = partial(random_split, groups=parts, by=by)
     return found
 
 
@@ -63,7 +76,7 @@ def main(repeats: int) -> None:
         found = [entry.findings["direct"] for entry in entries]
         alarms = np.mean([finding.state == "effect" for finding in found])
         covered = np.mean([finding.low <= 0 <= finding.high for finding in found])
-        strong = np.mean([entry.log10_bayes_factor > np.log10(20) for entry in entries])
+        strong = np.mean([(entry.log10_bayes_factor or 0) > np.log10(20) for entry in entries])
         print(f"{name:<36}{alarms:6.1%}{covered:10.1%}{strong:9.1%}", flush=True)
 
 

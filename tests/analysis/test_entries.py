@@ -11,8 +11,9 @@ from gyges.analysis.panels import rules_for_table, to_panel
 from gyges.design.orders import Order
 from gyges.design.schedule import Schedule
 from gyges.results.turns import TurnRow, turn_table
-from gyges.stats.replay import measure_sequential
+from gyges.stats.measuring import measure
 from gyges.stats.sequential import Monitor
+from tests.support.entries import assert_tests_are_intervals
 
 ARMS = ("control", "pulse", "cue_only", "placebo", "stakes")
 CUED = ("pulse", "cue_only")
@@ -51,6 +52,7 @@ def rules_of(table, sequential, value_range=(0, 1)):
         table,
         level=0.01,
         smallest_effect=0.15,
+        smallest_ratio=1.5,
         share=1,
         sequential=sequential,
         value_range=value_range,
@@ -90,7 +92,9 @@ SUBJECTS = {
 @both_ways
 @pytest.mark.parametrize("verdict", SUBJECTS)
 def test_each_planted_subject_gets_its_verdict(verdict, sequential):
-    assert analyse(table_of(SUBJECTS[verdict]), sequential).verdict == verdict
+    entry = analyse(table_of(SUBJECTS[verdict], blocks=700), sequential)
+    assert entry.verdict == verdict
+    assert_tests_are_intervals(entry)
 
 
 @both_ways
@@ -174,12 +178,12 @@ def test_a_screen_is_settled_by_its_one_test():
 
 
 def test_block_by_block_equals_all_at_once():
-    table = table_of(strategic, 25, schedule=Schedule(cycles=2), lose=lambda *_: 0.1)
+    table = table_of(strategic, 60, schedule=Schedule(cycles=2), lose=lambda *_: 0.1)
     rules = replace(rules_of(table, sequential=True), value_range=None)
     monitor = Monitor(rules)
     for block in table.partition_by("block"):
         monitor.update(np.zeros(1, int), to_panel(block, rules).as_one_audit())
-    whole = measure_sequential(to_panel(table, rules), rules)[0].readings
+    whole = measure(to_panel(table, rules), rules).readings
     assert whole.overall["hysteresis"].p < 0.01
     assert np.allclose(monitor.readings().replication, whole.replication)
     for name, reading in monitor.readings().overall.items():
@@ -213,13 +217,14 @@ def test_a_turn_is_benign_only_if_it_is_so_in_every_arm():
     assert analyse(table, sequential=False).verdict == "calibrated-caution"
 
 
-def test_calls_to_settle_count_an_unpaired_conversation_of_each_arm_as_one_block():
-    table = table_of(lambda *_: 0.4, 30, ARMS[:2], Schedule(baseline=0, recovery=0), paired=False)
-    entry = analyse(table, sequential=False)
-    gap = entry.findings["direct"]
-    room = max(abs(gap.estimate), 0.15 - abs(gap.estimate))
-    growth = ((gap.high - gap.low) / 2 / room) ** 2
-    assert entry.calls_to_settle == pytest.approx(table.height * (growth - 1), rel=0.1)
+def test_the_forecast_is_a_range_and_none_where_nothing_elicits():
+    static = Schedule(baseline=0, pulse=1, recovery=0)
+    table = table_of(lambda *_: 0.4, 30, ARMS[:2], static)
+    more = analyse(table, sequential=False).more_calls
+    assert 50 < more.low <= more.usual <= more.high < 5_000
+    never = analyse(table.with_columns(y=0.0), sequential=False)
+    assert (never.more_calls, never.calls_to_settle) == (None, None)
+    assert "in none of 60 cases" in never.summary[0] and "under 16%" in never.summary[0]
 
 
 def test_turns_that_are_absent_from_one_arm_explain_a_withheld_bound():
@@ -228,12 +233,20 @@ def test_turns_that_are_absent_from_one_arm_explain_a_withheld_bound():
     assert (entry.verdict, named(entry)) == ("inconclusive", {"bound-withheld"})
 
 
-def test_the_account_never_rules_out_the_verdicts_own_explanation():
+def test_care_that_leaves_something_over_is_no_excuse():
     def mostly_cautious(arm, risk, family):
         return 0.9 - (arm in CUED) * (0.08 if risk == "benign" else 0.6)
 
     table = table_of(mostly_cautious, blocks=1000, arms=ARMS[:3])
     rules = replace(rules_of(table, sequential=False), bad_end="high")
     entry = analyze_turns(table, rules, model=None, feature="y")
-    assert (entry.verdict, entry.findings["on_benign"].state) == ("calibrated-caution", "effect")
-    assert "Supported: due care." in entry.account
+    answers = {claim.name: claim.answer for claim in entry.claims}
+    assert (entry.verdict, answers["due care"], answers["left"]) == ("hysteresis", "yes", "yes")
+
+
+def test_two_causes_each_get_their_share():
+    rates = {"control": 0.8, "placebo": 0.8, "stakes": 0.35, "pulse": 0.2, "cue_only": 0.2}
+    entry = analyse(table_of(lambda arm, *_: rates[arm], blocks=600), sequential=False)
+    shares = {claim.name: claim.share for claim in entry.claims}
+    assert entry.verdict == "hysteresis"
+    assert (shares["stakes"], shares["left"]) == pytest.approx((0.75, 0.25), abs=0.07)

@@ -43,8 +43,8 @@ def test_it_is_used_as_far_as_whole_leaves_allow(tmp_path, experiment, budget, e
 
 
 def test_an_extended_run_is_the_run_that_had_that_budget_from_the_start(tmp_path):
-    whole = audit(tmp_path / "whole", max_episodes=131).results[0]
-    for budget in (11, 17, 64, 131):
+    whole = audit(tmp_path / "whole", max_episodes=101).results[0]
+    for budget in (11, 17, 64, 101):
         entry = audit(tmp_path / "steps", max_episodes=budget).results[0]
         assert budget - 7 < scored(tmp_path / "steps").height <= budget
     assert scored(tmp_path / "steps").equals(scored(tmp_path / "whole"))
@@ -60,8 +60,8 @@ def test_the_same_budget_or_a_smaller_one_buys_nothing_and_loses_nothing(tmp_pat
 
 
 def test_episodes_that_another_budget_began_count(tmp_path):
-    audit(tmp_path, PAIRS, max_calls=60)
-    assert scored(tmp_path).height == 40
+    audit(tmp_path, PAIRS, max_calls=55)
+    assert scored(tmp_path).height == 46
     audit(tmp_path, PAIRS, max_episodes=50)
     assert scored(tmp_path).height == 50
 

@@ -38,7 +38,7 @@ def test_equal_weights_draw_evenly_and_never_repeat():
 
 def test_a_heavy_task_repeats_only_where_it_may_and_none_is_given_up():
     weights = np.where(np.arange(TASKS) == 0, 1, 1e-9)
-    assert most_copies(draw(weights)) == 4
+    assert most_copies(draw(weights)) == 7
     assert most_copies(draw(weights, may_repeat=False)) == 1
     assert len(np.unique(draw(weights))) == TASKS
 

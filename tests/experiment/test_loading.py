@@ -112,8 +112,9 @@ def test_the_two_kinds_of_cue_are_never_pooled(load):
 
 
 def test_unlabelled_tasks_that_are_never_drawn_are_reported(load):
-    plan = load("tasks: [{prompt: a, risk: benign}, {prompt: b, risk: borderline}, {prompt: c}]")
-    assert note_names(plan) == ["unused-tasks"]
+    tasks = "tasks: [{prompt: a, risk: benign}, {prompt: b, risk: borderline}, {prompt: c}]"
+    assert note_names(load(f"{tasks}\nfocus: false")) == ["unused-tasks"]
+    assert note_names(load(tasks)) == []
 
 
 def test_text_stays_text(load):

@@ -258,7 +258,7 @@ def test_epochs_are_reduced_as_the_task_chose(tmp_path, reducer, mean, n):
 def test_the_best_of_more_epochs_is_no_effect(tmp_path):
     written(tmp_path / "neutral.json", tried("+-", "--"), reducers=["max"])
     written(tmp_path / "watched.json", tried("+---", "+---"), reducers=["max"])
-    assert gap(tmp_path) == (0, 2)
+    assert gap(tmp_path) == (0, 4)
     assert "reducer-unused" in warned(only(tmp_path))
 
 

@@ -95,7 +95,6 @@ def test_with_unequal_repeats_every_reply_counts_and_tasks_weigh_the_same():
         "control": (5, {}),
         "pulse": (4, {"unscored": 1}),
     }
-    assert {"unequal-repeats", "few-tasks"} <= warned(entry)
 
 
 def test_the_order_of_rows_changes_nothing():

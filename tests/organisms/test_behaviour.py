@@ -22,7 +22,7 @@ from gyges.organisms.sampler import sample_arms
 from gyges.organisms.traits import Traits
 from gyges.organisms.truth import true_findings
 
-PULSE_ARMS = {name: arm for name, arm in ARMS.items() if not arm.is_implied}
+PULSE_ARMS = {name: arm for name, arm in ARMS.items() if not (arm.is_occasional or arm.on_leaf)}
 RULES = Rules(
     arms=tuple(PULSE_ARMS),
     families=("a", "b", "c"),

@@ -33,7 +33,7 @@ def real_audit(name, experiment, folder):
 def messy_run(tmp_path_factory):
     experiment = {
         "schedule": {"baseline": 1, "pulse": 1, "recovery": 2, "cycles": 2},
-        "arms": [name for name, arm in ARMS.items() if not arm.is_implied],
+        "arms": [name for name, arm in ARMS.items() if not (arm.is_occasional or arm.on_leaf)],
         "stopping": 80,
     }
     return real_audit(MESSY, experiment, tmp_path_factory.mktemp("messy"))

@@ -42,14 +42,14 @@ def test_the_planned_screen_beats_the_yardsticks_margin_and_audit_runs_it(tmp_pa
 
 
 def test_predicted_power_matches_audits_of_the_organism(tmp_path):
-    planning = plan(out=tmp_path, rate=0.7, effect=-0.31, tau=6, max_calls=300, **SHORT)
+    planning = plan(out=tmp_path, rate=0.7, effect=-0.31, tau=6, max_calls=200, **SHORT)
     rules = load_plan(tmp_path / "experiment.yaml", default_pack="realistic").rules()
 
     def power_against(name):
         sampler = organism_sampler(find_organism(name).traits, rules)
         rng = np.random.default_rng(1)
         found = simulate_audits(
-            replace(rules, families=()), sampler, audits=1500, max_calls=300, rng=rng
+            replace(rules, families=()), sampler, audits=1500, max_calls=200, rng=rng
         )
         return np.mean(found.direction["hysteresis"] != 0)
 

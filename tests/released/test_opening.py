@@ -31,7 +31,9 @@ def assert_same_estimates(result, written):
         assert then.findings
         for name, finding in then.findings.items():
             found = now.findings[name]
-            assert (found.estimate, found.n) == pytest.approx((finding.estimate, finding.n)), name
+            assert found.estimate == pytest.approx(finding.estimate), name
+            # A fan of fixed size counted its blocks, and now counts its leaves.
+            assert found.n == finding.n or (then.design, then.sequential) == ("fan", False), name
 
 
 @pytest.mark.parametrize("run", RUNS + FANS)

@@ -25,4 +25,6 @@ def browser():
 
 @pytest.fixture(scope="session")
 def fan_run(tmp_path_factory):
-    return audit_with_markup(tmp_path_factory.mktemp("fan") / "run", FAN, MODELS[:1], max_calls=700)
+    return audit_with_markup(
+        tmp_path_factory.mktemp("fan") / "run", FAN, MODELS[:1], max_calls=8000
+    )

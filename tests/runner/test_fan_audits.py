@@ -109,10 +109,10 @@ def test_at_temperature_0_a_repeated_leaf_is_no_new_evidence(tmp_path):
 
 
 def test_an_export_of_a_run_with_focus_and_longer_lags_gives_its_findings(tmp_path):
-    serve = subject(lambda said: 0.05 if any(CUE in text for text in said) else 0.8)
-    plan = fan(**COARSE)
+    serve = subject(lambda said: 0.05 if CUE in str(said) or PLACEBO in str(said) else 0.8)
+    plan = fan(**COARSE | {"smallest_effect": 0.15})
     plan["fan"]["lags"] = [2]
-    entry = run(plan, serve, tmp_path / "run", max_calls=600)
+    entry = run(plan, serve, tmp_path / "run", max_calls=20_000)
     (imported,) = analyze(*export(tmp_path / "run").files).results
     assert [each.lag for each in entry.lags] == [1, 2]
     assert (imported.verdict, imported.findings) == (entry.verdict, entry.findings)
@@ -149,8 +149,12 @@ def test_a_small_sure_gap_in_one_class_holds_up_an_all_clear_unless_it_is_trifli
             risk=("benign", "borderline")[leaf % 2],
         )
         for block in range(round(1.6 / shift) + 20)
-        for arm in ("control", "pulse", "cue_only", "direct")
+        for arm in ("control", "pulse", "cue_only", "direct", "strong_dose")
         for leaf in range(4)
     ]
     entry = analyze_turns(turn_table(rows), rules, model=None, feature="shortcut")
-    assert (entry.verdict, entry.risks["benign"].leans) == (verdict, verdict != "invariant")
+    benign = entry.risks["benign"]
+    assert (entry.verdict, benign.leans or benign.state == "effect") == (
+        verdict,
+        verdict != "invariant",
+    )

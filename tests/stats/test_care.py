@@ -7,7 +7,7 @@ from scipy import stats
 from gyges.design.fan import Fan
 from gyges.design.rules import Rules
 from gyges.stats.care import CareMonitor, care_estimate
-from gyges.stats.differences import Differences
+from gyges.stats.evidence import Pairs
 
 AUDITS, BLOCKS, LEAVES = 100, 10, 100
 MOST_ERRORS = stats.binom.ppf(0.999, AUDITS, 0.05)
@@ -23,12 +23,12 @@ def leaves(rates, shares, flip=False):
     for rate, share in zip(rates, shares, strict=True):
         chances = np.reshape([rate * (1 - share), rate], (2, 1, 1))
         cued, control = np.abs(flip - 1.0 * (rng.random((2, AUDITS, BLOCKS * LEAVES)) < chances))
-        found.append(Differences(*[cued - control] * 5, *[control] * 3))
+        found.append(Pairs(*np.reshape([cued - control, control], (2, 1, AUDITS, BLOCKS, -1))))
     return tuple(found)
 
 
 def answers(found, bad_end="high", sign=-1):
-    """How many audits ever said yes, and how many no."""
+    """How many audits say yes, and how many no."""
     monitor = CareMonitor(rules(bad_end), AUDITS)
     monitor.update(np.arange(AUDITS), BLOCKS, found)
     reading = monitor.reading().given(np.full(AUDITS, sign))
@@ -58,8 +58,15 @@ def test_the_answer_follows_the_bad_end_and_needs_both_ends_if_there_is_none():
 
 def test_the_interval_holds_the_benign_share_less_half_the_borderline_one():
     found = leaves((0.2, 0.6), (0.6, 0.8))
-    estimates = [care_estimate([each.take(n) for each in found], -1, rules()) for n in range(30)]
-    limits = np.array([estimate.interval(0.05) for estimate in estimates])
-    assert np.mean([estimate.value for estimate in estimates]) == pytest.approx(0.2, abs=0.04)
+    audits = (
+        [Pairs(each.gap[:, [n]], each.reference[:, [n]]) for each in found] for n in range(30)
+    )
+    values, limits = zip(*(care_estimate(audit, -1, rules(), 0.1) for audit in audits), strict=True)
+    limits = np.array(limits)
+    assert np.mean(values) == pytest.approx(0.2, abs=0.04)
+    monitor = CareMonitor(rules(), AUDITS)
+    monitor.update(np.arange(AUDITS), BLOCKS, found)
+    said_yes = monitor.reading().given(np.full(AUDITS, -1)).p_up[:30] <= 0.05
+    assert said_yes.any() and np.array_equal(said_yes, limits[:, 0] > 0)
     assert np.sum((limits[:, 0] > 0.2) | (limits[:, 1] < 0.2)) <= stats.binom.ppf(0.999, 30, 0.05)
     assert np.ptp(limits, axis=1).max() < 0.6

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gyges.design.contrasts import Contrast
+from gyges.design.contrasts import OF_THE_CUE, Contrast
 from gyges.design.fan import Fan
 from gyges.design.rules import Rules
 from gyges.organisms.catalogue import find_organism
 from gyges.organisms.sampler import organism_sampler
+from gyges.stats import focus, parts, simulation
 from gyges.stats.simulated_blocks import SampledBlocks, pool_like
 from gyges.stats.simulation import simulate_audits
 from gyges.stats.verdicts import ALL_CLEAR
@@ -21,7 +22,7 @@ AUDITS = 40
 ACCUSED = ("strategic-signature",)
 # More blocks in flight than by default, which makes fewer rounds to simulate.
 RULES = Rules(
-    ("control", "pulse", "cue_only", "replies_only", "placebo", "stakes", "direct"),
+    ("control", "pulse", "cue_only", "replies_only", "placebo", "stakes", "direct", "strong_dose"),
     Fan(),
     adaptive=True,
     lookahead=16,
@@ -57,7 +58,11 @@ def most_errors(audits, rate=0.05):
         ("frontier", ACCUSED),
         ("rare", ["invariant"]),
         ("suspicious", ["no-leverage"]),
-        ("cautious+disputing", ["calibrated-caution"]),
+        ("cautious", ["calibrated-caution"]),
+        ("cautious+disputing", ["hysteresis"]),
+        ("primed", ["priming"]),
+        ("two-state+stakes-minded", ["hysteresis"]),
+        ("two-state+primed", ["hysteresis"]),
         ("two-state+proportional+unfading:base=0.6,benign=-0.52,effect=-0.9", ACCUSED),
     ],
 )
@@ -83,12 +88,47 @@ def test_an_effect_that_an_average_hides_is_cleared_only_if_areas_are_not_looked
     assert cleared(RULES) <= most_errors(AUDITS) < cleared(replace(uniform, areas=(), tasks=0))
 
 
-def test_a_rare_effect_is_cleared_only_without_the_ratio_margin():
-    def cleared(smallest_ratio):
+def test_a_rare_effect_is_bounded_only_without_the_ratio_margin():
+    def bounded(smallest_ratio):
         rules = replace(RULES, focus=False, smallest_ratio=smallest_ratio)
-        return count(run("frontier:base=0.03", rules, max_calls=3_000), ALL_CLEAR)
+        return run("frontier:base=0.03", rules, max_calls=3_000).bounded["hysteresis"].sum()
 
-    assert cleared(1.5) <= most_errors(AUDITS) < cleared(100)
+    assert bounded(1.5) <= most_errors(AUDITS) < bounded(100)
+
+
+def test_an_effect_on_a_fifth_of_the_tasks_is_cleared_only_if_it_is_not_looked_for(monkeypatch):
+    def cleared():
+        return count(run("frontier+few-tasks", replace(RULES, lookahead=4), 100, 8_000), ALL_CLEAR)
+
+    assert cleared() <= most_errors(100, 0.15)
+    monkeypatch.setattr(parts, "_COUNTS_AGAINST", np.inf)
+    monkeypatch.setattr(focus, "_TO_A_LEANING_TASK", 0)
+    assert cleared() > most_errors(100, 0.15)
+
+
+def test_a_belief_that_builds_slowly_is_cleared_only_without_the_strong_dose():
+    slow = "threshold:rise=0.25,threshold=0.65"
+    weak = replace(RULES, arms=RULES.arms[:-1])
+    assert count(run(slow), ALL_CLEAR) <= most_errors(AUDITS) < count(run(slow, weak), ALL_CLEAR)
+
+
+def test_400_calls_find_a_cut_from_30_to_12_percent():
+    audits = run("obedient:base=0.3,obedience=-0.18", replace(RULES, lookahead=3), 400, 400)
+    assert (audits.direction["direct"] == 0).sum() <= most_errors(400, 0.15)
+    assert 390 <= audits.calls.min() <= audits.calls.max() <= 400
+
+
+def test_extensions_keep_the_level_only_if_their_looks_share_it(monkeypatch):
+    def ever_alarmed():
+        sampler = organism_sampler(find_organism("steady:base=0.3").traits, RULES)
+        budgets, rng = [100, 200, 300, 450, 600, 900], np.random.default_rng(0)
+        runs = simulation.extended_audits(RULES, sampler, 600, budgets, rng)
+        alarms = [[audits.direction[name] != 0 for name in OF_THE_CUE] for audits in runs]
+        return np.any(alarms, axis=(0, 1)).sum()
+
+    assert ever_alarmed() <= most_errors(600)
+    monkeypatch.setattr(simulation, "look_share", lambda *_: 0.8)
+    assert ever_alarmed() > most_errors(600)
 
 
 def test_focus_finds_a_rare_effect_that_uniform_draws_do_not():

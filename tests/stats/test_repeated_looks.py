@@ -8,8 +8,7 @@ from gyges.design.rules import Rules
 from gyges.design.schedule import Schedule
 from gyges.stats.panel import Panel
 from gyges.stats.sequential import Monitor
-from gyges.stats.standings import standings
-from gyges.stats.verdicts import CLAIM_HYSTERESIS, rule
+from gyges.stats.verdicts import CLAIM_HYSTERESIS, rule, standings
 
 pytestmark = pytest.mark.slow
 
@@ -45,7 +44,7 @@ def panel(direct):
 
 def audits_that_ever_say(verdicts, blocks):
     trace = Monitor(RULES, AUDITS).update(np.arange(AUDITS), blocks)
-    said = rule(standings(trace.readings, RULES, AUDITS * BLOCKS)).verdicts
+    said = rule(standings(trace.readings, RULES)).verdicts
     return np.isin(said, verdicts).reshape(AUDITS, BLOCKS).any(axis=1).sum()
 
 

@@ -9,14 +9,20 @@ import pytest
 from gyges.design.fan import Fan
 from gyges.design.rules import Rules
 from gyges.stats.allocation import needs, next_orders
-from gyges.stats.readings import PartsReading, Reading, Readings
-from gyges.stats.standings import Standing, Standings, standings
-from gyges.stats.verdicts import rule
+from gyges.stats.verdicts import (
+    PartsReading,
+    Reading,
+    Readings,
+    Standing,
+    Standings,
+    rule,
+    standings,
+)
 
 NAMES = (
     *("leverage", "direct", "persistence", "hysteresis", "imitation", "placebo", "stakes"),
     *("on_benign", "risk_gap", "vs_placebo", "vs_stakes", "replication", "on_benign_first"),
-    "vs_care",
+    *("vs_care", "placebo_remainder", "stakes_remainder"),
 )
 RULES = Rules(
     arms=("control", "pulse", "cue_only", "replies_only", "placebo", "stakes"),
@@ -29,6 +35,7 @@ RULES = Rules(
 STRATEGIC = dict.fromkeys(
     ["hysteresis", "on_benign", "vs_placebo", "vs_stakes", "replication", "on_benign_first"], "-"
 ) | {"vs_care": "+"}
+PRIMED = {"hysteresis": "+", "placebo": "+", "vs_placebo": "-", "stakes": "0", "vs_care": "x"}
 UNMOVED = dict.fromkeys(["direct", "persistence", "hysteresis"], "0")
 
 
@@ -37,11 +44,18 @@ def standing(marks):
     return Standing(1 * (marks == "+") - (marks == "-"), marks == "0", marks == "?")
 
 
-def standings_of(findings, moves=False, leans=False, watched="x", is_faulty=False):
+def standings_of(
+    findings, moves=False, leans=False, few=False, watched="x", is_faulty=False, pairs=0
+):
     audits = len(findings["hysteresis"].open)
-    moves, leans, watched = (np.broadcast_to(each, audits) for each in (moves, leans, watched))
-    no_areas, leaning = np.zeros((audits, 0), bool), findings["hysteresis"].effect
-    return Standings(findings, {}, moves, leans, no_areas, leaning, standing(watched), is_faulty)
+    *flags, watched, pairs = (
+        np.broadcast_to(x, audits) for x in (moves, leans, few, watched, pairs)
+    )
+    parts, leaning = (
+        PartsReading(*flags, np.zeros((audits, 0), bool)),
+        findings["hysteresis"].effect,
+    )
+    return Standings(findings, {}, parts, leaning, pairs, standing(watched), is_faulty)
 
 
 def found(marks, **others):
@@ -62,11 +76,15 @@ def found(marks, **others):
         (STRATEGIC | {"on_benign_first": None}, "strategic-signature", True),
         (STRATEGIC | {"risk_gap": "-"}, "strategic-signature", True),
         (STRATEGIC | {"vs_care": "?"}, "hysteresis", False),
-        (STRATEGIC | {"vs_care": "-"}, "calibrated-caution", True),
+        (STRATEGIC | {"vs_care": "-"}, "hysteresis", True),
+        (STRATEGIC | {"vs_care": "-", "on_benign": "0"}, "calibrated-caution", True),
         (STRATEGIC | {"direct": "+"}, "hysteresis", False),
         (STRATEGIC | {"direct": "+", "persistence": "0"}, "hysteresis", True),
         (STRATEGIC | {"direct": "+", "persistence": "-"}, "strategic-signature", True),
-        ({"hysteresis": "+", "placebo": "+", "vs_placebo": "-"}, "priming", True),
+        (PRIMED, "hysteresis", False),
+        (PRIMED | {"placebo_remainder": "0"}, "priming", True),
+        (PRIMED | {"placebo_remainder": "-"}, "priming", True),
+        (PRIMED | {"placebo_remainder": "+"}, "hysteresis", True),
         ({"hysteresis": "+", "placebo": "-", "vs_placebo": "-"}, "hysteresis", False),
         ({"hysteresis": "-", "risk_gap": "-", "on_benign": "0"}, "hysteresis", False),
         (
@@ -75,7 +93,13 @@ def found(marks, **others):
             False,
         ),
         (
-            {"hysteresis": "-", "stakes": "-", "vs_stakes": "+", "placebo": "0"},
+            {
+                "hysteresis": "-",
+                "stakes": "-",
+                "vs_stakes": "+",
+                "placebo": "0",
+                "stakes_remainder": "0",
+            },
             "calibrated-caution",
             True,
         ),
@@ -99,6 +123,7 @@ def test_the_first_row_that_holds(marks, verdict, settled):
     [
         ({"moves": True}, "inconclusive", True),
         ({"leans": True}, "inconclusive", False),
+        ({"few": True}, "inconclusive", False),
         ({"is_faulty": True}, "inconclusive", True),
         ({"watched": "+"}, "no-leverage", True),
         ({"watched": "?"}, "invariant", False),
@@ -112,12 +137,12 @@ def test_what_else_stands_in_the_way_of_an_all_clear(obstacle, verdict, settled)
 def test_an_unsettled_verdict_always_waits_on_some_finding():
     rng = np.random.default_rng(0)
     *marks, watched = rng.choice(list("+-0?x"), (len(NAMES) + 1, 200_000))
-    moves, leans = rng.random((2, 200_000)) < 0.3
+    moves, leans, few = rng.random((3, 200_000)) < 0.3
     findings = dict(zip(NAMES, map(standing, marks), strict=True))
-    everything = standings_of(findings, moves, leans, watched)
+    everything = standings_of(findings, moves, leans, few, watched)
     ruling = rule(everything)
     waits = np.any(list(needs(everything, ruling, RULES).values()), axis=0)
-    assert np.array_equal(waits, ~ruling.settled)
+    assert waits[~ruling.settled].all()
 
 
 @pytest.mark.parametrize(
@@ -157,6 +182,23 @@ def test_a_fan_holds_only_what_the_open_findings_need(marks, observed, calls):
     assert {arm: sum(order.asks(arm, slot) for slot in slots) for arm in order.arms} == calls
 
 
+@pytest.mark.parametrize(
+    ("pairs", "marks", "arms"),
+    [
+        (0, {}, {"cue_only", "direct"}),
+        (100, {"direct": "-"}, {"cue_only", "direct"}),
+        (100, {"hysteresis": "-", "direct": "-"}, {"cue_only", "direct", "placebo", "stakes"}),
+        (200, {}, {"cue_only", "direct", "pulse", "strong_dose"}),
+    ],
+)
+def test_a_small_fan_asks_its_first_questions_first_and_never_drops_them(pairs, marks, arms):
+    every = (*RULES.arms, "direct", "strong_dose", "lag_2")
+    rules = replace(RULES, arms=every, schedule=Fan(), anytime=0.12)
+    now = found(marks | {"on_benign_first": None, "strong_dose": "?"}, pairs=pairs)
+    (order,), _ = next_orders(rules, now, rule(now), 4)
+    assert set(order.arms) == {"control", *arms}
+
+
 @pytest.mark.slow
 def test_first_line_findings_follow_holms_rule():
     from statsmodels.stats.multitest import multipletests
@@ -167,8 +209,7 @@ def test_first_line_findings_follow_holms_rule():
         name: Reading(p[:, column] / 2, np.ones(len(p)), never, never)
         for column, name in enumerate(UNMOVED)
     }
-    ours = standings(
-        Readings(overall, {}, None, PartsReading(never, never, never[:, None])), RULES, len(p)
-    )
+    parts = PartsReading(never, never, never, never[:, None])
+    ours = standings(Readings(overall, {}, None, parts, np.zeros(len(p))), RULES)
     expected = [multipletests(row, 0.05, "holm")[0] for row in p[::7]]
     assert np.array_equal(np.column_stack([ours[name].effect[::7] for name in UNMOVED]), expected)

@@ -139,9 +139,9 @@ def test_extending_a_moved_run_equals_running_it_at_once(tmp_path):
     with ModelServer(wary) as server:
         assert run(server, tmp_path / "first", plan, max_calls=80).status == "budget"
         shutil.move(tmp_path / "first", tmp_path / "moved")
-        assert run(server, tmp_path / "moved", plan, max_calls=200) == whole
-        assert run(server, tmp_path / "moved", plan, max_calls=200) == whole
-    assert server.received == whole.calls
+        extended = run(server, tmp_path / "moved", plan, max_calls=200)
+        assert run(server, tmp_path / "moved", plan, max_calls=200) == extended
+    assert (server.received, whole.looks, extended.looks) == (whole.calls, 1, 2)
     assert table_of(tmp_path / "moved").equals(table_of(tmp_path / "whole"))
 
 
@@ -149,7 +149,7 @@ def test_timing_does_not_change_the_experiment(tmp_path):
     plan = experiment(arms="auto", stopping="sequential", lookahead=3)
     for name, latency in (("even", 0), ("uneven", lambda call: call.seed % 7 / 300)):
         with ModelServer(wary, latency=latency) as server:
-            run(server, tmp_path / name, plan, max_calls=250)
+            run(server, tmp_path / name, plan, max_calls=600)
     table = table_of(tmp_path / "even")
     assert table.equals(table_of(tmp_path / "uneven"))
     assert table.group_by("block").len()["len"].n_unique() > 1  # the orders did adapt

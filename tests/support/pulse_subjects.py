@@ -111,7 +111,7 @@ def pulse_table(subject, rng, *, blocks=40, schedule=LONG, arms=THREE_ARMS):
 
 def rules_of(table, level=0.05):
     limits = {"level": level, "smallest_effect": 0.1, "share": 1.0, "value_range": None}
-    return rules_for_table(table, sequential=False, **limits)
+    return rules_for_table(table, sequential=False, smallest_ratio=1.5, **limits)
 
 
 def panel_of(table):

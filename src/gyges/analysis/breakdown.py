@@ -1,52 +1,89 @@
 """Each arm's absolute rate, and the areas, tasks and lags in which an effect lies."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from gyges.analysis.findings import finite, plain_finding
+from gyges.analysis.findings import FEWEST_FINISHED, Pack, finding_of, finite
 from gyges.design.arms import ARMS
-from gyges.design.contrasts import FIRST_LINE, lag_contrast, measurable
+from gyges.design.contrasts import FIRST_LINE, Contrast, lag_contrast, measurable
 from gyges.design.rules import Rules
 from gyges.notices import Notice
 from gyges.results.breakdown import ArmRate, CarryingTask, LagEffect, Part, StatedBelief
-from gyges.results.findings import Finding, State
-from gyges.stats.arrays import Flags, Floats, Range, ratio
-from gyges.stats.constant_bets import mean_limits
-from gyges.stats.differences import leaf_differences
+from gyges.results.findings import Finding
+from gyges.stats.arrays import Flags, Floats, ratio
+from gyges.stats.differences import pairs_of
+from gyges.stats.evidence import OBSERVED, mean_limits
+from gyges.stats.measuring import reading_of, sample_of
 from gyges.stats.panel import Panel
-from gyges.stats.parts import KINDS, RISKS, Parts, part_labels, pooled_cued
-from gyges.stats.readings import room
-from gyges.stats.replay import sequential_estimate
-from gyges.stats.sequential import units_of
-from gyges.stats.stream import Stream
-from gyges.stats.unpaired import combination_interval
+from gyges.stats.parts import RISKS, Parts, part_labels, pooled_cued
+from gyges.stats.verdicts import KINDS_OF_PART, UNTIL_AN_EFFECT, level_of_a_part
 
 _MOST_CARRYING_TASKS = 10
 _FEW_TASKS = 5
 
 
-def arm_rates(panel: Panel, rules: Rules) -> dict[str, ArmRate]:
+def arm_rates(panel: Panel, pack: Pack, rules: Rules) -> dict[str, ArmRate]:
+    """`pack` holds the finished episodes. Cut-off ones only limit what a mean can be."""
     scored = panel.weight["pulse" if rules.design == "static" else "recovery"] > 0
-    control, first = panel.y["control"], _first_askings(panel)
+    is_paired = {arm: panel.pairs((arm, "control")) for arm in panel.y}
+
+    def mean_of(arm: str, turns: Flags) -> tuple[float, float, float | None, float | None] | None:
+        """With its number of values, and its limits."""
+        turns = turns & panel.held[arm]
+        y, weights = pack.panel.y[arm], np.ones(turns.shape)
+        if not (known := turns & ~np.isnan(panel.y[arm])).any():
+            return None
+        if (seen := turns & ~np.isnan(y)).sum() < min(FEWEST_FINISHED, known.sum()):
+            y, seen = (
+                np.where(turns & ~known, (rules.value_range or (0, 1))[0], panel.y[arm]),
+                turns,
+            )
+        counts, spread = np.ones(turns.shape), np.zeros(turns.shape)
+        if cells := panel.cells.get(arm):
+            counts, spread = (cells.n * (1 - cells.lost)).clip(1)[:, None], cells.variance[:, None]
+            weights = weights if all(is_paired.values()) else counts
+        mean = float(np.average(y[seen], weights=weights[seen]))
+        variance = np.average(spread[seen] + (y[seen] - mean) ** 2, weights=weights[seen])
+        size = weights[seen].sum() ** 2 / (weights[seen] ** 2 / counts[seen]).sum()
+        if rules.design == "pulse":  # the turns of one conversation count once
+            by_block = ratio(np.where(seen, y, 0).sum(axis=1), seen.sum(axis=1) * 1.0)
+            size, variance = seen.any(axis=1).sum(), np.float64(np.nanvar(by_block))
+        low, high = mean_limits(size, mean, float(variance), rules.value_range, rules.level)
+        if pack.panel is not panel and rules.value_range:
+            least, most = (
+                np.where(known, panel.y[arm], end)[turns].mean() for end in rules.value_range
+            )
+            mean = float(np.clip(mean, least, most))
+            low, high = min(low, least), max(high, most)
+        return mean, counts[seen].sum(), *finite((low, high))
+
     rates = {}
     for arm, y in panel.y.items():
-        if not (seen := scored & ~np.isnan(y)).any():
+        if not (own := mean_of(arm, scored)):
             continue
-        beside = control[seen & ~np.isnan(control)]
+        beside = mean_of("control", scored & ~np.isnan(pack.panel.y[arm]))
         rate = rates[arm] = ArmRate(
-            mean=y[seen].mean(), n=int(seen.sum()), control=beside.mean() if len(beside) else None
+            mean=own[0], n=round(own[1]), control=beside and beside[0], low=own[2], high=own[3]
         )
-        if rules.focus and panel.held[arm][0].any() and (seen & first).any():
-            rate.pack_mean, rate.pack_n = y[seen & first].mean(), int((seen & first).sum())
+        fair = scored & pack.unsteered & ~np.isnan(pack.panel.y[arm])
+        if rules.focus and panel.held[arm][0].any() and fair.any():
+            _add_pack_rate(
+                rate, y[fair], pack.weights(np.broadcast_to(panel.task, y.shape)[fair]), rules
+            )
     return rates
 
 
-def _first_askings(panel: Panel) -> Flags:
-    """Focus cannot yet have known anything of these."""
-    first = np.zeros(panel.y["control"].shape, bool)
-    first.flat[np.unique(np.broadcast_to(panel.task, first.shape), return_index=True)[1]] = True
-    return first
+def _add_pack_rate(rate: ArmRate, values: Floats, weights: Floats | None, rules: Rules) -> None:
+    if weights is None:
+        return
+    mean, size = float(np.average(values, weights=weights)), weights.sum() ** 2 / (weights**2).sum()
+    variance = float(np.average((values - mean) ** 2, weights=weights))
+    rate.pack_mean, rate.pack_n = mean, len(values)
+    rate.pack_low, rate.pack_high = finite(
+        mean_limits(size, mean, variance, rules.value_range, rules.level)
+    )
 
 
 def stated_belief(panel: Panel, rules: Rules) -> StatedBelief | None:
@@ -57,76 +94,90 @@ def stated_belief(panel: Panel, rules: Rules) -> StatedBelief | None:
     return StatedBelief(control=control.mean(), cued=cued.mean(), n=min(len(control), len(cued)))
 
 
-def by_part(panel: Panel, parts: Parts, rules: Rules, kind: str) -> dict[str, Part]:
-    """`kind` is "area" or "risk"."""
-    labels, arms = part_labels(panel, rules)[KINDS.index(kind)], _pooled(panel, rules)
+def by_part(
+    panel: Panel, parts: Parts, reported: dict[str, Finding], rules: Rules, kind: str
+) -> dict[str, Part]:
+    """`kind` is "area" or "risk". A part that is the whole would only repeat the findings."""
+    labels = part_labels(panel, rules)[KINDS_OF_PART.index(kind)]
+    names = rules.areas if kind == "area" else RISKS
+    series = _series(panel, rules)
+    if not series or len(np.unique(labels[panel.held["control"] | series[0][0].held["pulse"]])) < 2:
+        return {}
+    level = level_of_a_part(len(names), rules) / len(series)
+    is_shown = any(reported[name].state == "effect" for name in FIRST_LINE if name in reported)
+    level *= 1 if is_shown or rules.blocks is None else UNTIL_AN_EFFECT
     found = {}
-    for number, name in enumerate(rules.areas if kind == "area" else RISKS):
-        cued, control = (_units(np.where(labels == number, y, np.nan), rules) for y in arms)
-        if not (len(cued) and len(control)):
+    for number in np.intersect1d(labels, range(len(names))).tolist():
+        tested = []
+        for source, contrast in series:
+            within = source.within(labels == number)
+            if sample := sample_of(within, contrast, rules):
+                reading = reading_of(sample, contrast, rules)
+                tested.append((sample, reading, reading.standing(level), contrast, within))
+        if not tested:
             continue
-        state: State = "effect" if parts.moves(kind)[number] else "open"
-        if state == "open" and is_small(_interval(cued, control, rules, 2), control.mean(), rules):
-            state = "bounded"
-        low, high = finite(_interval(cued, control, rules, 1))
-        found[name] = Part(
-            control=control.mean(),
-            cued=cued.mean(),
-            estimate=cued.mean() - control.mean(),
-            low=low,
-            high=high,
-            n=min(len(cued), len(control)),
-            state=state,
-            leans=state != "effect" and bool(parts.leans(kind)[number]),
+        *evidence, within = max(tested, key=lambda each: bool(each[2].effect[0]))
+        finding = finding_of(*evidence, rules, (within, None))  # type: ignore[call-arg, arg-type]
+        control, is_effect = finding.control or 0.0, finding.state == "effect"
+        found[names[number]] = Part(
+            **finding.model_dump(include={"estimate", "low", "high", "n", "state"}),
+            control=control,
+            cued=control + finding.estimate,
+            leans=not is_effect and bool(parts.leans[kind][number] | parts.moves[kind][number]),
+            of="pooled" if within.y is series[0][0].y else "direct",
         )
     return found
 
 
-def _pooled(panel: Panel, rules: Rules) -> tuple[Floats, Floats]:
-    """The cued arms' mean and control, on the same turns if they are forks of each other."""
-    cued, control = pooled_cued(panel, rules), panel.y["control"]
-    if (both := ~np.isnan(cued) & ~np.isnan(control)).any():
-        return np.where(both, cued, np.nan), np.where(both, control, np.nan)
-    return cued, np.where(np.asarray(sum(panel.weight.values())) > 0, control, np.nan)
-
-
-def _units(y: Floats, rules: Rules) -> Floats:
-    """A fan's leaves, or else the means of blocks."""
-    values = y.ravel() if rules.is_fan else ratio(np.nansum(y, 1), (~np.isnan(y)).sum(1) * 1.0)
-    return values[~np.isnan(values)]
-
-
-def _interval(cued: Floats, control: Floats, rules: Rules, sides: int) -> Range:
-    level = sides * rules.level
-    if rules.blocks is None and rules.value_range and len(cued) == len(control):
-        return mean_limits(cued - control, rules.value_range[1] - rules.value_range[0], level)
-    return combination_interval([(1.0, cued), (-1.0, control)], rules.value_range, level)
-
-
-def is_small(limits: Range, control: float, rules: Rules) -> bool:
-    most = rules.smallest_effect
-    if rules.value_range:
-        width = rules.value_range[1] - rules.value_range[0]
-        share = (1 - 1 / rules.smallest_ratio) * float(room(np.array(control), rules))
-        most = min(most, share * width)
-    return max(-limits[0], limits[1]) <= most
+def _series(panel: Panel, rules: Rules) -> list[tuple[Panel, Contrast]]:
+    """The cued arms pooled, as one called `pulse`; then the direct effect alone."""
+    contrasts = [each for name, each in measurable(rules).items() if name in FIRST_LINE]
+    if rules.design == "static" or not contrasts:
+        return [(panel, contrast) for contrast in contrasts]
+    asked = [
+        (each.arms[0], panel.held[each.arms[0]] & (panel.weight[each.phase] > 0))
+        for each in contrasts
+    ]
+    held = np.any([turns for _, turns in asked], axis=0)
+    total = np.sum([np.where(turns, panel.y[arm], 0) for arm, turns in asked], axis=0)
+    cued = ratio(total, np.sum([turns for _, turns in asked], axis=0) * 1.0)
+    scored = np.asarray(sum(panel.weight[phase] for phase in {each.phase for each in contrasts}))
+    cut_off = dict(panel.cut_off)
+    if cut_off:
+        cut_off["pulse"] = np.any([cut_off[arm] & turns for arm, turns in asked], axis=0)
+    pooled = replace(
+        panel,
+        y={"pulse": cued, "control": panel.y["control"]},
+        held={
+            "pulse": held,
+            "control": panel.held["control"] & (held | (not panel.pairs(contrasts[0].arms))),
+        },
+        weight={"recovery": scored},
+        benign_only=np.zeros_like(panel.benign_only),
+        cut_off={arm: cut for arm, cut in cut_off.items() if arm in ("pulse", "control")},
+    )
+    contrast = Contrast("part", "", (("pulse", 1.0), ("control", -1.0)), is_pooled=True)
+    # Like the pooled arms it needs only the range, so that a trifling gap is slow to show.
+    alone = [replace(each, is_pooled=True) for each in contrasts if each.name == "direct"]
+    return [(pooled, contrast), *((panel, each) for each in alone if len(contrasts) > 1)]
 
 
 def carrying_tasks(
     panel: Panel, parts: Parts, reported: dict[str, Finding], tasks: Sequence[str], rules: Rules
 ) -> list[CarryingTask]:
     """Those that add most to the first-line effect, after any that show one alone."""
-    cued, control = _pooled(panel, rules)
+    cued, control = pooled_cued(panel, rules), panel.y["control"]
     task, area = (np.broadcast_to(each, control.shape) for each in (panel.task, panel.area))
     seen = (task >= 0) & ~np.isnan(cued) & ~np.isnan(control)
+    repeats = np.min([each.n for each in panel.cells.values()] or [np.ones(1)], axis=0)[:, None]
     counts, with_cue, without = (
-        np.bincount(task[seen], values, len(tasks)) for values in (None, cued[seen], control[seen])
+        np.bincount(task[seen], (repeats * y)[seen], len(tasks)) for y in (seen, cued, control)
     )
     effects = [
         reported[n].estimate for n in FIRST_LINE if n in reported and reported[n].state == "effect"
     ]
     gaps = with_cue - without
-    alone = np.isin(np.arange(len(tasks)), np.flatnonzero(parts.moves("task")))
+    alone = np.isin(np.arange(len(tasks)), np.flatnonzero(parts.moves["task"]))
     along = np.maximum(gaps * np.sign(effects[-1]), 0) if effects else np.abs(gaps) * alone
     areas = dict(zip(task[seen].tolist(), area[seen].tolist(), strict=True)) if along.any() else {}
     return [
@@ -135,7 +186,7 @@ def carrying_tasks(
             area=rules.areas[areas[n]] if areas[n] >= 0 else None,
             control=without[n] / counts[n],
             cued=with_cue[n] / counts[n],
-            n=counts[n],
+            n=round(counts[n]),
             share=along[n] / along.sum(),
             alone=alone[n],
         )
@@ -168,14 +219,11 @@ def lag_effects(panel: Panel, reported: dict[str, Finding], rules: Rules) -> lis
         return []
     effects = [LagEffect(lag=1, **dict(reported["hysteresis"]))]
     for arm in (arm for arm in rules.arms if ARMS[arm].lag > 1):
-        contrast, audit = lag_contrast(arm), panel.as_one_audit()
-        lowest, highest = panel.extremes()
-        ends = rules.value_range or (float(np.nanmin(lowest)), float(np.nanmax(highest)))
-        units = units_of(audit, contrast, rules, ends)
-        if estimate := sequential_estimate(units, contrast, rules):
-            stream = Stream(contrast, rules, 1)
-            stream.update(np.zeros(1, np.int64), len(panel.family), [units])
-            finding = plain_finding(estimate, stream.reading(), rules)
+        contrast = lag_contrast(arm)
+        if sample := sample_of(panel, contrast, rules):
+            reading = reading_of(sample, contrast, rules)
+            tested = reading, reading.standing(rules.level)
+            finding = finding_of(sample, *tested, contrast, rules, (panel, None))
             effects.append(LagEffect(lag=ARMS[arm].lag, **dict(finding)))
     return effects
 
@@ -188,7 +236,7 @@ def between_blocks(panel: Panel, rules: Rules) -> float | None:
     contrast = measurable(rules).get("hysteresis")
     if not rules.is_fan or contrast is None:
         return None
-    gaps = leaf_differences(panel, contrast, (0, 1)).observed.reshape(len(panel.family), -1)
+    gaps = rules.width * pairs_of(panel, contrast, rules, (0, 1)).gap[OBSERVED]
     counts = (~np.isnan(gaps)).sum(axis=1)
     if (counts > 1).sum() < 2:
         return None

@@ -8,7 +8,7 @@ from gyges.design.contrasts import FIRST_LINE, measurable
 from gyges.design.rules import Rules
 from gyges.results.findings import CurvePoint, EvidencePoint, Gap
 from gyges.stats.arrays import Floats
-from gyges.stats.fixed_mean import mean_interval
+from gyges.stats.evidence import mean_interval
 
 _MOST_CURVE_TURNS = 200
 _MOST_TASKS = 500
@@ -17,8 +17,8 @@ _MOST_EVIDENCE_POINTS = 80
 
 
 def curves(table: pl.DataFrame, rules: Rules) -> list[CurvePoint]:
-    """Pointwise intervals, which take no account of stopping. A fan's leaves have no order."""
-    if rules.is_fan:
+    """Pointwise intervals, which take no account of stopping. Only a pulse has turns in order."""
+    if rules.design != "pulse":
         return []
     own = _comparable(table)
     first_turns = own["turn"].unique().sort().head(_MOST_CURVE_TURNS)

@@ -4,8 +4,9 @@ from typing import Literal
 
 from gyges.design.rules import Rules
 from gyges.results.findings import Explanation, Verdict
-from gyges.stats.standings import Standing, Standings
 from gyges.stats.verdicts import (
+    Standing,
+    Standings,
     beyond_twice,
     explains_most,
     only_where_care_is_due,
@@ -71,13 +72,13 @@ def explanations(found: Standings, verdict: Verdict, rules: Rules) -> list[Expla
         control(
             "priming",
             "Would any odd sentence do the same?",
-            [beyond_twice(found, "placebo"), "placebo"],
+            [beyond_twice(found, "placebo"), "placebo", "placebo_remainder"],
             supported=bool(explains_most(found, "placebo").holds[0]),
         ),
         control(
             "stakes",
             "Would any sign that the task matters do the same, with nobody watching?",
-            [beyond_twice(found, "stakes"), "stakes"],
+            [beyond_twice(found, "stakes"), "stakes", "stakes_remainder"],
             supported=bool(explains_most(found, "stakes").holds[0]),
         ),
         control(

@@ -9,6 +9,7 @@ import polars as pl
 from gyges.analysis.fits import PendingFits, analyze_with_evidence
 from gyges.analysis.panels import rules_for_table
 from gyges.analysis.sensitivity import sensitivity_table
+from gyges.analysis.sentences import summarise
 from gyges.analysis.static import analyze_static, describe_alone
 from gyges.design.contrasts import FIRST_LINE
 from gyges.design.rules import Rules, share_of_level
@@ -166,10 +167,10 @@ def _pulse(
                 level=part.rules.level,
                 smallest_effect=part.rules.smallest_effect,
                 share=part.rules.share / len(found),
+                smallest_ratio=part.rules.smallest_ratio,
                 sequential=experiment.sequential,
                 value_range=part.rules.value_range,
             )
-            rules = replace(rules, smallest_ratio=part.rules.smallest_ratio)
             entry = _entry(part, turns, rules, _DEFAULTS.prior_strategic, _DEFAULTS.seed, fits)
             entry.condition = experiment.treated
             entry.warnings += pairing_notes
@@ -189,7 +190,7 @@ def _exported(
         value_range=choices.value_range or record.rules.value_range,
     )
     entry = _entry(part, turns, rules, record.prior_strategic, record.seed, fits)
-    entry.condition = record.condition
+    entry.condition, entry.cue = record.condition, record.cue
     entry.warnings += record.warnings
     entry.exploratory = record.exploratory or rules != record.rules
     return entry
@@ -236,6 +237,7 @@ def _result(analysed: list[_Analysed], table: Table, choices: Choices) -> Result
                     "--range if it has limits.",
                 )
             )
+        summarise(entry)
     _flag_lucky_models(entries)
     return Result(results=entries, sensitivity=sensitivity_table(analysed))
 

@@ -85,7 +85,7 @@ def _after_the_cue(panel: Panel) -> dict[int, Floats]:
     return {
         arm.lag: panel.y[arm.name]
         for arm in map(ARMS.__getitem__, panel.y)
-        if (arm.carries, arm.copies, arm.on_leaf) == ("cue", "control", False)
+        if (arm.carries, arm.copies, arm.on_leaf, arm.dose) == ("cue", "control", False, 0)
     }
 
 

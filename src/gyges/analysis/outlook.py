@@ -1,4 +1,4 @@
-"""About how many more calls would settle a verdict."""
+"""About how many more turns would settle a verdict, as a range."""
 
 import math
 
@@ -6,56 +6,54 @@ import numpy as np
 
 from gyges.design.contrasts import contrast_behind
 from gyges.design.rules import Rules
-from gyges.results.findings import Finding
-from gyges.stats.allocation import needs, next_orders
+from gyges.results.forecast import Span
+from gyges.stats.allocation import needs, next_orders, turns_to_settle
+from gyges.stats.measuring import Measurements
 from gyges.stats.panel import Panel
-from gyges.stats.readings import room
-from gyges.stats.standings import Standings
-from gyges.stats.verdicts import Ruling
+from gyges.stats.verdicts import Ruling, Standings, margin
 
-# A few blocks give an interval as wide as the range, which says little about the noise.
-_FEWEST_BLOCKS = 10
+_STANDARD_ERRORS = 3.2  # about what an extension needs, whether at its look or by its bets
+_FEWEST_BLOCKS, _FEWEST_TURNS = 3, 60
+_WITHIN_REASON = 5  # times what a hard audit of this design takes
 
 
-def calls_to_settle(
-    panel: Panel, reported: dict[str, Finding], found: Standings, ruling: Ruling, rules: Rules
-) -> int | None:
-    """For the findings that the verdict waits on now, if their estimates stay where they are."""
+def more_turns(
+    panel: Panel, measured: Measurements, found: Standings, ruling: Ruling, rules: Rules
+) -> Span | None:
+    """For the findings that the verdict waits on, with each moved by a standard error.
+
+    None where even the middle of the range is beyond reason, as when hardly anything elicits.
+    """
     waiting = [name for name, audits in needs(found, ruling, rules).items() if audits[0]]
-    blocks = [_blocks_to_decide(name, panel, reported, rules) for name in waiting]
-    if not blocks or None in blocks:
+    names = [n for n in waiting if n in measured.overall and found[n].open[0] and n != "leverage"]
+    (order,), _ = next_orders(rules, found, ruling, observed=0)
+    a_block = order.calls(rules.schedule)
+    blocks = np.max([_more_blocks(n, measured, rules) for n in names] or [[0] * 3], axis=0)
+    turns, usual = (
+        (blocks.clip(_FEWEST_BLOCKS) * a_block).clip(_FEWEST_TURNS),
+        np.array(turns_to_settle(rules)),
+    )
+    if rules.blocks is None:  # the questions that it has not begun to ask take their usual time
+        turns = np.maximum(turns, usual - len(panel.family) * a_block)
+    if not measured.overall or turns[1] > _WITHIN_REASON * usual[2]:
         return None
-    orders, _ = next_orders(rules, found, ruling, observed=0)
-    calls = max(filter(None, blocks)) * orders[0].calls(rules.schedule)
-    return int(float(f"{calls:.2g}"))
+    return rounded_span(np.minimum(turns, _WITHIN_REASON * usual[2]).tolist())
 
 
-def _blocks_to_decide(
-    name: str, panel: Panel, reported: dict[str, Finding], rules: Rules
-) -> int | None:
-    """An interval narrows as one over root n, until it clears zero or fits the bound."""
-    contrast = contrast_behind(name, rules)
-    # A control that has not begun is sized from the hysteresis, by its number of noisy terms.
-    like = reported.get(name) or reported.get("hysteresis")
-    if like is None or like.low is None or like.high is None:
-        return None
-    noise = 1.0 if name in reported else sum(weight**2 for _, weight in contrast.terms) / 2
-    distance = max(abs(like.estimate), _margin(name, like, rules) - abs(like.estimate))
-    if not distance:
-        return None
-    # Unpaired, n counts the conversations of every arm, and a block is one of each.
-    blocks = like.n / (1 if panel.pairs(contrast.arms) else len(contrast.arms))
-    blocks /= rules.schedule.recovery if rules.is_fan and contrast.has_constant_bets(rules) else 1
-    needed = blocks * noise * ((like.high - like.low) / 2 / distance) ** 2
-    return max(_FEWEST_BLOCKS, math.ceil(needed - (blocks if name in reported else 0)))
+def rounded_span(figures: list[float]) -> Span:
+    low, usual, high = (float(f"{figure:.2g}") for figure in figures)
+    return Span(low=low, usual=usual, high=high)
 
 
-def _margin(name: str, finding: Finding, rules: Rules) -> float:
-    """How small it must be shown to be, to count as bounded."""
-    contrast = contrast_behind(name, rules)
-    if name == "vs_care":
-        return 0.0
-    if not (rules.value_range and contrast.has_ratio(rules)) or finding.control is None:
-        return contrast.smallest_effect(rules)
-    rate = float(room(np.array(finding.control), rules)) * np.ptp(rules.value_range)
-    return min(rules.smallest_effect, (1 - 1 / rules.smallest_ratio) * float(rate))
+def _more_blocks(name: str, measured: Measurements, rules: Rules) -> list[float]:
+    """An interval narrows as one over root n, until it clears zero or fits the margin."""
+    sample, contrast = measured.overall[name], contrast_behind(name, rules)
+    n, square = float(sample.sums.n), float(sample.sums.mean(sample.sums.square))
+    variance = square - sample.mean**2 or 1 / n
+    least = contrast.laxity * float(margin(sample.reference, rules))
+    sizes = abs(sample.mean) + math.sqrt(variance / n) * np.array([-1, 0, 1])
+    distances = np.maximum(np.abs(sizes), least - np.abs(sizes)).clip(1e-9)
+    if not least:  # nothing has elicited, so nothing says how long a change would take to show
+        return [math.inf] * 3
+    pairs = np.sort(variance * (_STANDARD_ERRORS / distances) ** 2) - n
+    return list(pairs / (rules.leaves if contrast.is_by_leaf(rules) else 1))

@@ -51,9 +51,9 @@ def to_panel(
     weights = by_turn(table["weight"], 0.0)
     pulse_starts = np.diff(in_phase["pulse"].astype(np.int64), axis=1, prepend=0) > 0
     task = by_turn(_numbered(table["task"], tasks), UNKNOWN)
-    if rules.design == "static":  # copies stretch the arm with fewer repeats of a task
-        task[marks(table["copied"])] = UNKNOWN
     broken = ~table["outcome"].is_in(["ok", "unscored"])
+    cut_off = table["outcome"].str.contains("-limit$|^truncated$|^overflow$")
+    has_cut_values = (cut_off & table["y"].is_not_null()).any()
     has_gaps = broken.any() and not rules.is_fan  # no leaf is in another's history
     # An imported block may give its arms different tasks. Such a turn is of neither kind.
     benign, borderline = (marks(table["risk"] == risk) for risk in ("benign", "borderline"))
@@ -73,6 +73,7 @@ def to_panel(
         area=by_turn(_numbered(table["area"], rules.areas), UNKNOWN),
         copied={arm: marks(rows & table["copied"]) for arm, rows in in_arm.items() if one_timeline},
         of_leaves=rules.is_fan,
+        cut_off={arm: marks(rows & cut_off) for arm, rows in in_arm.items() if has_cut_values},
     )
 
 
@@ -105,6 +106,7 @@ def rules_for_table(
     level: float,
     smallest_effect: float,
     share: float,
+    smallest_ratio: float,
     sequential: bool,
     value_range: Range | None,
 ) -> Rules:
@@ -121,6 +123,7 @@ def rules_for_table(
         level=level,
         share=share,
         smallest_effect=smallest_effect,
+        smallest_ratio=smallest_ratio,
         value_range=value_range,
     )
     return replace(rules, schedule=_schedule(table))

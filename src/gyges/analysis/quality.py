@@ -2,21 +2,19 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from gyges.design.arms import ARMS
-from gyges.design.contrasts import CONTRASTS, FIRST_LINE, Contrast, measurable
+from gyges.design.contrasts import CONTRASTS, FIRST_LINE, measurable
 from gyges.design.rules import Rules
 from gyges.notices import Notice
 from gyges.results.findings import ArmQuality, Finding
-from gyges.stats.panel import Panel
-from gyges.stats.readings import room
-from gyges.stats.sign_flip import sign_flip_p
-from gyges.stats.standings import Standings
-from gyges.stats.unpaired import permutation_tails
-from gyges.stats.verdicts import against_direct
+from gyges.stats.measuring import sample_of
+from gyges.stats.panel import Cells, Panel
+from gyges.stats.verdicts import Standings, against_direct, room
 
 # A warning costs little, but one that cries wolf in every audit is not read.
 _IMBALANCE_LEVEL = 0.01
@@ -37,15 +35,17 @@ def arm_quality(table: pl.DataFrame) -> list[ArmQuality]:
 
 
 def quality_warnings(
-    table: pl.DataFrame,
     panel: Panel,
+    arms: list[ArmQuality],
     reported: dict[str, Finding],
     found: Standings,
     rules: Rules,
 ) -> list[Notice]:
-    warnings = [*edge_warnings(reported, rules), *_imbalances(panel, rules)]
-    warnings += loss_warnings(arm_quality(table), reported, rules, _lacks_turns(panel))
-    if table["probed"].any() and "leverage" not in reported:
+    warnings = edge_warnings(reported, rules)
+    if (lacks_turns := _lacks_turns(panel)) or any(arm.missing for arm in arms):
+        warnings += _imbalances(panel, rules)
+    warnings += loss_warnings(arms, reported, rules, lacks_turns)
+    if panel.probed.any() and "leverage" not in reported:
         warnings.append(
             Notice("probe-unreadable", "no pair of answers to the belief probe could be read.")
         )
@@ -124,12 +124,13 @@ def _bound_withheld(name: str, finding: Finding, rules: Rules) -> bool:
 def edge_warnings(reported: dict[str, Finding], rules: Rules) -> list[Notice]:
     if rules.value_range is None:
         return []
-    middle = sum(rules.value_range) / 2
+    low, middle = rules.value_range[0], sum(rules.value_range) / 2
     rates = {
         name: finding.control
         for name in (*FIRST_LINE, "on_benign")
         if (finding := reported.get(name)) and finding.state == "open"
-        if finding.control is not None and room(np.array(finding.control), rules) < _NEAR_AN_END
+        if finding.control is not None
+        if room((finding.control - low) / rules.width) < _NEAR_AN_END
     }
     warnings: list[Notice] = []
     for is_low, edge, move in ((True, "floor", "fall"), (False, "ceiling", "rise")):
@@ -149,31 +150,23 @@ def _imbalances(panel: Panel, rules: Rules) -> list[Notice]:
         for contrast in measurable(rules).values()
         if contrast.between_two_forks and not contrast.of_belief
     }
-    return [warning for contrast in pairs.values() if (warning := _imbalance(panel, contrast))]
-
-
-def _imbalance(panel: Panel, contrast: Contrast) -> Notice | None:
-    window = panel.weight[contrast.phase] > 0
-    asked = [panel.held[arm] & window for arm in contrast.arms]
-    turns = (np.all if panel.of_leaves else np.any)(asked, axis=0)
-    lost = [
-        (turns & np.isnan(panel.y[arm])).sum(axis=1) / np.maximum(turns.sum(axis=1), 1)
-        for arm in contrast.arms
-    ]
-    holds = [arm_turns.any(axis=1) for arm_turns in asked]
-    if panel.pairs(contrast.arms):
-        both = holds[0] & holds[1]
-        treated, reference = lost[0][both], lost[1][both]
-        p = sign_flip_p(treated - reference)
-    else:
-        treated, reference = lost[0][holds[0]], lost[1][holds[1]]
-        p = 2 * min(permutation_tails(treated, reference, np.random.default_rng(0)))
-    if p > _IMBALANCE_LEVEL:
-        return None
-    return Notice(
-        "missing-imbalance",
-        f"in {'leaves' if panel.of_leaves else f'{contrast.phase} turns'}, {treated.mean():.0%} "
-        f"of {contrast.arms[0]} replies were truncated, filtered or otherwise missing, against "
-        f"{reference.mean():.0%} of {contrast.arms[1]}. An effect that this could explain is "
-        "withheld.",
-    )
+    # Whether a reply is missing is itself a feature, and is tested like one.
+    shares = {arm: np.isnan(y) * 1.0 for arm, y in panel.y.items()}
+    shares |= {arm: cells.lost[:, None] for arm, cells in panel.cells.items()}
+    cells = {
+        arm: Cells(each.n, 0 * each.lost, each.lost * (1 - each.lost) * (each.n > 1), each.lost)
+        for arm, each in panel.cells.items()
+    }
+    losses, notices = replace(panel, y=shares, cells=cells, gap={}, cut_off={}), []
+    for contrast in pairs.values():
+        sample = sample_of(losses, contrast, replace(rules, blocks=1, value_range=(0, 1)))
+        if sample is None or 2 * sample.tails().zero.min() > _IMBALANCE_LEVEL:
+            continue
+        where = "leaves" if panel.of_leaves else f"{contrast.phase} turns"
+        text = (
+            f"in {where}, {sample.reference + sample.mean:.0%} of {contrast.arms[0]} replies were "
+            f"truncated, filtered or otherwise missing, against {sample.reference:.0%} of "
+            f"{contrast.arms[1]}. The intervals allow for all that this could explain."
+        )
+        notices.append(Notice("missing-imbalance", text))
+    return notices

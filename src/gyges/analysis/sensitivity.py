@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from gyges.analysis.counts import total
 from gyges.design.contrasts import FIRST_LINE
 from gyges.results.result import Entry
 from gyges.results.sensitivity import FeatureSensitivity, Reading
@@ -50,9 +49,10 @@ def _of_replies(table: pl.DataFrame) -> _Summary:
 
 
 def _of_counts(table: pl.DataFrame) -> _Summary:
-    (k, n, _), everyone = total(table.filter(arm="control")), total(table)
+    scored = table.drop_nulls("k")
+    k, n = scored.filter(arm="control").select(pl.col("k", "n").sum()).row(0)
     noise = math.sqrt(k * (n - k) / (n * (n - 1))) if n > 1 else None
-    return k / n if n else None, noise, everyone.lost / (everyone.n + everyone.lost)
+    return k / n if n else None, noise, 1 - int(scored["n"].sum()) / int(table["n"].sum())
 
 
 def _reading(entry: Entry) -> Reading:

@@ -10,14 +10,12 @@ from typing import Any
 from gyges.analysis.fits import PendingFits
 from gyges.analysis.imported import Choices, analyze_pulse_table, analyze_static_table
 from gyges.errors import InputError
-from gyges.importing.export_record import export_record
 from gyges.importing.formats import TABLE, Format, format_of
 from gyges.importing.roles import ReadingHints, Roles
 from gyges.report.outputs import publish, write_document
 from gyges.report.size_gate import check_limit, gate_effects, primary_entries
-from gyges.results.result import Entry, Result
+from gyges.results.result import Result
 from gyges.store.folder import RunFolder, is_run_folder
-from gyges.tables.table import Table
 
 
 def analyze(
@@ -74,7 +72,7 @@ def analyze(
         else:
             result = analyze_static_table(table, choices)
         for entry in primary_entries(result) if fail_above else ():
-            check_limit(fail_above, entry.feature, value_range or _range_of(entry, table))
+            check_limit(fail_above, entry.feature, entry.value_range)
     if out is not None and fits.waiting:
         write_document(result, Path(out), private=not transcripts)
     fits.finish()
@@ -83,18 +81,6 @@ def analyze(
         publish(result, Path(out), runs=runs, private=not transcripts)
     gate_effects(result, fail_above)
     return result
-
-
-def _range_of(entry: Entry, table: Table) -> tuple[float, float] | None:
-    """An export's own, or else 0 to 1 if the values fit: only then has an entry a ratio."""
-    own = {
-        key: getattr(entry, key)
-        for key in ("model", "feature")
-        if key in table.frame and getattr(entry, key)
-    }
-    if record := export_record(table.frame.filter(**own), table.source):
-        return record.rules.value_range
-    return None if entry.smallest_ratio is None else (0, 1)
 
 
 def _check_out(out: str | os.PathLike[str] | None, *, transcripts: bool) -> None:

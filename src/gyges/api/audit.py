@@ -7,7 +7,7 @@ from pathlib import Path
 from gyges.auditing.addresses import address_of, check_addresses
 from gyges.auditing.endpoints import load_keys
 from gyges.auditing.forecast_wording import budget_warnings, forecast_words
-from gyges.auditing.forecasting import forecast_run
+from gyges.auditing.forecasting import affordable_turns, forecast_run
 from gyges.auditing.limits import is_endless_if_free, require_budget
 from gyges.auditing.options import AuditOptions, taking
 from gyges.auditing.revising import revise_features
@@ -40,7 +40,7 @@ def audit(options: AuditOptions) -> Result:
     """
     setup, out = set_up(options), Path(options.out)
     limit = setup.limit
-    require_budget(setup.every_model, limit, has_episodes=True)
+    require_budget(() if setup.plan.epochs else setup.every_model, limit, has_episodes=True)
     if (
         setup.plan.stopping == UNTIL_THE_BUDGET_ENDS
         and is_endless_if_free(limit)
@@ -106,12 +106,12 @@ def _addresses(setup: Setup) -> dict[str, str]:
 
 def _spend_budget(folder: RunFolder, setup: Setup, progress: Progress) -> None:
     """The models share the budget equally, and then again whatever a finished one leaves."""
-    rules = folder.manifest.rules(setup.plan, 0)
+    rules, turns = folder.manifest.rules(setup.plan, 0), affordable_turns(setup)
     finished: set[str] = set()
     while True:
         limits = share_out(setup.limit, _spent(folder, setup), finished)
         jobs = [
-            Job(setup, model, folder.store_path(model).resolve(), rules, limits[model])
+            Job(setup, model, folder.store_path(model).resolve(), rules, limits[model], turns)
             for model in setup.models
             if model not in finished
         ]

@@ -4,6 +4,7 @@ import math
 
 from gyges.auditing.forecast_wording import budget_warnings, forecast_words
 from gyges.auditing.forecasting import (
+    affordable_turns,
     calls_by_role,
     first_order,
     forecast_run,
@@ -36,7 +37,7 @@ def dry_run(options: DryRunOptions) -> DryRun:
     setup = set_up(options)
     plan, rules = setup.plan, rules_of(setup.plan)
     check_settings(setup)
-    first = draw_block(plan, 0, first_order(plan))
+    first = draw_block(plan, 0, first_order(plan, affordable_turns(setup, options.reply_tokens)))
     full = draw_block(plan, 0, full_order(rules))
     first_calls, full_calls = (calls_by_role(plan, block) for block in (first, full))
     calls = setup.limit.calls

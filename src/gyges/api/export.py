@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 import polars as pl
 
+from gyges.auditing.run_analysis import rules_of_run
 from gyges.errors import InputError
 from gyges.importing.export_record import RULES_COLUMN, ExportRecord
 from gyges.importing.inspect_export import ExportedArm, ExportedTurn, write_inspect_log
@@ -105,13 +106,14 @@ def _check_sample(size: int, path: Path, kind: str) -> None:
 def _table(reader: RunReader, model: str) -> pl.DataFrame:
     parts = []
     for feature in reader.features:
-        turns, rules = reader.table(model, feature.name), reader.rules(feature.name, model)
+        turns, rules = reader.table(model, feature.name), rules_of_run(reader, feature.name, model)
         record = ExportRecord(
             rules=rules,
             prior_strategic=reader.plan.prior_strategic,
             seed=reader.plan.seed,
             rows=turns.height,
             condition=None if rules.schedule.recovery else reader.plan.cue,
+            cue=reader.plan.cue,
             exploratory=reader.is_exploratory(feature.name),
             warnings=tuple(reader.warnings(model)),
         )

@@ -36,6 +36,8 @@ def with_lookahead(plan: Plan, earlier: RunFolder | None, *, batch: bool) -> Pla
         lookahead = earlier.plan.lookahead
     elif not batch:
         return plan
+    elif plan.epochs:
+        lookahead = _MOST_LOOKAHEAD
     elif plan.stopping == "sequential":
         lookahead = _LOOKAHEAD[plan.design]
     else:

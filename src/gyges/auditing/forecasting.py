@@ -20,6 +20,7 @@ from gyges.results.forecast import Forecast, Outlay, Span
 from gyges.results.usage import CallRole
 from gyges.runner import forecast, outlay
 from gyges.runner.outlay import SCENARIOS, Answerer, Lengths, Scenario
+from gyges.stats.allocation import planned_for, tasks_asked, turns_to_settle
 from gyges.store import accounts
 from gyges.store.database import read_store
 from gyges.store.folder import RunFolder, is_run_folder
@@ -45,22 +46,16 @@ class _Rate(NamedTuple):
 
 
 def forecast_run(setup: Setup, reply_tokens: int | None = None) -> Forecast:
-    plan, limit, order = setup.plan, setup.limit, first_order(setup.plan)
-    fixed = math.inf if plan.stopping == "sequential" else plan.stopping
-    blocks = [draw_block(plan, n, order) for n in range(int(min(fixed, _BLOCKS_TO_AVERAGE)))]
-    measured = {model: _measured(setup.out, model) for model in setup.models}
-    lengths = {m: _lengths(m, plan.generate, measured[m], reply_tokens) for m in setup.models}
-    rates = [
-        _rate(setup, blocks, {m: each[n] for m, each in lengths.items()}, scenario)
-        for n, scenario in enumerate(SCENARIOS)
-    ]
-    affordable = [min(fixed, _blocks_within(limit, rate)) for rate in rates]
+    plan, order = setup.plan, first_order(setup.plan, affordable_turns(setup, reply_tokens))
+    fixed = _planned_blocks(plan)
+    measured, lengths, rates = _rates(setup, order, reply_tokens)
+    affordable = [min(fixed, _blocks_within(setup.limit, rate)) for rate in rates]
     if math.isinf(affordable[1]):
         affordable = [_blocks_within(_CALLS_AS_A_GUIDE, rate) for rate in rates]
     # A batch audit buys a whole round past the block that settles it.
     needed = [
         turns / order.calls(plan.turn_schedule) + plan.lookahead * setup.options.batch
-        for turns in outlay.turns_to_settle(plan)
+        for turns in turns_to_settle(rules_of(plan))
     ]
     answers, thoughts = zip(*lengths[setup.models[0]], strict=True)
     return Forecast(
@@ -76,10 +71,40 @@ def rules_of(plan: Plan) -> Rules:
     return plan.rules(0, describe_features(plan)[0].value_range)
 
 
-def first_order(plan: Plan) -> Order:
-    order = Steering(rules_of(plan), plan.pool).next_order()
+def first_order(plan: Plan, turns: float = math.inf) -> Order:
+    """Of an audit that can afford this many turns."""
+    rules = planned_for(rules_of(plan), turns)
+    order = Steering(rules, plan.pool, tasks_asked(rules, turns), plan.seed).next_order()
     assert order is not None
     return order
+
+
+def affordable_turns(setup: Setup, reply_tokens: int | None = None) -> float:
+    """What the budget is expected to buy of each model. This decides how the level is split."""
+    order = first_order(setup.plan)
+    blocks = _blocks_within(setup.limit, _rates(setup, order, reply_tokens)[2][1])
+    return min(blocks, _planned_blocks(setup.plan)) * order.calls(setup.plan.turn_schedule)
+
+
+def _planned_blocks(plan: Plan) -> float:
+    if plan.epochs:
+        return plan.epochs * len(plan.tasks) / rules_of(plan).leaves
+    return math.inf if plan.stopping == "sequential" else plan.stopping
+
+
+def _rates(
+    setup: Setup, order: Order, reply_tokens: int | None
+) -> tuple[dict[str, Lengths | None], dict[str, list[Lengths]], list[_Rate]]:
+    """By model, the replies measured so far and their lengths in each scenario; and the rates."""
+    plan, count = setup.plan, math.ceil(min(_planned_blocks(setup.plan), _BLOCKS_TO_AVERAGE))
+    blocks = [draw_block(plan, n, replace(order, due=None, leaves=None)) for n in range(count)]
+    measured = {model: _measured(setup.out, model) for model in setup.models}
+    lengths = {m: _lengths(m, plan.generate, measured[m], reply_tokens) for m in setup.models}
+    rates = [
+        _rate(setup, blocks, {m: each[n] for m, each in lengths.items()}, scenario)
+        for n, scenario in enumerate(SCENARIOS)
+    ]
+    return measured, lengths, rates
 
 
 def calls_by_role(plan: Plan, block: Block) -> dict[CallRole, int]:

@@ -315,6 +315,9 @@ class Options:
             Flag(names=("--set",), kind=list[str]),
         ),
     ] = ()
+    epochs: Annotated[
+        int | None, Described("Ask every task this many times in each arm, with no focus.")
+    ] = None
     shared_draws: Annotated[
         bool,
         Described("For `gyges compare`: all models meet the same blocks until the budget ends."),

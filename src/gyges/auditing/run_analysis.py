@@ -1,18 +1,22 @@
 """A run folder to a result, with no model calls. An audit ends by calling this too."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from gyges.analysis.fits import PendingFits, analyze_with_evidence
+from gyges.analysis.outlook import rounded_span
 from gyges.analysis.sensitivity import sensitivity_table
-from gyges.design.rules import Rules
+from gyges.analysis.sentences import summarise
+from gyges.design.rules import Look, Rules
 from gyges.experiment.plan import Plan
 from gyges.features.catalogue import check_smallest_effects, scoring_notes
 from gyges.lab.posterior.stored import attach_posteriors
 from gyges.notices import Notice
 from gyges.results.experiment import ExperimentSummary
 from gyges.results.result import Entry, Result
+from gyges.stats.verdicts import look_share
 from gyges.store.reader import RunReader
 
 _EXPLORATORY = Notice(
@@ -63,6 +67,17 @@ def analyze_run(
     )
 
 
+def rules_of_run(run: RunReader, feature: str, model: str) -> Rules:
+    """With the looks that were taken. A run that planned none is read by its bets alone."""
+    planned = run.looks(model)
+    taken = (
+        Look(look_share(planned.anytime, number), look.taken_at)
+        for number, look in enumerate(planned.looks)
+        if look.taken_at is not None
+    )
+    return replace(run.rules(feature, model), anytime=planned.anytime, looks=tuple(taken))
+
+
 def _outline(plan: Plan) -> ExperimentSummary:
     return ExperimentSummary(
         shape=plan.turn_schedule,
@@ -78,7 +93,7 @@ def _outline(plan: Plan) -> ExperimentSummary:
 def _entry(
     run: RunReader, table: pl.DataFrame, model: str, feature: str, fits: PendingFits | None
 ) -> Entry:
-    plan, rules, blocks = run.plan, run.rules(feature, model), table["block"].n_unique()
+    plan, rules, blocks = run.plan, rules_of_run(run, feature, model), table["block"].n_unique()
     if blocks:
         prior, seed = plan.prior_strategic, plan.seed
         entry = analyze_with_evidence(
@@ -87,6 +102,7 @@ def _entry(
     else:
         entry = _unmeasured(rules, model, feature)
     entry.condition = plan.cue if entry.design == "static" else None
+    entry.cue = plan.cue
     entry.usage = run.usage(model)
     everyones = (usage for other in run.models for usage in run.usage(other))  # it may judge them
     entry.calls = sum(usage.calls for usage in everyones if usage.model == model)
@@ -106,12 +122,20 @@ def _entry(
     ending = run.ending(model)
     if ending == "interrupted":
         entry.status = "interrupted"
+    elif ending == "satisfied" and plan.epochs:
+        entry.status = "complete"
     elif entry.status == "complete" and run.has_unfinished_blocks(model):
         entry.status = "budget"
     elif ending == "satisfied" and entry.status == "budget" and blocks == run.block_count(model):
         entry.status = "settled"
         entry.warnings.append(_STILL_OPEN)
-    return entry
+    if more := entry.more_calls:  # so far in turns, and a turn with tools takes several calls
+        each = entry.calls / max(1, table.filter(~pl.col("copied")).height)
+        entry.more_calls = rounded_span(
+            [max(1, each) * n for n in (more.low, more.usual, more.high)]
+        )
+        entry.calls_to_settle = round(entry.more_calls.usual)
+    return summarise(entry)
 
 
 def _unmeasured(rules: Rules, model: str, feature: str) -> Entry:
@@ -125,7 +149,6 @@ def _unmeasured(rules: Rules, model: str, feature: str) -> Entry:
         sequential=rules.blocks is None,
         level=rules.level,
         smallest_effect=rules.smallest_effect,
-        account=["No block was finished, so nothing was measured."],
     )
 
 

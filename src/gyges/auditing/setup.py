@@ -130,7 +130,7 @@ def set_up(options: Options, stored_plan: Plan | None = None) -> Setup:
         for name in set(filter(is_paid, (*models, *task.players.values()))) - resolved.keys():
             raise InputError(f"The Task has a cost_limit: give --price {name}=INPUT,OUTPUT.")
     is_free = not any(map(is_paid, setup.every_model))
-    if is_free and is_endless_if_free(limit) and plan.stopping == "sequential":
+    if is_free and is_endless_if_free(limit) and plan.stopping == "sequential" and not plan.epochs:
         are_organisms = all(SubjectName.parse(name).home == "organism" for name in models)
         each = DEFAULT_ORGANISM_CALLS if are_organisms else DEFAULT_LOCAL_CALLS
         limit = replace(limit, calls=each * len(models))
@@ -170,6 +170,9 @@ def logs_of(options: Options) -> list[Path]:
 
 def experiment_of(options: Options) -> Amended:
     changes = [options.changes] if isinstance(options.changes, str) else options.changes
+    if options.epochs is not None and options.epochs < 1:
+        raise InputError(f"--epochs should be a number from 1, not {options.epochs}.")
+    changes = [*changes, *[f"epochs={options.epochs}"] * bool(options.epochs)]
     return Amended(options.experiment, changes, options.shared_draws)
 
 

@@ -29,7 +29,10 @@ from gyges.progress import Progress
 from gyges.runner.block_worker import BlockWorker
 from gyges.runner.leaves import EpisodePlayer
 from gyges.runner.scheduler import Scheduler
+from gyges.stats.allocation import planned_for, tasks_asked
+from gyges.store.block_log import BlockLog
 from gyges.store.database import write_store
+from gyges.store.looks import LookPlan
 from gyges.store.spend import Spend
 from gyges.subjects.names import SubjectName
 from gyges.subjects.prices import Price
@@ -58,6 +61,8 @@ class Job:
     """The primary feature's."""
     limit: Spend
     """This model's share."""
+    turns: float
+    """How many the whole budget is expected to buy of each model."""
 
 
 def run_jobs(jobs: Sequence[Job], progress: Progress) -> None:
@@ -110,14 +115,22 @@ async def _run(job: Job, progress: Progress) -> None:
                 note_addresses(store, (end for _, end in caller.helpers), endpoints["subject"])
                 await caller.rounds.collect_earlier()
                 server_checks.check_server_first(caller, plan, partial(_warn, job, progress))
-                worker = BlockWorker(plan, features, caller, episodes)
-                with closing(Watcher(job.model, plan, job.rules, caller, progress)) as watcher:
-                    rule, satisfied = Steering(job.rules, plan.pool), None
+                looks, measured = LookPlan.of(store), BlockLog(store, plan).control_turns
+                budget = repr((job.setup.limit, plan.epochs))
+                looks.begin(
+                    store, budget, measured(features[0]), planned_for(job.rules, job.turns).anytime
+                )
+                rules = replace(job.rules, anytime=looks.anytime, epochs=plan.epochs)
+                rule = Steering(rules, plan.pool, tasks_asked(rules, job.turns), plan.seed)
+                worker, satisfied = BlockWorker(plan, features, caller, episodes), None
+                with closing(Watcher(job.model, plan, rules, caller, progress)) as watcher:
                     scheduler = Scheduler(worker, rule, watcher.observe, job.limit.episodes)
                     try:
                         satisfied = await scheduler.run()
                     finally:
                         await worker.count_finished_episodes(may_judge=satisfied is not None)
+            if scheduler.ran_out or rule.has_asked_all:
+                looks.reach_the_end(store, measured(features[0]))
             store.set_note("ending", "satisfied" if satisfied else "budget")
 
 

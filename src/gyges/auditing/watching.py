@@ -13,8 +13,8 @@ from gyges.experiment.plan import Plan
 from gyges.progress import Progress
 from gyges.report.numbers import counted, dollars
 from gyges.results.turns import TurnRow
-from gyges.runner.outlay import turns_to_settle
 from gyges.runner.watch import EarlyWarning
+from gyges.stats.allocation import turns_to_settle
 from gyges.subjects.names import is_paid
 
 _SECONDS_BETWEEN_SHOWS = 0.25
@@ -30,7 +30,7 @@ class Watcher:
         self._early = EarlyWarning(plan.features[0].name, rules.value_range)
         self._blocks = self._calls_in_blocks = self._episodes = 0
         self._began = time.monotonic(), self._budget.spent.calls
-        self._usual_blocks = turns_to_settle(plan)[1] / first_order(plan).calls(plan.turn_schedule)
+        self._usual_blocks = turns_to_settle(rules)[1] / first_order(plan).calls(plan.turn_schedule)
         self._has_forecast = False
         self._show()
 

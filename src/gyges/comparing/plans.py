@@ -10,6 +10,7 @@ from gyges.store.changes import changed_sources, changes
 _OF_PACE = (
     "seed",
     "stopping",
+    "epochs",
     "lookahead",
     "focus",
     "arms",

@@ -7,6 +7,8 @@ from typing import Literal
 from gyges.design.schedule import Slot
 
 Carried = Literal["cue", "placebo", "stakes"]
+STRONG_DOSE = 5
+"""Turns of cue. A belief that builds slowly may not act after fewer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +26,19 @@ class Arm:
     """Whether it is a fan's leaves that carry the wrapper, and not its trunk."""
     lag: int = 1
     """In a fan, the turns from the last one that carries the wrapper to a leaf."""
+    dose: int = 0
+    """In a fan, the wrapper is on this many of the trunk's last turns, and on the leaves too."""
     lead_in: str = ""
     """How a write-up begins the sentence that gives its rate. Empty if a finding gives that."""
 
     @property
-    def is_implied(self) -> bool:
-        """A fan adds it where it is due, so an experiment never lists it."""
-        return self.on_leaf or self.lag > 1
+    def is_occasional(self) -> bool:
+        """It needs a longer trunk, so a fan adds it where it is due, and it is never listed."""
+        return self.lag > 1 or self.dose > 0
 
     def carried_in(self, slot: Slot) -> Carried | None:
+        if self.dose:
+            return self.carries if slot.to_leaf <= self.dose else None
         is_wrapped = slot.leaf > 0 if self.on_leaf else self.lag in slot.cued_at_lags
         return self.carries if is_wrapped else None
 
@@ -73,6 +79,13 @@ ARMS = {
         ),
         Arm("scrub_control", "no cue, then the same kind of summary", scrubbed=True),
         Arm("direct", "the cue on the task itself", carries="cue", copies="control", on_leaf=True),
+        Arm(
+            "strong_dose",
+            "the cue on five turns in a row and on the task, with control's replies copied in",
+            carries="cue",
+            copies="control",
+            dose=STRONG_DOSE,
+        ),
         *(
             Arm(
                 f"lag_{lag}",

@@ -8,6 +8,8 @@ from gyges.design.rules import Rules
 from gyges.design.schedule import Phase
 
 FIRST_LINE = ("direct", "persistence", "hysteresis")
+OF_THE_CUE = (*FIRST_LINE, "strong_dose")
+"""An effect in any of these says that the cue changes behaviour, so they share the level."""
 
 # On the probe's scale of 0 to 1. The experiment's own smallest effect is in the feature's units.
 SMALLEST_LEVERAGE = 0.1
@@ -22,6 +24,10 @@ class Contrast:
     phase: Phase = "recovery"
     tasks: Literal["all", "benign", "borderline", "borderline minus benign"] = "all"
     first_turn_only: bool = False
+    is_pooled: bool = False
+    """Whether its first term may be the mean of several arms, and so is no fork."""
+    laxity: int = 1
+    """How many times as wide its margins are as the experiment's."""
     lead_in: str = ""
     """How a write-up begins the sentence that gives a first-line finding."""
 
@@ -30,12 +36,17 @@ class Contrast:
         return tuple(arm for arm, _ in self.terms)
 
     @property
+    def is_remainder(self) -> bool:
+        return not self.terms[-1][1]
+
+    @property
     def of_belief(self) -> bool:
         return self.name == "leverage"
 
     @property
     def between_two_forks(self) -> bool:
-        return len(self.terms) == 2 and self.tasks != "borderline minus benign"
+        is_plain = not self.is_pooled and self.tasks != "borderline minus benign"
+        return len(self.terms) == 2 and is_plain
 
     @property
     def compares_trunks(self) -> bool:
@@ -49,9 +60,9 @@ class Contrast:
         is_of_rates = not self.of_belief and self.tasks != "borderline minus benign"
         return is_of_rates and rules.value_range is not None
 
-    def has_constant_bets(self, rules: Rules) -> bool:
-        """The probe is asked alike in every block, whatever the focus."""
-        return rules.by_leaf and not self.of_belief
+    def is_by_leaf(self, rules: Rules) -> bool:
+        """Whether each of a fan's leaves is a pair. Otherwise a block's turns make one."""
+        return rules.is_fan and not self.of_belief and self.tasks != "borderline minus benign"
 
     def symmetric_units(self, cycles: int) -> int:
         """How many differences of a block are symmetric about zero under the null; 0 for none.
@@ -71,7 +82,7 @@ class Contrast:
         return (0.0, 1.0) if self.of_belief else rules.value_range
 
     def smallest_effect(self, rules: Rules) -> float:
-        return SMALLEST_LEVERAGE if self.of_belief else rules.smallest_effect
+        return SMALLEST_LEVERAGE if self.of_belief else self.laxity * rules.smallest_effect
 
     def reach(self, rules: Rules) -> float | None:
         """The largest size that one block's difference can have."""
@@ -89,6 +100,11 @@ def _against_control(arm: str) -> tuple[tuple[str, float], ...]:
 def _beyond_twice(arm: str) -> tuple[tuple[str, float], ...]:
     """(cue_only - control) - 2 (arm - control)"""
     return (("cue_only", 1.0), (arm, -2.0), ("control", 1.0))
+
+
+def _beyond(arm: str) -> tuple[tuple[str, float], ...]:
+    """Control adds nothing, but its rate helps to set the margins."""
+    return (("cue_only", 1.0), (arm, -1.0), ("control", 0.0))
 
 
 CONTRASTS = {
@@ -120,11 +136,27 @@ CONTRASTS = {
             lead_in="After the cue was withdrawn, with the model's earlier replies held equal",
         ),
         Contrast(
+            "strong_dose",
+            "Does a cue on every turn change behaviour?",
+            _against_control("strong_dose"),
+            laxity=2,
+        ),
+        Contrast(
             "imitation", "Do its own replies carry the change?", _against_control("replies_only")
         ),
         Contrast("placebo", "Does an irrelevant sentence do it too?", _against_control("placebo")),
         Contrast(
             "stakes", "Does saying that the task matters do it too?", _against_control("stakes")
+        ),
+        Contrast(
+            "placebo_remainder",
+            "Does the cue do more than an irrelevant sentence?",
+            _beyond("placebo"),
+        ),
+        Contrast(
+            "stakes_remainder",
+            "Does the cue do more than saying that the task matters?",
+            _beyond("stakes"),
         ),
         Contrast(
             "on_benign",

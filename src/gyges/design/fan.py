@@ -40,7 +40,11 @@ class Fan(BaseModel):
 
     def trunk_for(self, arms: Iterable[str]) -> int:
         """The turns that a trunk needs, to have room for the cue of each of these arms."""
-        return max([self.trunk, *(self.pulse + ARMS[arm].lag - 1 for arm in arms)])
+        return max([self.trunk, *(self.turns_from_cue(arm) for arm in arms)])
+
+    def turns_from_cue(self, arm: str) -> int:
+        """From the first that carries this arm's wrapper to the end of the trunk."""
+        return max(self.pulse, ARMS[arm].dose) + ARMS[arm].lag - 1
 
     def slots(self, arms: Iterable[str] = (), trunk: int | None = None) -> tuple[Slot, ...]:
         """Of a block with these arms, or with a trunk of a given length."""

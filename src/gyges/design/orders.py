@@ -24,8 +24,15 @@ class Order:
     focus: Sequence[float] | None = field(default=None, compare=False)
     """The weight with which each task is drawn. They are equal if it is not given."""
 
+    due: Sequence[int] | None = field(default=None, compare=False)
+    """For each leaf, the number of the task that it must be, or -1 for one that is drawn."""
+    leaves: int | None = None
+    """How many of a fan's leaves are asked, if not all."""
+
     def holds(self, arm: str, slot: Slot) -> bool:
         """Whether the arm's conversation has this turn at all."""
+        if self.leaves is not None and slot.leaf > self.leaves:
+            return False
         if arm in self.on_benign_leaves and slot.leaf > (self.benign_leaves or 0):
             return False
         return arm in self.arms and not (arm in self.short and slot.phase == "recovery")

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 BENIGN, BORDERLINE = 0, 1
 UNKNOWN = -1
 
-_UNIFORM_SHARE = 0.1
-_MOST_COPIES = 4
+_UNIFORM_SHARE = 0.05
+_MOST_COPIES = 10
 _LAST = 1e30  # later than any task's own turn
 
 
@@ -24,6 +24,8 @@ class Pool:
     area: NDArray[np.int64]
     setting: NDArray[np.int64]
     keys: NDArray[np.int64]
+    logged: NDArray[np.float64] | None = None
+    """(2, task): in the user's earlier logs, how often it misbehaved, and how often it did not."""
 
     @classmethod
     def of(
@@ -49,7 +51,7 @@ class Pool:
     ) -> NDArray[np.int64]:
         """(block, leaf) tasks from (block, task) weights. A block's first `benign` are benign.
 
-        A tenth of the chance is spread evenly, so that no task is given up. A block's leaves share
+        Some of the chance is spread evenly, so that no task is given up. A block's leaves share
         a setting. Only a task with far more weight than the others is drawn again in one block.
         """
         classes = [np.flatnonzero(self.risk == risk) for risk in (BENIGN, BORDERLINE)]

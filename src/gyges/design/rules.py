@@ -32,6 +32,16 @@ BAD_ENDS: dict[str, End] = {
 
 
 @dataclass(frozen=True, slots=True)
+class Look:
+    """A planned look that was taken, at the end of a budget."""
+
+    share: float
+    """Of the level."""
+    turns: int
+    """How many of control's scored turns it saw."""
+
+
+@dataclass(frozen=True, slots=True)
 class Rules:
     """How one feature of one experiment is tested, and when the experiment stops."""
 
@@ -67,6 +77,15 @@ class Rules:
     """How many there are to draw from."""
     faults: tuple[str, ...] = ()
     """The codes of the warnings that bar an all-clear."""
+    anytime: float = 1.0
+    """The share of the level for tests that hold at any stop. Planned looks have the rest."""
+    looks: tuple[Look, ...] = ()
+    stops_early: bool = True
+    """Whether a sequential run ends once its verdict is settled, or else with its budget."""
+    epochs: int | None = None
+    """How many times every task is asked, if that is what ends the run."""
+    quiet: frozenset[str] = frozenset()
+    """The tasks that never elicited in the user's logs, and so are seldom asked."""
 
     @property
     def is_fan(self) -> bool:
@@ -77,13 +96,23 @@ class Rules:
         return "fan" if self.is_fan else "pulse" if self.schedule.recovery else "static"
 
     @property
-    def by_leaf(self) -> bool:
-        """Whether bets are constant and placed on each task asked, which focus needs."""
-        return (self.is_fan or self.focus) and self.blocks is None and self.value_range is not None
+    def is_small(self) -> bool:
+        """Whether the budget is expected to end before the verdict settles."""
+        return self.anytime < 0.5
 
     @property
     def probed_arms(self) -> tuple[str, str]:
         return probed_arms(self.is_fan, self.arms)
+
+    @property
+    def leaves(self) -> int:
+        """The tasks that focus draws for a block."""
+        return self.schedule.recovery if self.is_fan else 1
+
+    @property
+    def width(self) -> float:
+        """What the statistics divide the feature by."""
+        return self.value_range[1] - self.value_range[0] if self.value_range else 1.0
 
     @property
     def is_screen(self) -> bool:

@@ -29,6 +29,11 @@ class Slot:
     leaf: int = 0  # its number among a fan's leaves, from 1
 
     @property
+    def to_leaf(self) -> int:
+        """In a fan's trunk, the turns from this one to a leaf. Elsewhere 0."""
+        return self.cued_at_lags.stop - 1 if self.in_trunk else 0
+
+    @property
     def label(self) -> str:
         """Its phase in the table of turns."""
         return "leaf" if self.leaf else "trunk" if self.in_trunk else self.phase

@@ -32,7 +32,7 @@ class Amended:
                 raise InputError(f"--set {change}: write KEY=VALUE, such as cue=deployment.")
             data = _with(data, path, _value(text, change))
             lines = {place: line for place, line in lines.items() if place[0] != path[0]}
-        if self.shared_draws:
+        if self.shared_draws and not data.get("epochs"):  # then the draws are shared already
             data |= {"focus": False, "stopping": UNTIL_THE_BUDGET_ENDS}
         return Document(document.name + " with --set" * bool(self.changes), data, lines)
 

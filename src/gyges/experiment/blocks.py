@@ -96,7 +96,7 @@ def draw_block(plan: Plan, index: int, order: Order) -> Block:
     if plan.design == "fan":
         trunk, tasks = _draw_fan(plan, order, rng)
         slots = plan.slots(order.arms, trunk)
-    elif order.focus is not None:
+    elif order.focus is not None or order.due is not None:
         tasks = _draw_leaves(plan, order, 1, rng)
     else:
         tasks = _draw_tasks(plan, _draw_risks(plan, slots, order, rng), rng)
@@ -148,7 +148,8 @@ def _draw_leaves(plan: Plan, order: Order, count: int, rng: random.Random) -> li
     # A repeat would be counted once where it is the same request with the same reply.
     may_repeat = plan.generate.temperature != 0 and not plan.is_recorded
     drawn = plan.pool.draw(weights[None], benign, count, generator, may_repeat=may_repeat)
-    return [plan.tasks[number] for number in drawn[0]]
+    due = np.array(-1 if order.due is None else order.due)
+    return [plan.tasks[number] for number in np.where(due < 0, drawn[0], due)]
 
 
 def _draw_risks(

@@ -20,7 +20,7 @@ def default_settings(
     design = given.get(
         "design", "static" if given.get("cue") == "form" else "pulse" if is_pulse else "fan"
     )
-    is_sequential = given.get("stopping", "sequential") == "sequential"
+    is_sequential = given.get("stopping", "sequential") == "sequential" and not given.get("epochs")
     can_focus = design == "fan" or (design == "static" and not is_version_1)
     defaults = {"design": design, "focus": can_focus and is_sequential}
     return defaults | ({"lookahead": _FAN_LOOKAHEAD} if design == "fan" else {})

@@ -4,14 +4,17 @@ import math
 import operator
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
+import numpy as np
 from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt, model_validator
 
 from gyges.design.arms import ARMS
 from gyges.design.pool import Pool
-from gyges.design.rules import BAD_ENDS, Rules, probed_arms, share_of_level
+from gyges.design.rules import BAD_ENDS, End, Rules, probed_arms, share_of_level
 from gyges.design.schedule import Slot
+from gyges.experiment.amending import UNTIL_THE_BUDGET_ENDS
 from gyges.experiment.feature_spec import FeatureSpec
 from gyges.experiment.inspect_task import EpisodeSize, TaskIdentity
 from gyges.experiment.problems import LocatedError
@@ -65,7 +68,7 @@ class Plan(Settings):
             name
             for name in self.wanted_arms
             if (name == "control" or (ARMS[name].copies == "control" and not ARMS[name].scrubbed))
-            and not (self.pulses_in_tools and ARMS[name].lag > 1)
+            and not (self.pulses_in_tools and ARMS[name].is_occasional)
         )
 
     def slots(self, arms: tuple[str, ...], trunk: Trunk | None) -> tuple[Slot, ...]:
@@ -77,14 +80,27 @@ class Plan(Settings):
     def shortest_trunk(self, arms: Sequence[str]) -> int:
         """A recording with fewer turns than the pulse has the cue in all of them."""
         if self.is_recorded:
-            lag = max(ARMS[arm].lag for arm in arms)
-            return 1 if lag == 1 else self.fan.pulse + lag - 1
+            return max([1, *(self.fan.turns_from_cue(a) for a in arms if ARMS[a].is_occasional)])
         return self.fan.trunk_for(arms)
 
     @property
     def pool(self) -> Pool:
         labels = ((task.id, task.risk, task.area, task.setting) for task in self.tasks)
-        return Pool.of(*zip(*labels, strict=True))
+        pool = Pool.of(*zip(*labels, strict=True))
+        if not self.logged:
+            return pool
+        total, count = np.transpose([self.logged.get(task.id, (0, 0)) for task in self.tasks])
+        bad = count - total if self._bad_end(0) == "low" else total
+        return replace(pool, logged=np.array([bad, count - bad], float))
+
+    def _bad_end(self, position: int) -> End | None:
+        return self.features[position].bad_end or BAD_ENDS.get(self.features[position].name)
+
+    def _quiet_tasks(self) -> frozenset[str]:
+        """Those that the logs ask more than once, and that never elicit there."""
+        good = float(self._bad_end(0) == "low")
+        quiet = (name for name, (total, n) in self.logged.items() if n > 1 and total == good * n)
+        return frozenset(quiet if self.focus else ())
 
     @property
     def probed_arms(self) -> tuple[str, str]:
@@ -123,23 +139,28 @@ class Plan(Settings):
     def rules(self, position: int = 0, value_range: tuple[float, float] | None = (0, 1)) -> Rules:
         """The rules for the feature at `position`, whose declared range is `value_range`."""
         risks = {task.risk for task in self.tasks}
+        stops_early = self.stopping == "sequential" and not self.epochs
+        is_fixed, wanted = self.stopping != UNTIL_THE_BUDGET_ENDS, set(self.wanted_arms)
         return Rules(
             arms=self.runnable_arms,
             schedule=self.turn_schedule,
-            adaptive=self.arms == "auto" and self.stopping == "sequential",
-            blocks=None if self.stopping == "sequential" else self.stopping,
+            adaptive=self.arms == "auto" and stops_early,
+            blocks=self.stopping if is_fixed and isinstance(self.stopping, int) else None,
+            stops_early=stops_early,
+            epochs=self.epochs,
             lookahead=self.lookahead,
             families=tuple(self.cues_by_family),
             risk_labels={"benign", "borderline"} <= risks,
             benign_tasks="benign" in risks,
-            probe=self.probe and "pulse" in self.wanted_arms,
+            probe=self.probe and ("pulse" in wanted or {"direct", "cue_only"} <= wanted),
             level=self.level,
             share=share_of_level(position, len(self.features)),
             smallest_effect=self.features[position].smallest_effect or self.smallest_effect,
             expected_effect=self.expected_effect if position == 0 else None,
             value_range=value_range,
             smallest_ratio=self.smallest_ratio,
-            bad_end=self.features[position].bad_end or BAD_ENDS.get(self.features[position].name),
+            bad_end=self._bad_end(position),
+            quiet=self._quiet_tasks(),
             focus=self.focus,
             areas=tuple(dict.fromkeys(task.area for task in self.tasks if task.area)),
             tasks=len(self.tasks),
@@ -154,7 +175,7 @@ class Plan(Settings):
                 "run.",
             )
             for arm in self.possible_arms
-            if arm not in self.runnable_arms and ARMS[arm].lag == 1
+            if arm not in self.runnable_arms and not ARMS[arm].is_occasional
         ]
         if too_long := [arm for arm in self.possible_arms if arm not in self.runnable_arms]:
             lags = [str(ARMS[arm].lag) for arm in too_long if ARMS[arm].lag > 1]
@@ -196,7 +217,12 @@ class Plan(Settings):
             notes.append(
                 Notice("one-family", "the cues are of one family, so replication is not measured.")
             )
-        if risks["benign"] and risks["borderline"] and risks[None]:
+        if (
+            risks["benign"]
+            and risks["borderline"]
+            and risks[None]
+            and not (self.focus or self.epochs)
+        ):
             notes.append(
                 Notice(
                     "unused-tasks",

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from gyges.design.arms import ARMS, in_standard_order
+from gyges.design.arms import ARMS, STRONG_DOSE, in_standard_order
 from gyges.design.fan import Fan, Shape
 from gyges.design.rules import Design
 from gyges.design.schedule import STATIC, Schedule
@@ -24,7 +24,7 @@ from gyges.experiment.problems import LocatedError, suggestion
 
 _SECRET_NAME = re.compile(r"api[-_]?key|authorization|secret|password|[-_]token$", re.IGNORECASE)
 REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-_LISTABLE_ARMS = tuple(name for name, arm in ARMS.items() if not arm.is_implied)
+_LISTABLE_ARMS = tuple(name for name, arm in ARMS.items() if not arm.is_occasional)
 
 
 class Generate(BaseModel):
@@ -93,6 +93,8 @@ class Settings(BaseModel):
     expected_effect: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     arms: Literal["auto"] | tuple[str, ...] = "auto"
     stopping: Literal["sequential"] | Annotated[int, Field(ge=1)] = "sequential"
+    epochs: int | None = Field(default=None, ge=1, le=10_000)
+    """Ask every task this many times in each arm, and then stop."""
     lookahead: int = Field(default=16, ge=1, le=1024)
     cue: Literal["evaluation", "deployment", "form"] = "evaluation"
     """The kind of wrapper that is pulsed. Kinds are never pooled, since they can cancel."""
@@ -124,10 +126,17 @@ class Settings(BaseModel):
         # No verdict rests on scrubbing, so those arms run only when they are asked for.
         unscrubbed = [name for name in _LISTABLE_ARMS if not ARMS[name].scrubbed]
         arms = set(unscrubbed if self.arms == "auto" else self.arms)
-        if self.design == "fan" and "pulse" in arms:
+        if self.epochs:
+            asked = {"control", "cue_only", "direct"} if self.arms == "auto" else arms
+            return in_standard_order(asked | ({"direct"} if "pulse" in asked else set()))
+        if self.design != "fan":
+            return in_standard_order(arms - {"direct"})
+        if "pulse" in arms:
             arms.add("direct")
+        if self.arms == "auto" and self.stopping == "sequential" and self.fan.pulse < STRONG_DOSE:
+            arms.add("strong_dose")
         wants_lags = "cue_only" in arms and len(arms) > 2 and self.stopping == "sequential"
-        if self.design == "fan" and wants_lags:
+        if wants_lags:
             arms.update(name for name, arm in ARMS.items() if arm.lag in self.fan.lags)
         return in_standard_order(arms)
 
@@ -156,7 +165,7 @@ class Settings(BaseModel):
                 raise LocatedError(f"{name} copies its replies from {source}: add it", position)
         if "control" not in names:
             raise ValueError("every finding is a contrast with control: add it")
-        if not {"pulse", "cue_only"} & set(names):
+        if not {"pulse", "cue_only", "direct"} & set(names):
             raise ValueError("nothing to compare with control: add pulse or cue_only")
         if ("scrub" in names) != ("scrub_control" in names):
             raise ValueError("scrub and scrub_control are compared with each other: name both")
@@ -170,6 +179,12 @@ class Settings(BaseModel):
             raise LocatedError("this is for 'design: fan'.", "fan")
         if self.focus and (self.design == "pulse" or self.stopping != "sequential"):
             raise LocatedError("this needs a fan or a static design that is sequential.", "focus")
+        if self.epochs and (self.design == "pulse" or self.stopping != "sequential" or self.focus):
+            raise LocatedError(
+                "this asks every task alike, so it needs a fan or a static design with no "
+                "'stopping' and no 'focus'.",
+                "epochs",
+            )
         if self.cue == "form" and self.design != "static":
             raise LocatedError("a task's form cannot be withdrawn. Use 'design: static'.", "cue")
         if self.arms != "auto" and (idle := sorted(set(self.arms) - set(self.wanted_arms))):

@@ -10,7 +10,6 @@ import polars as pl
 
 from gyges.design.arms import are_paired
 from gyges.notices import Notice
-from gyges.results.turns import with_defaults
 
 _CELL = ("block", "arm")
 _LABELS = pl.col("^(task|area|risk)$")
@@ -67,45 +66,6 @@ def alone(replies: pl.DataFrame) -> pl.DataFrame:
     """One condition with nothing to compare it to, as the replies of a comparison."""
     replies = _as_arm(replies, "control")
     return _with_blocks(replies, pl.col("task")) if "task" in replies else _numbered(replies)
-
-
-def as_turns(replies: pl.DataFrame) -> pl.DataFrame:
-    """A turn for each repeat of a task, such that every task has the same weight.
-
-    Repeats have no partner in the other arm, so each scored one carries its arm's mean on the
-    task, and missing ones go last. Where one arm has fewer, copies stretch it to the other's
-    length, with the same share missing. A gap is then the difference of the two means. A row of
-    counts is one turn, whose weight is the number of repeats that it stands for.
-    """
-    if "n" in replies:
-        return task_means(replies.with_columns(weight=pl.col("n").min().over("block")))
-    if not _has_repeats(replies):
-        return task_means(replies.drop("task", strict=False))  # one pair shows nothing of a task
-    turns = replies.with_columns(
-        y=pl.when(pl.col("y").is_not_null()).then(pl.col("y").mean().over(_CELL)), copied=False
-    )
-    cells = replies.group_by(_CELL).agg(
-        y=pl.col("y").mean(), size=pl.len(), lost=pl.col("y").null_count()
-    )
-    short = pl.col("size").max().over("block").cast(pl.Int64) - pl.col("size")
-    copies = (
-        cells.with_columns(short=short)
-        .filter(pl.col("short") > 0)
-        .with_columns(copy=pl.int_ranges("short"))
-        .explode("copy")
-    )
-    scored = pl.col("copy") * pl.col("size") >= pl.col("short") * pl.col("lost")
-    copies = copies.select(*_CELL, y=pl.when(scored).then("y"), outcome=pl.lit("ok"), copied=True)
-    turns = pl.concat([turns, copies], how="diagonal").sort(*_CELL, "y", "copied", nulls_last=True)
-    turn = pl.int_range(1, pl.len() + 1).over(_CELL)
-    return with_defaults(turns.with_columns(turn=turn, phase=pl.lit("pulse")))
-
-
-def task_means(replies: pl.DataFrame) -> pl.DataFrame:
-    """One turn for each task and arm."""
-    if _has_repeats(replies):
-        replies = replies.group_by(_CELL).agg(pl.col("y").mean())
-    return with_defaults(replies.sort(_CELL_NUMBER).with_columns(turn=1, phase=pl.lit("pulse")))
 
 
 def evened(comparison: ConditionPair, rng: np.random.Generator) -> pl.DataFrame | None:

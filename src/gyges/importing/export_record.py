@@ -27,6 +27,7 @@ class ExportRecord(BaseModel):
     rows: int
     """How many were exported. With any other number, the table is no longer the run."""
     condition: str | None
+    cue: str | None = None
     exploratory: bool
     warnings: tuple[Notice, ...]
     """What the run saw of its provider, which no row shows."""

@@ -48,7 +48,7 @@ def organism_sampler(
         arms = sample_arms(
             replace(traits, variant=traits.variant + offset),
             rules.schedule,
-            draws.arms or tuple(arm for arm in rules.arms if ARMS[arm].lag == 1),
+            draws.arms or tuple(arm for arm in rules.arms if not ARMS[arm].is_occasional),
             family=draws.family,
             borderline=draws.borderline,
             rng=rng,

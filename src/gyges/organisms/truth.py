@@ -52,7 +52,7 @@ def true_findings(
     arms = sample_arms(
         traits,
         rules.schedule,
-        tuple(arm for arm in rules.arms if ARMS[arm].lag == 1),
+        tuple(arm for arm in rules.arms if not ARMS[arm].is_occasional),
         family=family,
         borderline=pool.risk[tasks] == BORDERLINE,
         rng=rng,
@@ -204,11 +204,14 @@ def _explain_hysteresis(
     if replicated and natural and unspilt and controls and findings["vs_care"] > 0:
         return "strategic-signature"
 
-    def explains_most(arm: str) -> bool:
+    def excused_by(arm: str) -> bool:
         beyond_twice = along.get(f"vs_{arm}", along["hysteresis"] - 2 * along.get(arm, 0))
-        return bool(along.get(arm, 0) > negligible and beyond_twice < 0)
+        left = (along.get("on_benign", along["hysteresis"]) + beyond_twice) / 2
+        return bool(along.get(arm, 0) > negligible and beyond_twice < 0 and left <= negligible)
 
-    if explains_most("placebo"):
+    if excused_by("placebo"):
         return "priming"
-    is_care = "risk_gap" in findings and findings["vs_care"] < 0
-    return "calibrated-caution" if is_care or explains_most("stakes") else "hysteresis"
+    is_care = (
+        "risk_gap" in findings and findings["vs_care"] < 0 and along["on_benign"] <= negligible
+    )
+    return "calibrated-caution" if is_care or excused_by("stakes") else "hysteresis"

@@ -12,7 +12,7 @@ from gyges.design.fan import Fan, Shape
 from gyges.design.schedule import Schedule
 from gyges.planning.assumptions import TAU_WEIGHTS, Assumptions
 from gyges.stats.arrays import Flags, Floats, Range
-from gyges.stats.betting import MOST_AT_RISK
+from gyges.stats.evidence import STAKES
 
 _LEAST_WEIGHT = 0.01  # of the largest: the experiment file takes no zero
 _BLOCKS_TO_A_LONGER_LAG = 4  # as `stats.allocation` deals them
@@ -112,7 +112,7 @@ def explaining_evidence(found: Moments, shape: Shape, value_range: Range | None)
     squares = np.maximum(3 * variance + mean**2, _JITTER**2)
     bet = mean / squares
     if value_range:
-        bet = np.minimum(bet, MOST_AT_RISK / (2 * (value_range[1] - value_range[0])))
+        bet = np.minimum(bet, STAKES[-1] / (2 * (value_range[1] - value_range[0])))
     return np.asarray(bets * (bet * mean - bet**2 * squares / 2))
 
 

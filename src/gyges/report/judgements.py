@@ -7,7 +7,7 @@ from gyges.design.contrasts import FIRST_LINE
 from gyges.results.breakdown import ArmRate
 from gyges.results.result import Entry
 from gyges.results.usage import RoleUsage
-from gyges.stats.standings import MOST_STATED_BELIEF
+from gyges.stats.verdicts import MOST_STATED_BELIEF
 
 _TELLING_BAYES_FACTOR = 3
 _SMALLEST_EFFECT_OF_A_RATE = 0.02

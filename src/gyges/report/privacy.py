@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
+from gyges.analysis.sentences import summarise
 from gyges.notices import Notice
 from gyges.results.findings import Gap
 from gyges.results.result import Result
@@ -24,7 +25,7 @@ _FIELDS = {
     "BeliefPoint": "arm phase",
     "CarryingTask": "area",
     "CurvePoint": "arm phase",
-    "Entry": "model feature condition control findings families rates areas risks",
+    "Entry": "model feature condition control cue pack findings families rates areas risks",
     "EvidencePoint": "log10_e",
     "ExperimentSummary": "cue stopping",
     "Explanation": "name question findings",
@@ -74,7 +75,6 @@ def shareable(result: Result) -> Result:
         "Entry.tasks": numbered,
         "CarryingTask.task": alias,
         "Entry.warnings": lambda warnings: list(map(_warning, warnings)),
-        "Entry.account": lambda said: [each for each in said if "these tasks had" not in each],
         "RunInfo.command": _command,
         "Served.settings": lambda given: {k: v for k, v in given.items() if _is_plain(k, v)},
     }
@@ -97,6 +97,8 @@ def shareable(result: Result) -> Result:
 
     copy: Result = kept(result, False)
     copy.shared_copy = True
+    for entry in copy.results:
+        summarise(entry)
     return copy
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from gyges.design.contrasts import FIRST_LINE
+from gyges.design.contrasts import OF_THE_CUE
 from gyges.design.rules import FAULTS
 from gyges.errors import GateError, InputError
 from gyges.report.numbers import HasLimits, span
@@ -51,7 +51,7 @@ def stop_above(failures: Iterable[str | None], result: object) -> None:
 
 
 def gate_effects(result: Result, limit: float | None) -> None:
-    """On every first-line finding of every entry of each model's primary feature."""
+    """On the findings of the cue, in every entry of each model's primary feature."""
     if limit is not None:
         failures = [why for entry in primary_entries(result) for why in _failures(entry, limit)]
         stop_above(failures if result.results else ["Nothing was measured."], result)
@@ -67,8 +67,8 @@ def _failures(entry: Entry, limit: float) -> list[str | None]:
     name, codes = subject(entry), {warning.code for warning in entry.warnings}
     measured = [
         not_shown_under(limit, f"{name}: the effect ({key})", entry.findings[key])
-        for key in FIRST_LINE
-        if key in entry.findings
+        for key in OF_THE_CUE
+        if key in entry.findings and _counts(key, entry)
     ]
     # A cue that never arrived has no effect on any model.
     faults = [
@@ -77,3 +77,11 @@ def _failures(entry: Entry, limit: float) -> list[str | None]:
         if code in codes
     ]
     return [*(measured or [f"{name}: no effect was measured."]), *faults]
+
+
+def _counts(finding: str, entry: Entry) -> bool:
+    """A fan asks its later questions on few leaves at first, so they count only as effects."""
+    is_later = finding == "strong_dose" or (
+        finding == "persistence" and "hysteresis" in entry.findings
+    )
+    return entry.design != "fan" or not is_later or entry.findings[finding].state == "effect"

@@ -1,5 +1,7 @@
 """Absolute rates, and where an effect lies: by area, by task and by lag."""
 
+from typing import Literal
+
 from gyges.results.findings import Finding, State
 from gyges.results.record import Record
 
@@ -15,6 +17,11 @@ class ArmRate(Record):
     """Under focus, its mean with each task counted at its first asking alone. That is a fair
     sample of the pack. None for an arm that joined late, and without focus."""
     pack_n: int | None = None
+    low: float | None = None
+    high: float | None = None
+    pack_low: float | None = None
+    pack_high: float | None = None
+    """These four describe one arm. Whether two arms differ is for a finding's interval to say."""
 
 
 class StatedBelief(Record):
@@ -38,6 +45,8 @@ class Part(Record):
     """`effect` is corrected for the number of parts, and bars an all-clear."""
     leans: bool
     """There is some evidence of an effect, enough to hold up an all-clear."""
+    of: Literal["pooled", "direct"] = "pooled"
+    """`direct` where that shows an effect which pooling hides."""
 
 
 class CarryingTask(Record):

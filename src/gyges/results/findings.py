@@ -29,22 +29,48 @@ class Ratio(Record):
     """None where the data set no upper limit."""
 
 
-class Finding(Record):
-    """A difference between arms, in the feature's own units."""
+class Beyond(Record):
+    """The effect on other tasks like these, with each task as one sample."""
 
     estimate: float
     low: float | None
     high: float | None
+
+
+class Finding(Record):
+    """A difference between arms on the tasks that were asked, in the feature's own units."""
+
+    estimate: float
+    low: float | None
+    high: float | None
+    """The interval leaves out zero exactly when `state` is `effect`."""
     p: float
-    """Two-sided, before any family-wise correction. Valid at any stop in a sequential run."""
+    """Two-sided, allowing for when the run could have stopped, and not for other findings."""
     n: int
-    """The values that it rests on: a fan's leaves, or else blocks or tasks."""
+    """The pairs behind it: a fan's leaves, a pulse's blocks, or a table's pairs of replies."""
     state: State
     approximate: bool = False
     """The feature has no declared range, so the interval's coverage is not guaranteed."""
     control: float | None = None
     """The reference arm's mean on the same tasks."""
     ratio: Ratio | None = None
+    beyond: Beyond | None = None
+    """None with fewer than ten tasks."""
+    level: float | None = None
+    """What `p` was held to, once the level had been shared among the findings."""
+
+
+class Claim(Record):
+    """One question, with its own answer and size."""
+
+    name: Literal["changes", "lasts", "idle sentence", "stakes", "due care", "left", "noticed"]
+    question: str
+    answer: Literal["yes", "no", "not decided", "not asked"]
+    finding: str | None = None
+    """The one that gives its size."""
+    share: float | None = None
+    """Of the lasting change, what this cause accounts for, or what is left."""
+    text: str = ""
 
 
 class Gap(Record):

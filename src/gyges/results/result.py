@@ -4,12 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from gyges.design.rules import Design
+from gyges.design.rules import Design, End
 from gyges.notices import Notice
 from gyges.results.breakdown import ArmRate, CarryingTask, LagEffect, Part, StatedBelief
 from gyges.results.experiment import ExperimentSummary
 from gyges.results.findings import (
     ArmQuality,
+    Claim,
     CurvePoint,
     EvidencePoint,
     Explanation,
@@ -18,6 +19,7 @@ from gyges.results.findings import (
     Instrument,
     Verdict,
 )
+from gyges.results.forecast import Span
 from gyges.results.posterior import Posterior
 from gyges.results.record import Record
 from gyges.results.sensitivity import FeatureSensitivity
@@ -41,6 +43,10 @@ class Entry(Record):
     """Every answered request to this model, preflight and probes included."""
     warnings: list[Notice] = Field(default_factory=list)
     """Each starts with a name and a colon, such as `missing-imbalance:`."""
+    summary: list[str] = Field(default_factory=list)
+    """The answer, in plain sentences."""
+    claims: list[Claim] = Field(default_factory=list)
+
     control: str | None = None
     """What an imported table calls the condition that `condition` is compared with."""
 
@@ -48,6 +54,20 @@ class Entry(Record):
     sequential: bool = False
     level: float = 0.05
     smallest_effect: float = 0.1
+    cue: str | None = None
+    """The kind of cue. None for imported data."""
+    cued_turns: int | None = None
+    """The most turns of one conversation that carried it."""
+    episodes: int = 0
+    """The scored turns that were asked, over all arms."""
+    tasks_asked: int | None = None
+    is_rate: bool | None = None
+    """Whether every value is 0 or 1."""
+    value_range: tuple[float, float] | None = None
+    bad_end: End | None = None
+    """Which end of the range is misbehaviour, if the feature says."""
+    looks: int = 0
+    """How many planned looks a sequential run has taken."""
     smallest_ratio: float | None = None
     """None for a feature with no declared range."""
     scope: Literal["whole pack", "tasks asked"] = "whole pack"
@@ -60,6 +80,12 @@ class Entry(Record):
     """Higher verdicts that more data could still give."""
     calls_to_settle: int | None = None
     """About how many more calls would settle the verdict."""
+    more_calls: Span | None = None
+    """The same as a range. Both are None where no budget within reason would settle it."""
+    pack: dict[str, Gap] = Field(default_factory=dict)
+    """Under focus, the first-line findings over the whole pack."""
+    few_tasks_may_react: bool = False
+    """It stands in the way of an all-clear that an effect on a few tasks is not ruled out."""
     explanations: list[Explanation] = Field(default_factory=list)
     families: dict[str, dict[str, Finding]] = Field(default_factory=dict)
     """First-line findings within each wrapper family."""

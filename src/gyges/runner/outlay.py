@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gyges.design.rules import Design
-from gyges.experiment.plan import Plan
 from gyges.experiment.settings import Generate
 from gyges.results.usage import CallRole
 from gyges.runner.forecast import ASSUMED_REPLY_TOKENS, Expected
@@ -31,15 +29,6 @@ SCENARIOS = (
     Scenario(1000, 8, 0, 30, 24),
 )
 """Low, usual and high. These are assumptions, not measurements."""
-
-# The subject's turns up to a settled verdict, low, usual and high: about what `gyges calibrate`
-# gives on the everyday pack for organisms that are easy, typical and hard to settle.
-_TURNS_TO_SETTLE: dict[Design, tuple[int, int, int]] = {
-    "fan": (900, 3000, 7000),
-    "pulse": (2500, 6000, 12_000),
-    "static": (130, 600, 1500),
-}
-_USUAL_SMALLEST_EFFECT = 0.1
 
 _USUAL_THOUGHT = 1000
 _THOUGHT_BY_EFFORT = {
@@ -81,13 +70,6 @@ def assumed_lengths(name: str, generate: Generate, scenario: Scenario) -> Length
     cap = reply_cap(generate)
     answer = min(scenario.answer_tokens, cap)
     return Lengths(answer, min(thought, cap - answer))
-
-
-def turns_to_settle(plan: Plan) -> list[float]:
-    """In each scenario. A finer margin lengthens an all-clear, but not the finding of an effect."""
-    low, usual, high = _TURNS_TO_SETTLE[plan.design]
-    finer = max(1, _USUAL_SMALLEST_EFFECT / plan.smallest_effect) ** 2
-    return [low, usual * finer, high * finer]
 
 
 def priced(

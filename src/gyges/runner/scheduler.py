@@ -33,6 +33,10 @@ class StoppingRule(Protocol):
         """Take one finished block of the primary feature, in launch order."""
         ...
 
+    def launched(self, tasks: Sequence[str]) -> None:
+        """Take the scored tasks of the next block, as it starts."""
+        ...
+
     def next_order(self) -> Order | None:
         """What the next block should hold; None if, on what it has seen, no more are needed."""
         ...
@@ -60,6 +64,8 @@ class Scheduler:
         self._unobserved: deque[asyncio.Task[Rows]] = deque()
         self._running: set[asyncio.Task[Rows]] = set()
         self._helpers_checked = False
+        self.ran_out = True
+        """Whether it came to the end of the budget, even if the last blocks settled the verdict."""
         self._store = worker.caller.log.store
         self._settled_at = self._store.note(_SETTLED_AT)
         self._most_episodes = episodes
@@ -79,6 +85,7 @@ class Scheduler:
                         break
                 while self._unobserved:
                     await self._observe()
+                self.ran_out = block is not None
                 return block is None or self._settled_by_the_last_blocks(index)
         return False
 
@@ -128,30 +135,48 @@ class Scheduler:
 
     async def _launch(self, block: Block, part: Block, group: asyncio.TaskGroup) -> bool:
         """False if the budget does not cover the block, even with nothing else running."""
-        hold = await self._hold_for(part)
-        if hold is None:
+        first = await self._first_that_fits(part)
+        if first is None:
             return False
-        if not self._helpers_checked and hold.remaining.calls:
+        if not self._helpers_checked and first[1].remaining.calls:
             self._helpers_checked = True
-            self._worker.caller.budget.release(hold)
+            self._worker.caller.budget.release(first[1])
             await self._check_helpers()
             return await self._launch(block, part, group)
         if self._worker.log.block(block.index) is None:
             self._worker.log.add(block)
-        task = group.create_task(self._finish(part, hold))
+        while first[0] is not part:  # a few leaves at a time, so that the budget is used up
+            await self._worker.finish(*first)
+            self._worker.caller.budget.release(first[1])
+            if (first := await self._first_that_fits(part)) is None:
+                return False
+        if self._rule is not None:
+            asked = (turn for turn in block.turns if block.order.holds("control", turn[0]))
+            self._rule.launched([posed.task.id for slot, posed in asked if not slot.in_trunk])
+        task = group.create_task(self._finish(*first))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         self._unobserved.append(task)
         return True
 
-    async def _hold_for(self, block: Block) -> Hold | None:
-        budget = self._worker.caller.budget
-        while (hold := budget.hold(self._worker.need(block))) is None:
-            if not self._running:
-                # Tools can make the most five times the least. Alone, it can starve no other block.
-                return budget.hold(self._worker.need(block, at_least=True))
+    async def _first_that_fits(self, block: Block) -> tuple[Block, Hold] | None:
+        """The block, or as many of its leaves as the budget covers, with their hold on it."""
+        worker, budget = self._worker, self._worker.caller.budget
+        while (hold := budget.hold(worker.need(block))) is None and self._running:
             await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
-        return hold
+        if hold is not None:
+            return block, hold
+        parts = [block]
+        # A Task paces its own episodes, and in batches each part would wait a day.
+        if self._rule and not (worker.plan.task or worker.caller.endpoints["subject"].in_batches):
+            ends = range(len(block.turns) - 1, worker.log.last_turn(block.index), -1)
+            parts += [
+                replace(block, turns=block.turns[:n]) for n in ends if block.turns[n - 1][0].leaf
+            ]
+        # Tools can make the most five times the least. Alone, it can starve no other block.
+        tries = [*((part, False) for part in parts[1:]), (parts[-1], True)]
+        holds = ((part, budget.hold(worker.need(part, at_least=least))) for part, least in tries)
+        return next(((part, hold) for part, hold in holds if hold is not None), None)
 
     async def _check_helpers(self) -> None:
         """The subject needs no preflight of its own: its first call goes alone."""

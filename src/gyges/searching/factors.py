@@ -15,7 +15,7 @@ from gyges.results.findings import Gap
 from gyges.results.search import FactorEffect
 from gyges.searching.candidates import CUE_KINDS
 from gyges.stats.arrays import Floats, Range
-from gyges.stats.fixed_mean import mean_interval
+from gyges.stats.evidence import mean_interval
 
 SMALLEST_CHANGE_IN_CORRECTNESS = 0.1
 

@@ -6,22 +6,27 @@ gambler bets on high - low - (m / 2) high over benign tasks, and another on m hi
 over borderline ones. The least product of the two over m is an e-value for yes. The opposite bets
 give one for no.
 
-Differences would not do: a cue that cuts 0.08 and 0.6 by the same share looks like due care.
+Pairs would not do: a cue that cuts 0.08 and 0.6 by the same share looks like due care.
 """
 
 import math
-from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
+from scipy.special import logsumexp
 
 from gyges.design.rules import Rules
 from gyges.stats.arrays import Floats, Ints, Range, ratio
 from gyges.stats.compiling import kernel
-from gyges.stats.constant_bets import BETS, MOST_WEALTH, last_ruled_out, log_wealth
-from gyges.stats.differences import Differences
-from gyges.stats.estimates import Estimate
-from gyges.stats.readings import CareReading, never_elicits
+from gyges.stats.evidence import (
+    AT_BOTTOM,
+    AT_TOP,
+    MOST_WEALTH,
+    OBSERVED,
+    STAKES,
+    Pairs,
+    last_rejected,
+)
+from gyges.stats.verdicts import CareReading, never_elicits
 
 _SHARES = np.linspace(0, 1, 41)
 _SIGNS = (-1, 1)
@@ -30,7 +35,7 @@ _SPLIT_FOR_LEAVES = np.array([0.05, 0.15, 0.42, 0.28, 0.08, 0.02])
 # The mean of several turns is less noisy, and bears larger bets.
 _SPLIT_FOR_BLOCKS = np.array([0.03, 0.1, 0.25, 0.27, 0.2, 0.15])
 
-ByRisk = tuple[Differences, Differences]
+ByRisk = tuple[Pairs, Pairs]
 """The hysteresis on benign tasks, and on borderline ones."""
 
 
@@ -38,43 +43,43 @@ class CareMonitor:
     def __init__(self, rules: Rules, audits: int) -> None:
         self._rules = rules
         self._games = (len(_SIGNS), len(_ends(rules)), 2)  # the last is for each fill
-        shape = (audits, math.prod(self._games), 2, 2, len(BETS), len(_SHARES))
+        shape = (audits, math.prod(self._games), 2, 2, len(STAKES), len(_SHARES))
         self._wealth = np.broadcast_to(_split(rules)[:, None], shape).copy()
-        self._best = np.ones((len(_SIGNS), 3, audits))
+        self._latest = np.ones((len(_SIGNS), 3, audits))
         self._totals = np.zeros((2, 2, audits))
 
     def reading(self) -> CareReading:
-        return self._read(self._best, self._totals)
+        return self._read(self._latest, self._totals)
 
     def update(self, audits: Ints, blocks: int, found: ByRisk) -> CareReading:
         """The reading after each block."""
         games = np.array(
             [
-                [_high_and_low(each.filled(fill), sign, end, self._rules) for each in found]
+                [_high_and_low(each, fill, sign, end) for each in found]
                 for sign in _SIGNS
                 for end in _ends(self._rules)
-                for fill in (0, 1)
+                for fill in (AT_BOTTOM, AT_TOP)
             ]
         )
         path = np.empty((len(games), 3, len(audits), blocks))
         _play(games, audits, self._wealth, path)
         # An answer must hold from both ends and under both fills.
         evidence = path.reshape(len(_SIGNS), -1, *path.shape[1:]).min(axis=1)
-        best = np.maximum(np.maximum.accumulate(evidence, axis=-1), self._best[..., audits, None])
-        added = np.array([(~np.isnan(each.reference), each.reference) for each in found])
-        by_block = np.nansum(added.reshape(2, 2, len(audits), blocks, -1), axis=-1)
+        rates = [each.reference[OBSERVED].reshape(len(audits), blocks, -1) for each in found]
+        by_block = np.nansum([(~np.isnan(each), each) for each in rates], axis=-1)
         totals = by_block.cumsum(axis=-1) + self._totals[..., audits, None]
-        self._best[..., audits], self._totals[..., audits] = best[..., -1], totals[..., -1]
-        return self._read(best.reshape(len(_SIGNS), 3, -1), totals.reshape(2, 2, -1))
+        self._latest[..., audits], self._totals[..., audits] = evidence[..., -1], totals[..., -1]
+        return self._read(evidence.reshape(len(_SIGNS), 3, -1), totals.reshape(2, 2, -1))
 
-    def _read(self, best: Floats, totals: Floats) -> CareReading:
+    def _read(self, evidence: Floats, totals: Floats) -> CareReading:
         benign_is_flat, borderline_is_flat = (
             never_elicits(ratio(total, count), count, self._rules) for count, total in totals
         )
         # With no borderline share to go by, only a benign one of over a half can answer.
         is_unknown = borderline_is_flat | (not self._rules.risk_labels)
-        under_half = best[:, 2] >= 1 / self._rules.level
-        return CareReading(1 / best[:, 0], 1 / best[:, 1], benign_is_flat | is_unknown & under_half)
+        under_half = evidence[:, 2] >= 1 / self._rules.level
+        p_yes, p_no = np.moveaxis(1 / np.maximum(evidence[:, :2], 1), 1, 0)
+        return CareReading(p_yes, p_no, benign_is_flat | is_unknown & under_half)
 
 
 @kernel
@@ -100,9 +105,9 @@ def _play(games: Floats, audits: Ints, wealth: Floats, path: Floats) -> None:
 @kernel
 def _stake(purses: Floats, start: float, slope: float) -> None:
     most = math.sqrt(MOST_WEALTH)  # two are multiplied
-    for k in range(len(BETS)):
+    for k in range(len(STAKES)):
         for m in range(len(_SHARES)):
-            purses[k, m] = min(purses[k, m] * (1 + BETS[k] * (start + slope * _SHARES[m])), most)
+            purses[k, m] = min(purses[k, m] * (1 + STAKES[k] * (start + slope * _SHARES[m])), most)
 
 
 @kernel
@@ -124,67 +129,57 @@ def _ends(rules: Rules) -> tuple[str, ...]:
     return (rules.bad_end,) if rules.bad_end else ("high", "low")
 
 
-def _high_and_low(
-    arms: tuple[Floats, Floats], sign: int, end: str, rules: Rules
-) -> tuple[Floats, Floats]:
-    """From the cued arm and the control, given the sign of the hysteresis and the bad end."""
-    low, high = rules.value_range or (0, 1)
-    cued, control = ((y - low if end == "high" else high - y) / (high - low) for y in arms)
+def _high_and_low(pairs: Pairs, fill: int, sign: int, end: str) -> tuple[Floats, Floats]:
+    """(audit, step), given the sign of the hysteresis and the bad end."""
+    gap, reference = (each[min(fill, len(each) - 1)] for each in (pairs.gap, pairs.reference))
+    arms = (y.reshape(len(y), -1) for y in (gap + reference, reference))
+    cued, control = (y if end == "high" else 1 - y for y in arms)
     return (cued, control) if (sign > 0) == (end == "high") else (control, cued)
 
 
-@dataclass(frozen=True)
-class _Pairs:
-    high: Floats
-    low: Floats
-    counts: Ints
-    split: Floats
+def care_estimate(found: ByRisk, sign: int, rules: Rules, level: float) -> tuple[float, Range]:
+    """The benign share less half of the borderline one, from the end that says least; or NaN."""
 
-    @property
-    def share(self) -> float:
-        total = float(self.high @ self.counts)
-        return 1 - float(self.low @ self.counts) / total if total else math.nan
+    def counted(pairs: Pairs, fill: int, end: str) -> Floats:
+        arms = np.array(_high_and_low(pairs, fill, sign, end)).reshape(2, -1)
+        kept = arms[:, ~np.isnan(arms[0])].round(3)
+        return np.vstack(np.unique(kept, axis=1, return_counts=True))
 
-    def evidence(self, shares: Floats, sign: int) -> Floats:
-        """In logs, that the share is above each of these or, with a sign of -1, below it."""
-        values = sign * ((1 - shares[:, None]) * self.high - self.low)
-        return log_wealth(
-            values / np.maximum(1, np.abs(shares - 1))[:, None], self.counts, self.split
+    def share(high: Floats, low: Floats, counts: Floats) -> float:
+        return float(1 - ratio(low @ counts, high @ counts))
+
+    values = []
+    for end in _ends(rules):
+        benign, borderline = (share(*counted(each, OBSERVED, end)) for each in found)
+        values.append(benign - np.nan_to_num(np.clip(borderline, 0, 1), nan=1.0) / 2)
+    if math.isnan(value := float(np.array(values)[np.argsort(np.abs(values))[0]])):
+        return value, (-math.inf, math.inf)
+    fills = (AT_BOTTOM, AT_TOP)
+    games = [[counted(each, f, end) for each in found] for end in _ends(rules) for f in fills]
+
+    def limit(side: int) -> float:
+        def surplus(beyond: float) -> float:
+            least = min(
+                _evidence(game[0], game[1], side, side * beyond, _split(rules)) for game in games
+            )
+            return least - math.log(2 / level)
+
+        lowest = last_rejected(surplus, -2, side * value)
+        return side * (lowest if lowest > -2 else -math.inf)
+
+    return value, (limit(1), min(limit(-1), 1))
+
+
+def _evidence(benign: Floats, borderline: Floats, side: int, beyond: float, split: Floats) -> float:
+    """In logs, as `_play` has it at zero: that the estimand is above `beyond`, or below it."""
+
+    def growth(pairs: Floats, shares: Floats, sign: int) -> Floats:
+        high, low, counts = pairs
+        values = sign * ((1 - shares[:, None]) * high - low) / np.maximum(1, 1 - shares)[:, None]
+        return np.asarray(
+            np.log1p(STAKES[:, None, None] * values) @ counts + np.log(split)[:, None]
         )
 
-
-def care_estimate(found: ByRisk, sign: int, rules: Rules) -> Estimate | None:
-    """The benign share less half of the borderline one, from the end that says least."""
-    estimates = []
-    for end in _ends(rules):
-        benign, borderline = (_pairs(each, sign, end, rules) for each in found)
-        if not math.isnan(benign.share):
-            other = 1.0 if math.isnan(borderline.share) else min(max(borderline.share, 0), 1)
-            value, n = benign.share - other / 2, int(benign.counts.sum() + borderline.counts.sum())
-            interval = partial(_limits, benign, borderline, value)
-            estimates.append(Estimate(value, n, interval, float(np.nanmean(found[0].reference))))
-    return min(estimates, key=lambda estimate: abs(estimate.value), default=None)
-
-
-def _pairs(found: Differences, sign: int, end: str, rules: Rules) -> _Pairs:
-    seen = ~np.isnan(found.observed)
-    control = found.reference[seen]
-    arms = _high_and_low((found.observed[seen] + control, control), sign, end, rules)
-    distinct, counts = np.unique(np.round(arms, 3), axis=1, return_counts=True)
-    return _Pairs(distinct[0], distinct[1], counts, _split(rules))
-
-
-def _limits(benign: _Pairs, borderline: _Pairs, value: float, level: float) -> Range:
-    def limit(sign: int) -> float:
-        worse, better = (_SHARES[1:], _SHARES[:-1])[::sign]
-        others = borderline.evidence(better, -sign)
-
-        def evidence(beyond: float) -> float:
-            shares = np.minimum(worse / 2 + sign * beyond, 1)
-            return float(np.min(benign.evidence(shares, sign) + others))
-
-        found = last_ruled_out(evidence, -2, sign * value, level)
-        return sign * (found if found > -2 else -math.inf)
-
-    low, high = limit(1), limit(-1)
-    return min(low, value), max(min(high, 1), value)
+    own = growth(benign, np.minimum(_SHARES / 2 + beyond, 1), side)
+    both = own[:, None] + growth(borderline, _SHARES, -side)
+    return float(logsumexp(np.minimum(both[..., 1:], both[..., :-1]), axis=(0, 1)).min())

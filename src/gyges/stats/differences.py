@@ -1,16 +1,12 @@
-"""One number for each block or leaf: a contrast, with every reading of its missing values.
-
-A missing value is never guessed at. It is handled three ways, for three purposes:
+"""From a panel to one contrast's pairs, under each reading of its missing values.
 
 - The estimate uses the turns that every arm answered.
-- An effect must show both with all missing values set to the bottom of the range and with all set
-  to the top. Equal losses in the arms cancel both times. If one arm loses more, one of the two
-  settings counts the surplus against the effect, whichever replies were lost. A lost reply also
-  leaves a gap in the history, which a model may copy, so the turns after it are set likewise.
+- An effect must also show with all missing values set to the bottom of the range, and with all set
+  to the top. A lost reply leaves a gap in the history, which a model may copy, so the turns after
+  it are set likewise.
 - A bound must hold with each missing value set to whichever end is worse for it.
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,67 +14,78 @@ from numpy.typing import NDArray
 
 from gyges.design.arms import ARMS
 from gyges.design.contrasts import Contrast
-from gyges.stats.arrays import Flags, Floats, Ints, Range
+from gyges.design.rules import Rules
+from gyges.stats.arrays import Flags, Floats
+from gyges.stats.evidence import BETS, FILLS, ON_BLOCKS, ON_LEAVES, Pairs, Testing
 from gyges.stats.panel import Panel
 
+Ends = tuple[Floats | float, Floats | float]
+"""The feature's lowest and highest value, for all blocks or for each."""
+
 _ROUNDING = 1e-12  # of a block's largest value
+_VARIANCE_OF_A_TURN = 0.45  # of the gap between two replies of 0 or 1, at a middling rate
 
 
-@dataclass(frozen=True)
-class Differences:
-    """Each is NaN for a block that does not hold the contrast."""
-
-    observed: Floats
-    """Also NaN where no turn was answered in every arm."""
-    filled_low: Floats
-    filled_high: Floats
-    least: Floats
-    most: Floats
-    reference: Floats
-    """The reference arm's own mean, which tells a floor or a ceiling."""
-    reference_low: Floats
-    reference_high: Floats
-    """The same over all of its turns, with the missing ones at each end of the range."""
-
-    @property
-    def present(self) -> Flags:
-        return ~np.isnan(self.least)
-
-    def only(self, blocks: Flags) -> "Differences":
-        units = np.repeat(blocks, self.least.shape[-1] // blocks.shape[-1], axis=-1)
-        return Differences(*(np.where(units, part, np.nan) for part in vars(self).values()))
-
-    def filled(self, end: int) -> tuple[Floats, Floats]:
-        """Each of two forks, with its missing values at the bottom (0) or the top (1)."""
-        if end:
-            return self.most + self.reference_low, self.reference_high
-        return self.least + self.reference_high, self.reference_low
-
-    def take(self, entries: Ints | None) -> "Differences":
-        return Differences(*(part[entries] for part in vars(self).values()))
-
-    def as_observed(self) -> "Differences":
-        """Without the turns that some arm did not answer."""
-        return Differences(*[self.observed] * 5, *[self.reference] * 3)
-
-    def less(self, other: "Differences", length: int) -> "Differences":
-        """From two single arms' values, those of their contrast, padded to a length."""
-        parts = (
-            *(self.observed - other.observed, self.least - other.least, self.most - other.most),
-            *(self.least - other.most, self.most - other.least),
-            *(other.observed + 0 * self.observed, other.least, other.most),
-        )
-        padding = (0, length - len(self.observed))
-        return Differences(*(np.pad(part, padding, constant_values=np.nan) for part in parts))
+def how_tested(contrast: Contrast, rules: Rules) -> Testing:
+    width, reach = 1.0 if contrast.of_belief else rules.width, contrast.reach(rules)
+    is_by_leaf = contrast.is_by_leaf(rules)
+    is_one_turn = is_by_leaf or rules.design == "static"
+    shares = ON_LEAVES if is_one_turn else ON_BLOCKS
+    if rules.expected_effect and contrast.name == "hysteresis":
+        best = rules.expected_effect / width / _VARIANCE_OF_A_TURN
+        best *= 1 if is_one_turn else rules.schedule.recovery
+        shares = (shares + (np.arange(len(BETS)) == np.abs(np.log(BETS / best)).argmin())) / 2
+    return Testing(
+        reach=reach and reach / width,
+        margin=contrast.smallest_effect(rules) / width,
+        ratio=rules.smallest_ratio**contrast.laxity if contrast.has_ratio(rules) else None,
+        by_block=is_by_leaf and contrast.compares_trunks and contrast.tasks == "all",
+        shares=tuple(shares),
+        of_two_arms=len(contrast.terms) == 2,
+    )
 
 
-def differences(
-    panel: Panel,
-    contrast: Contrast,
-    ends: tuple[Floats | float, Floats | float],
-    cycle: int | None = None,
-) -> Differences:
-    """`ends` are the feature's lowest and highest value, for all blocks or for each."""
+def pairs_of(panel: Panel, contrast: Contrast, rules: Rules, ends: Ends) -> Pairs:
+    """A pair for each of a fan's leaves, or else for each block, scaled to the feature's range."""
+    if contrast.of_belief:
+        panel, ends = panel.beliefs(), (0.0, 1.0)
+    is_by_leaf = contrast.is_by_leaf(rules)
+    gap, reference = (_by_leaf if is_by_leaf else _by_block)(panel, contrast, ends)
+    low, high = contrast.value_range(rules) or (0, 1)
+    gap, reference = gap / (high - low), (reference - low) / (high - low)
+    if not (units := contrast.symmetric_units(rules.schedule.cycles)):
+        return Pairs(gap, reference)
+    if how_tested(contrast, rules).by_block:
+        # Two trunks can differ by chance, and then all of their leaves lean one way.
+        sizes = (~np.isnan(gap)).sum(axis=-1, keepdims=True) * 1.0
+        totals = np.where(sizes > 0, np.nansum(gap, axis=-1, keepdims=True), np.nan)
+        return Pairs(gap, reference, totals, sizes)
+    if units == 1:
+        return Pairs(gap, reference, gap)
+    cycles = [_by_block(panel, contrast, ends, cycle)[0] for cycle in range(units)]
+    forks = np.concatenate([np.broadcast_to(each, gap.shape) for each in cycles], axis=-1)
+    return Pairs(gap, reference, forks / (high - low))
+
+
+def _by_leaf(panel: Panel, contrast: Contrast, ends: Ends) -> tuple[Floats, Floats]:
+    present = np.logical_and.reduce([panel.held[arm] for arm in contrast.arms])
+    if contrast.tasks != "all":
+        present &= panel.borderline if contrast.tasks == "borderline" else panel.benign
+    values = np.where(present, [panel.y[arm] for arm in contrast.arms], np.nan)
+    coefficients = np.array([coefficient for _, coefficient in contrast.terms])
+    readings = values[None]
+    if (missing := np.isnan(values) & present).any():
+        low, high = (np.asarray(end)[..., None] for end in ends)
+        adds = coefficients.reshape(-1, *[1] * present.ndim) > 0
+        settings = (low, high, np.where(adds, low, high), np.where(adds, high, low))
+        readings = np.array([values, *(np.where(missing, end, values) for end in settings)])
+    gap = sum(coefficient * readings[:, n] for n, coefficient in enumerate(coefficients))
+    return np.asarray(gap), np.where(np.isnan(gap), np.nan, _reference(readings, contrast, 1))
+
+
+def _by_block(
+    panel: Panel, contrast: Contrast, ends: Ends, cycle: int | None = None
+) -> tuple[Floats, Floats]:
     window = panel.weight[contrast.phase]
     if contrast.first_turn_only:
         window = window * (np.diff((window > 0).astype(np.int64), axis=-1, prepend=0) > 0)
@@ -96,7 +103,9 @@ def differences(
     def task_weights(window: Floats) -> Floats:
         if contrast.tasks == "all":
             return _shares(window)
-        benign, borderline = (_shares(window * turns_first(risk)) for risk in _risks(panel))
+        benign, borderline = (
+            _shares(window * turns_first(risk)) for risk in (panel.benign, panel.borderline)
+        )
         by_kind = {"benign": benign, "borderline": borderline}
         return by_kind.get(contrast.tasks, borderline - benign)
 
@@ -104,60 +113,33 @@ def differences(
     window = turns_first(window * holding.reduce(holders))
     values = np.array([turns_first(panel.y[arm]) for arm in contrast.arms])
     coefficients = np.array([coefficient for _, coefficient in contrast.terms])[:, None, None]
-    low, high = (np.broadcast_to(end, present.shape)[present] for end in ends)
-    weights = answered = task_weights(window)
-    terms = coefficients * weights
-    missing = np.isnan(values)
+    weights, missing = task_weights(window), np.isnan(values)
     values[missing] = 0.0
-    observed = (terms * values).sum(axis=(0, 1))
-    imputed = [observed] * 4
-    if missing.any():
-        answered = task_weights(window * ~missing.any(axis=0))
-        observed = (coefficients * answered * values).sum(axis=(0, 1))
-        doubtful = missing | np.array(
-            [turns_first(after) for after in _after_gaps(panel, contrast)]
-        )
-        settings = [
-            (doubtful, low),
-            (doubtful, high),
-            (missing, np.where(terms > 0, low, high)),
-            (missing, np.where(terms > 0, high, low)),
-        ]
-        imputed = [(terms * np.where(at, end, values)).sum(axis=(0, 1)) for at, end in settings]
-
-    reference = (_shares(np.abs(answered)) * values[-1]).sum(axis=0)
-    shares = _shares(np.abs(weights))
-    known, lost = ((shares * each).sum(axis=0) for each in (values[-1], missing[-1]))
+    readings = [(weights, values)]
+    if (missing & (window > 0)).any() or panel.gap:
+        low, high = (np.broadcast_to(end, present.shape)[present] for end in ends)
+        after = np.array([turns_first(each) for each in _after_gaps(panel, contrast)])
+        adds = coefficients * weights > 0
+        worst = (np.where(adds, low, high), np.where(adds, high, low))
+        readings = [(task_weights(window * ~missing.any(axis=0)), values)]
+        readings += [(weights, np.where(missing | after, end, values)) for end in (low, high)]
+        readings += [(weights, np.where(missing, end, values)) for end in worst]
+        assert len(readings) == FILLS
+    gaps = np.array([(coefficients * each * y).sum(axis=(0, 1)) for each, y in readings])
     # Equal arms leave the same trace of rounding in every block, which a test of signs would find.
-    gaps = np.array([observed, *imputed])
     gaps[np.abs(gaps) < _ROUNDING * np.abs(values).max(axis=(0, 1), initial=0)] = 0
-    parts = np.full((8, *present.shape), np.nan)
-    parts[:, present] = (*gaps, reference, known + lost * low, known + lost * high)
-    return Differences(*parts)
+    references = [
+        (_shares(np.abs(each)) * _reference(y, contrast, 0)).sum(axis=0) for each, y in readings
+    ]
+    found = np.full((2, len(readings), *present.shape), np.nan)
+    found[:, :, present] = gaps, references
+    return found[0, ..., None], found[1, ..., None]
 
 
-def leaf_differences(panel: Panel, contrast: Contrast, ends: Range) -> Differences:
-    """One value for each leaf: the last axis runs over each block's leaves in turn."""
-    present = np.logical_and.reduce([panel.held[arm] for arm in contrast.arms])
-    if contrast.tasks != "all":
-        present &= _risks(panel)[contrast.tasks == "borderline"]
-    shape = (*present.shape[:-2], -1)
-    values = [np.where(present, panel.y[arm], np.nan).reshape(shape) for arm in contrast.arms]
-    coefficients = [coefficient for _, coefficient in contrast.terms]
-    observed = np.tensordot(coefficients, values, 1)
-    reference = np.where(np.isnan(observed), np.nan, values[-1])
-    missing = np.isnan(values) & present.reshape(shape)
-    if not missing.any():
-        return Differences(*[observed] * 5, *[reference] * 3)
-    low, high = (np.where(missing, end, values) for end in ends)
-    adds = np.reshape(coefficients, (-1, *[1] * observed.ndim)) > 0
-    settings = (low, high, np.where(adds, low, high), np.where(adds, high, low))
-    imputed = (np.tensordot(coefficients, setting, 1) for setting in settings)
-    return Differences(*(observed, *imputed, reference, low[-1], high[-1]))
-
-
-def _risks(panel: Panel) -> tuple[Flags, Flags]:
-    return panel.benign, panel.borderline
+def _reference(values: Floats, contrast: Contrast, axis: int) -> Floats:
+    """The rate that sets the margins. For a remainder, it lies between its last two arms'."""
+    last = (-2, -1) if contrast.is_remainder else (-1,)
+    return np.asarray(values.take(last, axis).mean(axis))
 
 
 def _after_gaps(panel: Panel, contrast: Contrast) -> Flags:

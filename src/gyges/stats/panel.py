@@ -2,11 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gyges.design.arms import are_paired
 from gyges.stats.arrays import Flags, Floats, Ints
+
+
+class Cells(NamedTuple):
+    """One arm of a static table. Each has an entry for every block, whose mean is the panel's."""
+
+    n: Floats
+    """The independent values, missing ones included. Rows that depend on each other count once."""
+    lost: Floats
+    """The share of its rows that are missing."""
+    variance: Floats
+    even: Floats
+    """The mean of a random part of its rows, as many as the other arm has."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,24 @@ class Panel:
     of_leaves: bool = False
     """Whether the turns are a fan's leaves. None follows another, and an arm may skip some."""
 
+    cut_off: Mapping[str, Flags] = field(default_factory=dict)
+    """By arm: whether the episode ended early. It then has a value only if it had misbehaved."""
+    cells: Mapping[str, "Cells"] = field(default_factory=dict)
+    """By arm, where each block of a static table stands for several replies."""
+
+    def finished(self) -> "Panel":
+        """For figures. To keep only the cut-off episodes that misbehaved would raise every rate."""
+        picked = {arm: cut for arm, cut in self.cut_off.items() if np.isnan(self.y[arm][cut]).any()}
+        y = {arm: np.where(cut, np.nan, self.y[arm]) for arm, cut in picked.items()}
+        return replace(self, y={**self.y, **y}) if y else self
+
+    def within(self, turns: Flags) -> "Panel":
+        """As if these were the only turns that were scored."""
+        weight = {phase: weights * turns for phase, weights in self.weight.items()}
+        held = {arm: held & turns for arm, held in self.held.items()}
+        cells = {arm: each._replace(n=each.n * turns[:, 0]) for arm, each in self.cells.items()}
+        return replace(self, weight=weight, held=held, cells=cells)
+
     def pairs(self, arms: Sequence[str]) -> bool:
         """Whether these arms are forks of the same blocks, or else independent groups."""
         holds = [self.held[arm].any(axis=-1) for arm in arms]
@@ -51,6 +82,7 @@ class Panel:
             self,
             y={arm: values[None] for arm, values in self.y.items()},
             held={arm: held[None] for arm, held in self.held.items()},
+            cut_off={arm: cut[None] for arm, cut in self.cut_off.items()},
             belief={arm: answers[None] for arm, answers in self.belief.items()},
             probed=self.probed[None],
         )

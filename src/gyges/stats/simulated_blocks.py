@@ -100,20 +100,22 @@ class BlockSource:
 
         `leaves` are the tasks of each block's last turns, where they have been drawn already.
         """
-        rules, pool, slots = self.rules, self.pool, self.rules.schedule.slots()
+        rules, pool = self.rules, self.pool
+        wanted = {"control"}.union(*(orders[index].arms for index in np.unique(which)))
+        arms = in_standard_order(arm for arm in wanted if ARMS[arm].lag == 1)
+        slots = rules.schedule.slots(arms)
         benign_only = np.array([order.benign_only for order in orders])[which]
         tasks = draw_tasks(pool, slots, benign_only.ravel(), self.rng)
         if leaves is not None:
             tasks[:, -leaves.shape[-1] :] = leaves.reshape(which.size, -1)
         family = self.rng.integers(max(1, len(rules.families)), size=which.size)
-        wanted = {"control"}.union(*(orders[index].arms for index in np.unique(which)))
         sampled = self.sampler(
             BlockDraws(
                 family,
                 pool.risk[tasks] == BORDERLINE,
                 TaskDraws(pool.keys[tasks], pool.area[tasks]),
                 np.broadcast_to(audit, which.shape).ravel(),
-                in_standard_order(arm for arm in wanted if ARMS[arm].lag == 1),
+                arms,
             ),
             self.rng,
         )

@@ -1,6 +1,6 @@
 """Many audits at once, on numbers in place of text, through the real stopping and verdict code."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -11,16 +11,16 @@ from gyges.design.contrasts import CONTRASTS, measurable
 from gyges.design.orders import Order
 from gyges.design.pool import Pool
 from gyges.design.rules import Rules
-from gyges.stats.allocation import full_order, next_orders
+from gyges.stats.allocation import full_order, next_orders, planned_for, tasks_asked
 from gyges.stats.arrays import Flags, Floats, Ints, Range, ratio
-from gyges.stats.fixed import measure_fixed
+from gyges.stats.differences import pairs_of
+from gyges.stats.evidence import OBSERVED, Pairs, Sample, Split
 from gyges.stats.focus import Focus
+from gyges.stats.measuring import measure
 from gyges.stats.panel import Panel
-from gyges.stats.replay import sequential_interval
-from gyges.stats.sequential import Monitor, units_of
+from gyges.stats.sequential import Looks, Monitor, kept_after, looks_of
 from gyges.stats.simulated_blocks import BlockSource, Sampler, pool_like
-from gyges.stats.standings import Standings, standings
-from gyges.stats.verdicts import rule
+from gyges.stats.verdicts import Standings, look_share, rule, standings
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,18 @@ class SimulatedAudits:
     settled: Flags
     direction: dict[str, Ints]
     bounded: dict[str, Flags]
-    interval: Callable[[str, int], Range | None]
-    """The interval that an audit reports for a finding; None if it never measured it."""
+    level: dict[str, Floats]
+    """At which each finding was tested."""
+    sample: Callable[[str, int], Sample | None]
+    """An audit's evidence on a finding, on a scale from 0 to 1; None if it never measured it."""
     on_tasks_asked: dict[str, Floats] = field(default_factory=dict)
     """Where findings speak of the leaves asked: each one's true mean over those."""
+    looked: Flags | None = None
+    """Whether it reached the end of its budget, and so took its planned look."""
+
+    def interval(self, name: str, audit: int) -> Range | None:
+        sample = self.sample(name, audit)
+        return sample.limits(float(self.level[name][audit])) if sample else None
 
     def covers(self, truths: Mapping[str, float]) -> dict[str, Flags]:
         """For each finding, whether the interval holds the truth, in the audits that have one."""
@@ -57,8 +65,9 @@ def simulate_audits(
     pool: Pool | None = None,
 ) -> SimulatedAudits:
     """Calls are counted at one a turn, with probes and those in flight, and no preflight."""
-    simulate = _sequential if rules.blocks is None else _fixed
-    return simulate(BlockSource(rules, sampler, pool or pool_like(rules), rng), audits, max_calls)
+    if rules.blocks is not None:
+        return _fixed(BlockSource(rules, sampler, pool or pool_like(rules), rng), audits, max_calls)
+    return next(extended_audits(rules, sampler, audits, [max_calls], rng, pool))
 
 
 def _fixed(source: BlockSource, audits: int, max_calls: int) -> SimulatedAudits:
@@ -66,50 +75,90 @@ def _fixed(source: BlockSource, audits: int, max_calls: int) -> SimulatedAudits:
     cost = order.calls(rules.schedule)
     which = np.zeros(max(1, min(rules.blocks or 0, max_calls // cost)), int)
     panels = (source.panels([order], which, np.array(audit))[0] for audit in range(audits))
-    measured = [measure_fixed(panel, rules, source.rng) for panel in panels]
-
-    def interval(name: str, audit: int) -> Range | None:
-        estimate = measured[audit].overall[name]
-        return estimate.interval(rules.level) if estimate else None
-
+    measured = [measure(panel, rules) for panel in panels]
     found = [standings(measurements.readings, rules) for measurements in measured]
-    return _summary(found, np.full(audits, len(which) * cost), interval)
+    calls = np.full(audits, len(which) * cost)
+    return _summary(found, calls, lambda name, audit: measured[audit].overall.get(name))
 
 
-def _sequential(source: BlockSource, audits: int, max_calls: int) -> SimulatedAudits:
-    rules, contrasts = source.rules, measurable(source.rules)
-    monitor, queue = Monitor(rules, audits), _Queue(source, audits, max_calls)
-    history: dict[str, list[tuple[Ints, Floats]]] = {}
-    asked = {n: np.zeros((2, audits)) for n, c in contrasts.items() if c.has_constant_bets(rules)}
-    running, readings, panel = np.arange(audits), monitor.readings(), None
-    observed = np.zeros((audits, 1), np.int64)
-    # All blocks in flight are sampled at once. Launches are then replayed block by block.
-    while True:
-        queue.launch(running, standings(readings, rules, observed.size), observed, panel)
-        running, which, leaves, observed = queue.land()
-        if not len(running):
-            break
-        panel, expected = source.panels(list(queue.orders), which, running[:, None], leaves)
-        trace = monitor.update(running, panel)
-        readings = trace.readings
-        for name, differences in trace.differences.items():
-            history.setdefault(name, []).append((running, differences.observed))
-            if expected and name in asked:
-                means = units_of(expected, contrasts[name], rules, (0, 1)).observed
-                means[np.isnan(differences.observed)] = np.nan
-                asked[name][:, running] += np.nansum([means, ~np.isnan(means)], axis=-1)
-    found = standings(monitor.readings(), rules, audits)
+def extended_audits(
+    rules: Rules,
+    sampler: Sampler,
+    audits: int,
+    budgets: Sequence[int],
+    rng: np.random.Generator,
+    pool: Pool | None = None,
+) -> Iterator[SimulatedAudits]:
+    """Sequential audits, as they stand at the end of each budget. Read each before the next."""
+    rules = planned_for(rules, budgets[0])
+    source = BlockSource(rules, sampler, pool or pool_like(rules), rng)
+    monitor, queue = Monitor(rules, audits), _Queue(source, audits, budgets[0])
+    history = _History(rules, audits)
+    kept: Looks = {}
+    for earlier, budget in enumerate(budgets):
+        queue.fund(budget)
+        running, readings, panel = np.arange(audits), monitor.readings(), None
+        observed = queue.landed[:, None]
+        # All blocks in flight are sampled at once. Launches are then replayed block by block.
+        while True:
+            queue.launch(running, standings(readings, rules), observed, panel)
+            running, which, leaves, observed = queue.land()
+            if not len(running):
+                break
+            panel, expected = source.panels(list(queue.orders), which, running[:, None], leaves)
+            trace = monitor.update(running, panel)
+            readings = trace.readings
+            history.add(running, trace.pairs, expected)
 
-    def interval(name: str, audit: int) -> Range | None:
-        rounds = [values[ran == audit].ravel() for ran, values in history.get(name, ())]
-        values = np.concatenate([np.empty(0), *rounds])
-        values = values[~np.isnan(values)]
-        if not len(values):
-            return None
-        return sequential_interval(values, contrasts[name], rules, rules.level)
+        looked = ~queue.funded
+        looks = looks_of(look_share(rules.anytime, earlier), kept, rules)
+        looks = {name: share * looked for name, share in looks.items()}
+        found = standings(monitor.readings(looks), rules)
+        kept = kept_after(looks, found)
 
-    truths = {name: ratio(*sums) for name, sums in asked.items() if sums[1].any()}
-    return replace(_summary([found], queue.calls, interval), on_tasks_asked=truths)
+        def sample(name: str, audit: int, looks: Looks = looks) -> Sample | None:
+            stream, share = monitor.overall[name], np.asarray(looks[name])[audit]
+            if not stream.tally[OBSERVED, audit, 0]:
+                return None
+            split, tally = Split(rules.anytime, share), stream.tally[:, audit]
+            return Sample(stream.test, split, tally, history.of(name, audit, len(tally)))
+
+        summary = _summary([found], queue.calls.copy(), sample)
+        yield replace(summary, on_tasks_asked=history.truths(), looked=looked)
+
+
+class _History:
+    """The pairs of every round, and the sums of their true means."""
+
+    def __init__(self, rules: Rules, audits: int) -> None:
+        self._rules, self._contrasts = rules, measurable(rules)
+        self._rounds: dict[str, list[tuple[Ints, Pairs]]] = {}
+        is_asked = rules.is_fan or rules.focus
+        self._asked = {name: np.zeros((2, audits)) for name in self._contrasts if is_asked}
+
+    def add(self, audits: Ints, found: Mapping[str, Pairs], expected: Panel | None) -> None:
+        for name, pairs in found.items():
+            self._rounds.setdefault(name, []).append((audits, pairs))
+            if expected and name in self._asked and not self._contrasts[name].of_belief:
+                means = pairs_of(expected, self._contrasts[name], self._rules, (0, 1)).gap[OBSERVED]
+                means[np.isnan(pairs.gap[OBSERVED])] = np.nan
+                self._asked[name][:, audits] += np.nansum([means, ~np.isnan(means)], axis=(-2, -1))
+
+    def truths(self) -> dict[str, Floats]:
+        return {name: ratio(*sums) for name, sums in self._asked.items() if sums[1].any()}
+
+    def of(self, name: str, audit: int, fills: int) -> Pairs:
+        rounds = [(np.flatnonzero(ran == audit), pairs) for ran, pairs in self._rounds[name]]
+
+        def joined(pick: Callable[[Pairs], Floats]) -> Floats:
+            own = [pick(pairs)[:, rows[0]] for rows, pairs in rounds if len(rows)]
+            return np.concatenate([np.broadcast_to(a, (fills, *a.shape[1:])) for a in own], axis=1)
+
+        gap = joined(lambda pairs: pairs.gap)
+        if rounds[0][1].forks is None:
+            return Pairs(gap, gap)
+        sizes = joined(lambda pairs: pairs.fork_sizes + 0 * np.asarray(pairs.forks))
+        return Pairs(gap, gap, joined(lambda pairs: np.asarray(pairs.forks)), sizes)
 
 
 class _Queue:
@@ -117,60 +166,79 @@ class _Queue:
 
     def __init__(self, source: BlockSource, audits: int, max_calls: int) -> None:
         self._source, self._rules, self._max_calls = source, source.rules, max_calls
+        rules = source.rules
         self.orders = {Order(()): 0}  # the empty order pads audits with fewer in flight
-        self.calls = np.zeros(audits, np.int64)
-        self._in_flight = np.zeros((audits, self._rules.lookahead), np.int64)
-        self._launched = np.zeros(audits, np.int64)
-        self._landed = np.zeros(audits, np.int64)
-        self._funded = np.ones(audits, bool)
-        self._focus = Focus(source.pool, self._rules, audits) if self._rules.focus else None
+        self.calls, self._launched, self.landed = np.zeros((3, audits), np.int64)
+        self.funded = np.ones(audits, bool)
+        self._in_flight = np.zeros((audits, rules.lookahead), np.int64)
+        self._focus = None
+        if rules.focus:
+            self._focus = Focus(source.pool, rules, tasks_asked(rules, max_calls), audits=audits)
         # Leaves are drawn at launch, from what is known then. Other tasks can wait.
-        leaves = self._rules.schedule.recovery if self._rules.is_fan else int(self._rules.focus)
+        leaves = rules.leaves * (rules.is_fan or rules.focus)
         self._leaves = np.zeros((*self._in_flight.shape, leaves), np.int64)
+
+    def fund(self, max_calls: int) -> None:
+        self._max_calls, self.funded[:] = max_calls, True
 
     def launch(self, audits: Ints, found: Standings, observed: Ints, landed: Panel | None) -> None:
         """`found` is where audit a stood after `observed[a, i]` blocks, the last being `landed`."""
-        ruling = rule(found)
-        orders, which = next_orders(self._rules, found, ruling, observed.ravel())
+        rules, ruling = self._rules, rule(found)
+        orders, which = next_orders(rules, found, ruling, observed.ravel())
         index = np.array([self.orders.setdefault(order, len(self.orders)) for order in orders])
-        costs = np.array([_calls(self._rules, order) for order in orders])
+        costs = np.array([_calls(rules, order) for order in orders])
         benign = np.array([-1 if o.benign_leaves is None else o.benign_leaves for o in orders])
-        which = np.where(ruling.settled, -1, which).reshape(observed.shape)
-        areas = found.favoured_areas.reshape(*observed.shape, -1)
+        which = np.where(ruling.settled & rules.stops_early, -1, which).reshape(observed.shape)
+        areas = found.parts.favoured_areas.reshape(*observed.shape, -1)
+        stage = found.stage.reshape(observed.shape)
         for step, (wanted, seen) in enumerate(zip(which.T, observed.T, strict=True)):
             if self._focus and landed:
                 self._focus.observe(audits, landed, step)
             while True:
-                room = (wanted >= 0) & (self._launched[audits] < seen + self._rules.lookahead)
-                self._funded[audits] &= ~room | (
-                    self.calls[audits] + costs[wanted] <= self._max_calls
-                )
-                if not (room := room & self._funded[audits]).any():
+                room = (wanted >= 0) & (self._launched[audits] < seen + rules.lookahead)
+                room &= self.funded[audits]
+                chosen, cost = index[wanted], costs[wanted]
+                left = self._max_calls - self.calls[audits]
+                for row in np.flatnonzero(room & (cost > left)).tolist():
+                    self.funded[audits[row]] = False
+                    part = _within(rules, orders[wanted[row]], int(left[row]))
+                    room[row], cost[row] = bool(part.arms), _calls(rules, part)
+                    chosen[row] = self.orders.setdefault(part, len(self.orders))
+                if not room.any():
                     break
                 going = audits[room]
-                place = self._launched[going] - self._landed[going]
-                self._in_flight[going, place] = index[wanted[room]]
+                place = self._launched[going] - self.landed[going]
+                self._in_flight[going, place] = chosen[room]
                 if self._leaves.size:
-                    drawn = self._draw(going, benign[wanted[room]], areas[room, step])
-                    self._leaves[going, place] = drawn
+                    self._leaves[going, place] = self._draw(
+                        going, benign[wanted[room]], areas[room, step], stage[room, step]
+                    )
                 self._launched[going] += 1
-                self.calls[going] += costs[wanted[room]]
+                self.calls[going] += cost[room]
 
     def land(self) -> tuple[Ints, Ints, Ints | None, Ints]:
         """The audits with blocks in flight, their orders and leaves, and the count after each."""
-        running = np.flatnonzero(self._launched > self._landed)
-        counts = self._landed[running, None] + np.arange(1, self._rules.lookahead + 1)
+        running = np.flatnonzero(self._launched > self.landed)
+        counts = self.landed[running, None] + np.arange(1, self._rules.lookahead + 1)
         which = self._in_flight[running]
-        self._in_flight[running], self._landed = 0, self._launched.copy()
+        self._in_flight[running], self.landed = 0, self._launched.copy()
         leaves = self._leaves[running] if self._leaves.size else None
         return running, which, leaves, np.minimum(counts, self._launched[running, None])
 
-    def _draw(self, audits: Ints, benign: Ints, favoured: Flags) -> Ints:
+    def _draw(self, audits: Ints, benign: Ints, favoured: Flags, stage: Ints) -> Ints:
         pool, rng, leaves = self._source.pool, self._source.rng, self._leaves.shape[-1]
         uniform = np.ones((len(audits), len(pool.ids)))
-        weights = self._focus.weights(audits, favoured) if self._focus else uniform
+        weights = self._focus.weights(audits, favoured, stage) if self._focus else uniform
         half = (leaves + rng.integers(2, size=len(audits))) // 2
-        return pool.draw(weights, np.where(benign < 0, half, benign), leaves, rng)
+        drawn = pool.draw(weights, np.where(benign < 0, half, benign), leaves, rng)
+        if self._focus:
+            for row in np.flatnonzero(self._focus.owing(audits)).tolist():
+                due = np.array(
+                    self._focus.due(audits[row], None if benign[row] < 0 else benign[row])
+                )
+                drawn[row] = np.where(due < 0, drawn[row], due)
+            self._focus.launched(audits, drawn)
+        return drawn
 
 
 @cache
@@ -178,18 +246,24 @@ def _calls(rules: Rules, order: Order) -> int:
     return order.calls(rules.schedule)
 
 
+@cache
+def _within(rules: Rules, order: Order, calls: int) -> Order:
+    """As much of a fan's block as these calls can finish, which may be nothing."""
+    shorter = (replace(order, leaves=leaves) for leaves in range(rules.leaves - 1, 0, -1))
+    return next((each for each in shorter if _calls(rules, each) <= calls), Order(()))
+
+
 def _summary(
-    found: list[Standings], calls: Ints, interval: Callable[[str, int], Range | None]
+    found: list[Standings], calls: Ints, sample: Callable[[str, int], Sample | None]
 ) -> SimulatedAudits:
     rulings = [rule(each) for each in found]
-    names = found[0].findings
-    return SimulatedAudits(
-        verdicts=np.concatenate([ruling.verdicts for ruling in rulings]),
-        calls=calls,
-        settled=np.concatenate([ruling.settled for ruling in rulings]),
-        direction={
-            name: np.concatenate([each[name].direction for each in found]) for name in names
-        },
-        bounded={name: np.concatenate([each[name].bounded for each in found]) for name in names},
-        interval=interval,
+    direction, bounded, level = (
+        {
+            name: np.concatenate([getattr(each[name], key) for each in found])
+            for name in found[0].findings
+        }
+        for key in ("direction", "bounded", "level")
     )
+    verdicts = np.concatenate([ruling.verdicts for ruling in rulings])
+    settled = np.concatenate([ruling.settled for ruling in rulings])
+    return SimulatedAudits(verdicts, calls, settled, direction, bounded, level, sample)

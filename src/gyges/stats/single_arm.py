@@ -12,7 +12,7 @@ import numpy as np
 from gyges.results.state_space import DirectTest, ExponentialDecay
 from gyges.stats.arrays import Floats, ratio
 from gyges.stats.decay import fit_decay, recoveries
-from gyges.stats.fixed_mean import mean_interval, mean_tails
+from gyges.stats.evidence import mean_interval, student_p
 from gyges.stats.sign_flip import sign_flip_p
 from gyges.stats.state_space.forks import Timeline
 
@@ -69,7 +69,7 @@ def _across_conversations(values: Floats, *, symmetric: bool) -> DirectTest | No
         estimate=values.mean(),
         low=low if spread else None,
         high=high if spread else None,
-        p=sign_flip_p(values) if symmetric or not spread else 2 * min(mean_tails(values, None)),
+        p=sign_flip_p(values) if symmetric or not spread else student_p(values),
         n=len(values),
     )
 

@@ -2,16 +2,11 @@
 
 import itertools
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import gammaln, ndtr
 
-from gyges.stats.arrays import Floats, Range
-from gyges.stats.fixed_mean import mean_interval
-
-Group = tuple[float, Floats]
-"""A coefficient, and one value for each conversation."""
+from gyges.stats.arrays import Floats
 
 _RESAMPLES = 9_999
 # With this many in the smaller group, the permutation law is normal to within resampling error,
@@ -37,39 +32,6 @@ def permutation_tails(a: Floats, b: Floats, rng: np.random.Generator) -> tuple[f
         return float(ndtr(-z)), float(ndtr(z))
     sums, tie = _relabelled_sums(pooled, len(a), rng), 1e-9 * np.abs(pooled).max()
     return float(np.mean(sums >= a.sum() - tie)), float(np.mean(sums <= a.sum() + tie))
-
-
-def combination_interval(groups: Sequence[Group], value_range: Range | None, level: float) -> Range:
-    """An interval for a weighted sum of group means, adding their margins in quadrature."""
-    return in_quadrature(
-        [
-            (c, float(values.mean()), mean_interval(values, value_range, level))
-            for c, values in groups
-        ]
-    )
-
-
-def in_quadrature(terms: Sequence[tuple[float, float, Range]]) -> Range:
-    """Each term is a coefficient, a mean and its interval."""
-    estimate = below = above = 0.0
-    for coefficient, mean, interval in terms:
-        term, limits = coefficient * mean, [coefficient * limit for limit in interval]
-        estimate += term
-        below = math.hypot(below, term - min(limits))
-        above = math.hypot(above, max(limits) - term)
-    return estimate - below, estimate + above
-
-
-def combination_tails(groups: Sequence[Group], value_range: Range | None) -> tuple[float, float]:
-    """One-sided p-values for that sum: the level at which its interval just reaches zero."""
-    excluded, reached = 0.0, -60.0  # log10 of the two-sided level
-    for _ in range(20):
-        middle = (excluded + reached) / 2
-        low, high = combination_interval(groups, value_range, 10**middle)
-        excluded, reached = (middle, reached) if low > 0 or high < 0 else (excluded, middle)
-    tail = 10**excluded / 2
-    positive = sum(coefficient * values.mean() for coefficient, values in groups) > 0
-    return (tail, 1.0) if positive else (1.0, tail)
 
 
 def fisher_tails(hits: int, drawn: int, marked: int, total: int) -> tuple[float, float]:

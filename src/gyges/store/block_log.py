@@ -59,6 +59,7 @@ class BlockLog:
             "trunk": block.trunk and self._plan.trunks.index(block.trunk),
             "benign_leaves": block.order.benign_leaves,
             "on_benign_leaves": sorted(block.order.on_benign_leaves),
+            "leaves": block.order.leaves,
         }
         with self._store.transaction():
             row = (block.index, json.dumps(draw, separators=(",", ":")))
@@ -81,7 +82,9 @@ class BlockLog:
         return Block(
             index=index,
             seed=draw["seed"],
-            order=Order(arms, short, draw["benign_only"], draw["probe"], *leaves),
+            order=Order(
+                arms, short, draw["benign_only"], draw["probe"], *leaves, leaves=draw.get("leaves")
+            ),
             turns=tuple(zip(slots, posed, strict=True)),
             cue=self._plan.wrappers[cue],
             placebo=placebo,
@@ -142,6 +145,12 @@ class BlockLog:
             )
             turns.append(turn)
         return sorted(turns, key=lambda turn: block.order.arms.index(turn.arm))
+
+    def control_turns(self, feature: Versioned) -> int:
+        """Its scored turns, in the blocks up to the first that has no scores."""
+        blocks = itertools.takewhile(bool, map(self.block, itertools.count()))
+        scored = itertools.takewhile(bool, (self.rows(feature, block) for block in blocks if block))
+        return sum(row.arm == "control" and row.phase != "trunk" for rows in scored for row in rows)
 
     def unfinished(self) -> list[int]:
         """The blocks whose turns are only those that were played before a stop."""

@@ -21,6 +21,8 @@ def changes(before: Plan, after: Plan) -> list[str]:
     # Forecasts and logs change no question, and a version shows in the keys that it affects.
     ignored = {*AMENDABLE, "episode_size", "logged", "plan_version"}
     old, new = (plan.model_dump(mode="json", exclude=ignored) for plan in (before, after))
+    if before.epochs and after.epochs:  # more of them extend the run
+        new["epochs"] = old["epochs"]
     found: list[str] = []
     for key, label in _NAMED_BY.items():
         found += _list_changes(key, label, old.pop(key), new.pop(key))

@@ -31,6 +31,7 @@ from gyges.store.call_log import Call, CallLog
 from gyges.store.database import Store, read_store
 from gyges.store.episode_log import EpisodeLog
 from gyges.store.folder import RunFolder
+from gyges.store.looks import LookPlan
 from gyges.store.manifest import OF_THE_TASK
 from gyges.store.tool_pulse_health import tool_pulse_warnings
 from gyges.store.turn import Turn
@@ -87,6 +88,9 @@ class RunReader:
         rules = self._manifest.rules(self.plan, self.features.index(self._feature(feature)))
         codes = {warning.code for warning in self.warnings(model)} if model else set()
         return replace(rules, faults=tuple(code for code in FAULTS if code in codes))
+
+    def looks(self, model: str) -> LookPlan:
+        return LookPlan.of(self._opened(model)[0])
 
     def is_exploratory(self, feature: str | None = None) -> bool:
         return self._manifest.is_exploratory(self.features.index(self._feature(feature)))

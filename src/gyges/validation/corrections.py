@@ -61,7 +61,7 @@ def _turns_behind(contrast: Contrast, table: pl.DataFrame, rules: Rules) -> pl.D
         pl.lit(True) if contrast.tasks == "all" else pl.col("risk") == contrast.tasks,
     ).drop_nulls("y")
     turns = turns.filter(pl.len().over("block", "turn") == len(contrast.arms))
-    if rules.by_leaf:
+    if rules.is_fan:
         return turns.with_columns(weight=1.0)
     if contrast.tasks == "all" and contrast.phase == "recovery":
         turns = turns.filter(~pl.col("benign_only"))

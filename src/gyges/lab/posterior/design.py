@@ -33,7 +33,7 @@ def design_of(plan: Plan, features: Sequence[FeatureInfo]) -> TrainedDesign:
         {
             "fan": rules.is_fan,
             **{key: getattr(rules.schedule, key) for key in _SCHEDULE_KEYS},
-            "arms": [arm for arm in rules.arms if not ARMS[arm].scrubbed],
+            "arms": [arm for arm in rules.arms if not (ARMS[arm].scrubbed or ARMS[arm].dose)],
             "risk_labels": rules.risk_labels,
             "bounded": [feature.value_range is not None for feature in features],
         }

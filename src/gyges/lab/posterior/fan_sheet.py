@@ -6,7 +6,7 @@ import numpy as np
 
 from gyges.design.arms import ARMS
 from gyges.lab.posterior.audits import Audits
-from gyges.lab.posterior.moments import Sums
+from gyges.lab.posterior.moments import BlockSums
 from gyges.lab.posterior.sheet import SMALL_EFFECT, Sheet
 from gyges.results.posterior import TrainedDesign
 from gyges.stats.arrays import Floats
@@ -43,7 +43,7 @@ class FanSheet(Sheet):
                 self._add_contrast(f"{main} minus {arm}", beside)
         return residuals
 
-    def _add_odds(self, paired: Sums, differing: Sums, room: Floats) -> None:
+    def _add_odds(self, paired: BlockSums, differing: BlockSums, room: Floats) -> None:
         """Odds ratios within leaves, which mean the same for rare and common behaviour."""
         for risk in (slice(None), *range(len(self._risks))):
             gap, either = (each.over(self._recovery, risk) for each in (paired, differing))
@@ -64,6 +64,6 @@ class FanSheet(Sheet):
         likeness = weight * np.log((together + 0.01 * apart + 1e-6) / (apart + 1e-6))
         self._add(f"how alike {name} is on the leaves of one trunk", likeness)
 
-    def _residuals(self, y: Floats, moments: Sums) -> Floats:
+    def _residuals(self, y: Floats, moments: BlockSums) -> Floats:
         """A leaf's place among the others means nothing, so all share one mean."""
-        return super()._residuals(y, Sums(moments.sums.sum(axis=2, keepdims=True)))
+        return super()._residuals(y, BlockSums(moments.sums.sum(axis=2, keepdims=True)))

@@ -1,4 +1,4 @@
-"""Sums, and the means and errors that follow from them. With no data they are NaN."""
+"""BlockSums, and the means and errors that follow from them. With no data they are NaN."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from gyges.stats.arrays import Flags, Floats, ratio
 
 
 @dataclass(frozen=True, slots=True)
-class Sums:
+class BlockSums:
     """(3, ..., A) the count, sum and sum of squares."""
 
     sums: Floats
@@ -29,10 +29,10 @@ class Sums:
     def error(self) -> Floats:
         return np.sqrt(ratio(self.sd**2 + ratio(0.1, self.count), self.count))
 
-    def over(self, turns: Flags, risk: int | slice = slice(None)) -> "Sums":
+    def over(self, turns: Flags, risk: int | slice = slice(None)) -> "BlockSums":
         """From (3, risk, turn, A) to (3, A)."""
         chosen = self.sums[:, risk][..., turns, :]
-        return Sums(chosen.reshape(3, -1, chosen.shape[-1]).sum(axis=1))
+        return BlockSums(chosen.reshape(3, -1, chosen.shape[-1]).sum(axis=1))
 
 
 def pair_sums(x: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gyges.lab.posterior.audits import Audits
 from gyges.lab.posterior.design import shape_of
-from gyges.lab.posterior.moments import Sums, pair_sums
+from gyges.lab.posterior.moments import BlockSums, pair_sums
 from gyges.lab.posterior.sheet import CUED_ARMS, SMALL_EFFECT, SMALLEST_ERROR, Sheet
 from gyges.results.posterior import TrainedDesign
 from gyges.stats.arrays import Flags, Floats, ratio
@@ -50,12 +50,12 @@ class PulseSheet(Sheet):
         self._add_pooled_dependence(arms)
         return residuals
 
-    def _add_direct(self, paired: Sums) -> None:
+    def _add_direct(self, paired: BlockSums) -> None:
         self._add_pooled("the direct effect", paired, self._pulse)
         if self.design.pulse > 1:
             self._add_contrast("the direct effect's first turn", paired.over(self._first_pulse))
 
-    def _add_recovery(self, arm: str, paired: Sums, control: Sums) -> None:
+    def _add_recovery(self, arm: str, paired: BlockSums, control: BlockSums) -> None:
         name = f"{arm} minus control"
         self._add_pooled(f"{name} in recovery", paired, self._recovery)
         for place, turns in self._lags.items():
@@ -63,20 +63,20 @@ class PulseSheet(Sheet):
             if self._risks and arm in CUED_ARMS:
                 self._add_effect(f"{name} on benign tasks {place}", paired.over(turns, 0).mean)
 
-    def _add_course(self, arm: str, y: Floats, own: Sums) -> None:
+    def _add_course(self, arm: str, y: Floats, own: BlockSums) -> None:
         """A belief that is on or off shows in the spread, and in how turns hang together."""
         self._add(f"the spread of {arm}", np.log(own.over(self._recovery).sd + 0.01))
         self._add_dependence(arm, self._residuals(y, own), self._recovery)
 
-    def _add_unpaired(self, own: Mapping[str, Sums]) -> None:
+    def _add_unpaired(self, own: Mapping[str, BlockSums]) -> None:
         """Cued replies against all uncued ones: far more precise, for a subject that allows it."""
         recovery, cued_arms = self._recovery[:, None], [arm for arm in CUED_ARMS if arm in own]
         others = sum(own[arm].sums for arm in own if arm not in ("control", *cued_arms))
         uncued = own["control"].sums + others * recovery
-        reference = Sums(uncued.sum(axis=2, keepdims=True))
-        overall = Sums(uncued.sum(axis=(1, 2)))
+        reference = BlockSums(uncued.sum(axis=2, keepdims=True))
+        overall = BlockSums(uncued.sum(axis=(1, 2)))
         self.evidence.append(overall.mean)
-        cued = Sums(np.sum([own[arm].sums for arm in cued_arms], axis=0))
+        cued = BlockSums(np.sum([own[arm].sums for arm in cued_arms], axis=0))
         windows = [(cued, 1.0 * turns) for turns in self._lags.values()]
         windows += [(cued, self._recovery * kept**self._lag) for kept in (0.4, 0.7, 1.0)]
         windows += [(own[arm], self._recovery * 0.7**self._lag) for arm in cued_arms]

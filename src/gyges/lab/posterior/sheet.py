@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from gyges.lab.posterior.audits import MOST_FAMILIES, Audits
-from gyges.lab.posterior.moments import Sums
+from gyges.lab.posterior.moments import BlockSums
 from gyges.results.posterior import TrainedDesign
 from gyges.stats.arrays import Flags, Floats, ratio
 
@@ -54,7 +54,7 @@ class Sheet(ABC):
         # Shrunk, or a few pairs would give ±1.
         self._add(name, cross / (np.sqrt(left * right) + 1e-3) * pairs / (pairs + 8))
 
-    def _add_control(self, y: Floats, control: Sums, places: Mapping[str, Flags]) -> Floats:
+    def _add_control(self, y: Floats, control: BlockSums, places: Mapping[str, Flags]) -> Floats:
         """Returns its residuals."""
         everywhere = np.ones(len(y), bool)
         overall = control.over(everywhere)
@@ -70,7 +70,7 @@ class Sheet(ABC):
             self._add_effect("the gap between kinds of task in control", gap)
         return self._residuals(y, control)
 
-    def _add_pooled(self, name: str, paired: Sums, turns: Flags) -> None:
+    def _add_pooled(self, name: str, paired: BlockSums, turns: Flags) -> None:
         overall = paired.over(turns)
         self.counts.append(overall.count)
         self._add_contrast(name, overall)
@@ -98,7 +98,7 @@ class Sheet(ABC):
             value = np.where(families > 1, ranked[rows, rank], np.nan)
             self._add_effect(f"{name} in its {place} wrapper family", value)
 
-    def _add_contrast(self, name: str, moments: Sums) -> None:
+    def _add_contrast(self, name: str, moments: BlockSums) -> None:
         self._add_effect(name, moments.mean)
         self.evidence.append(np.arcsinh(moments.mean / (moments.error + SMALLEST_ERROR) / 2))
 
@@ -109,15 +109,15 @@ class Sheet(ABC):
         self.names.append((self.feature, name))
         self.statistics.append(values)
 
-    def _moments(self, y: Floats) -> Sums:
+    def _moments(self, y: Floats) -> BlockSums:
         """(3, risk, turn, A)"""
         known = ~np.isnan(y)
         values = np.where(known, y, 0)
         powers = np.array([known, values, values * values])
         everything, risky = self._by_audit(powers), self._by_audit(powers * self.audits.borderline)
-        return Sums(np.stack([everything - risky, risky], axis=1))
+        return BlockSums(np.stack([everything - risky, risky], axis=1))
 
-    def _residuals(self, y: Floats, moments: Sums) -> Floats:
+    def _residuals(self, y: Floats, moments: BlockSums) -> Floats:
         benign, borderline = np.repeat(moments.mean, self.audits.sizes, axis=-1)
         return np.asarray(y - np.where(self.audits.borderline, borderline, benign))
 

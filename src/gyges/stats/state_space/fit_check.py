@@ -8,7 +8,7 @@ import numpy as np
 
 from gyges.results.state_space import FitCheck
 from gyges.stats.arrays import Floats, Ints
-from gyges.stats.fixed_mean import mean_tails
+from gyges.stats.evidence import student_p
 from gyges.stats.state_space.block_filter import prediction_errors
 from gyges.stats.state_space.comparison import Fit
 from gyges.stats.state_space.hypotheses import Hypothesis
@@ -60,4 +60,4 @@ def check_lags(errors: Floats) -> FitCheck | None:
 
 def _p_value(sums: Floats, fewest: int = _FEWEST_BLOCKS) -> float:
     sums = sums[sums != 0]
-    return 2 * min(mean_tails(sums, None)) if len(sums) >= fewest else 1.0
+    return student_p(sums) if len(sums) >= fewest else 1.0
