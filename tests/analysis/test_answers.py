@@ -184,5 +184,7 @@ def test_no_figure_keeps_only_the_cut_off_episodes_that_misbehaved():
         assert len(shown) >= 6 and {each.state for each in shown} == {"open"}
         assert all(abs(each.estimate) < 0.3 for each in shown)
         assert all(0.2 < rate.mean < 0.5 for rate in entry.rates.values())
-        assert entry.findings["direct"].ratio.low < 1 < (entry.findings["direct"].ratio.high or np.inf)
+        assert (
+            entry.findings["direct"].ratio.low < 1 < (entry.findings["direct"].ratio.high or np.inf)
+        )
         assert entry.findings["direct"].ratio.estimate < 2
