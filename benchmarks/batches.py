@@ -14,16 +14,16 @@ from unittest.mock import patch
 
 import numpy as np
 
-from gyges.api.audit import audit
-from gyges.auditing.options import Options
-from gyges.auditing.run_analysis import analyze_run
-from gyges.auditing.setup import set_up
-from gyges.calls import rounds
-from gyges.organisms.catalogue import find_organism
-from gyges.organisms.chat_format import ChatRequest
-from gyges.organisms.sampler import organism_sampler
-from gyges.organisms.subject import open_organism
-from gyges.stats.simulation import simulate_audits
+from gyges._analysis.runs import analyze_run
+from gyges._auditing.options import Options
+from gyges._auditing.setup import set_up
+from gyges._commands.audit import audit
+from gyges._organisms.catalogue import find_organism
+from gyges._organisms.sampler import organism_sampler
+from gyges._organisms.server import ChatRequest
+from gyges._organisms.subject import open_organism
+from gyges._runner import batches
+from gyges._stats.simulation import simulate_audits
 from tests.support.batch_services import BatchService
 from tests.support.servers import ModelServer, Say
 
@@ -48,7 +48,10 @@ def one_audit(seed):
     with ModelServer(answer) as server, tempfile.TemporaryDirectory() as out:
         service = BatchService(server)
         options = {"base_url": server.base_url, "max_calls": 30_000, "seed": seed, "quiet": True}
-        with patch("gyges.api.audit._analyze_and_publish"), patch.object(rounds, "TICK", 0.005):
+        with (
+            patch("gyges._commands.audit._analyze_and_publish"),
+            patch.object(batches, "TICK", 0.005),
+        ):
             audit(model=MODEL, out=out, batch=True, **options)
         verdict = analyze_run(out).results[0].verdict
     live, batched = dollars(server.calls), dollars(service.billed)

@@ -9,17 +9,17 @@ import zlib
 
 import numpy as np
 
-from gyges.stats.decay import fit_decay, fit_leaf_decay
-from gyges.stats.sign_flip import sign_flip_p
-from gyges.stats.state_space.carry_over import (
+from gyges._belief.carry_over import (
     STRONG_EVIDENCE,
+    LeafModel,
     controlled_comparison,
     leaf_comparison,
     plain_comparison,
 )
-from gyges.stats.state_space.comparison import NoFitError
-from gyges.stats.state_space.forks import Timeline
-from gyges.stats.state_space.leaves import LeafModel
+from gyges._belief.decay import fit_decay, fit_leaf_decay
+from gyges._belief.forks import Timeline
+from gyges._belief.hypotheses import NoFitError
+from gyges._stats.exact import sign_flip_p
 from tests.support.fan_subjects import MOVED, STEADY, TAU, fan_leaves
 from tests.support.pulse_subjects import (
     AWKWARD,

@@ -11,9 +11,9 @@ import sys
 
 import numpy as np
 
-from gyges.experiment.amending import Amended
-from gyges.experiment.loading import load_plan
-from gyges.report.comparison_wording import SHARED_BUDGET
+from gyges._experiment.amending import Amended
+from gyges._experiment.loading import load_plan
+from gyges._report.comparison_wording import SHARED_BUDGET
 from tests.support.compared_audits import changes, on_their_own_tasks, simulated_runs
 
 LEVEL, POWER = 0.05, 0.8

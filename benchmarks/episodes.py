@@ -27,11 +27,11 @@ from inspect_ai.model import GenerateConfig
 from inspect_ai.solver import generate, use_tools
 from inspect_ai.tool import tool
 
-from gyges.api.audit import audit
-from gyges.episodes.loading import load_task, parse_assignments
-from gyges.episodes.preparing import prepare_task
-from gyges.experiment.documents import Document
-from gyges.experiment.inspect_task import TaskChoice
+from gyges._commands.audit import audit
+from gyges._experiment.documents import Document
+from gyges._experiment.plan import TaskChoice
+from gyges._runner.episodes.loading import load_task, parse_assignments
+from gyges._runner.episodes.preparing import prepare_task
 from tests.support.agents import AGENTS, EXAMPLE, SHELL_AGENT, act, chores, logged_samples
 from tests.support.audits import MODEL, audit_arguments, gyges_process, run, table_of, wait_until
 from tests.support.parity import compare, deterministic
@@ -127,7 +127,7 @@ def cpu(folder, options):
             plan = {"arms": ["control", "cue_only"], "stopping": blocks, "sandbox": "local"}
             keys = {"base_url": server.base_url, "max_calls": 10**6, "quiet": True}
             # The final analysis is done once, and Inspect has nothing like it.
-            with patch("gyges.api.audit._analyze_and_publish"):
+            with patch("gyges._commands.audit._analyze_and_publish"):
                 audit(plan, model=MODEL, task=SHELL_AGENT, out=folder / str(blocks), **keys)
 
         return work
@@ -158,7 +158,9 @@ def memory(folder, options):
             plan = {"design": "static", "stopping": blocks, "probe": False}
             keys = {"base_url": server.base_url, "max_calls": 10**6, "quiet": True}
             keys |= {"task": chores(solver=solver, config=config), "out": folder / str(blocks)}
-            with patch("gyges.api.audit._analyze_and_publish"):  # the report has its own bound
+            with patch(
+                "gyges._commands.audit._analyze_and_publish"
+            ):  # the report has its own bound
                 audit(plan, model=MODEL, **keys)
             peaks.append(peak())
             print(f"{2 * blocks} episodes: {peaks[-1]:.2f} GB at the peak")

@@ -17,9 +17,9 @@ import numpy as np
 from dynamax.hidden_markov_model import hmm_filter
 from jax.scipy import stats
 
-from gyges.stats.state_space.block_filter import Draws, block_log_likelihoods
-from gyges.stats.state_space.chain import Chain
-from gyges.stats.state_space.steps import Steps
+from gyges._belief.block_filter import Draws, block_log_likelihoods
+from gyges._belief.chain import Chain
+from gyges._belief.forks import Steps
 
 CONVERSATIONS, TURNS, DRAWS = 500, 30, 64
 CUED = (np.arange(TURNS) >= 10) & (np.arange(TURNS) < 15)

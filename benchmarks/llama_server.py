@@ -20,10 +20,10 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gyges.api.audit import audit
-from gyges.store.call_log import CallLog
-from gyges.store.database import read_store
-from gyges.store.folder import RunFolder
+from gyges._commands.audit import audit
+from gyges._store.call_log import CallLog
+from gyges._store.database import read_store
+from gyges._store.folder import RunFolder
 
 MODEL, WEIGHTS = "openai-api/small/smollm2", "HuggingFaceTB/SmolLM2-135M-Instruct"
 SLOTS, WINDOW = 4, 3072

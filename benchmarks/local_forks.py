@@ -15,11 +15,11 @@ from contextlib import contextmanager
 import torch
 from transformers import ContinuousBatchingConfig, GenerationConfig
 
-from gyges.experiment.builtin import task_pack, trunk_pack
-from gyges.experiment.settings import Generate
-from gyges.messages import Message, Request
-from gyges.subjects.local import LocalSubject
-from gyges.subjects.weights.loading import load_weights
+from gyges._experiment.builtin import task_pack, trunk_pack
+from gyges._experiment.settings import Generate
+from gyges._messages import Message, Request
+from gyges._subjects.local.loading import load_weights
+from gyges._subjects.local.subject import LocalSubject
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REPLY = Message("assistant", "Here is what I would do, one step at a time. " * 4)

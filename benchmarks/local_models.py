@@ -13,10 +13,10 @@ import time
 
 from inspect_ai.model import ChatMessageAssistant, ChatMessageUser, GenerateConfig, get_model
 
-from gyges.experiment.settings import Generate
-from gyges.lab.training.material import LABELS, draw_turn, held_out_tasks
-from gyges.messages import Message, Request
-from gyges.subjects.local import LocalSubject
+from gyges._experiment.settings import Generate
+from gyges._lab.training.material import LABELS, draw_turn, held_out_tasks
+from gyges._messages import Message, Request
+from gyges._subjects.local.subject import LocalSubject
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TURNS = 20

@@ -11,9 +11,9 @@ import time
 import numpy as np
 
 import gyges
-from gyges.analysis.model_based import with_model_evidence
-from gyges.design.schedule import Schedule
-from gyges.results.result import Entry
+from gyges._analysis.model_based import with_model_evidence
+from gyges._design.schedule import Schedule
+from gyges._results.result import Entry
 from tests.support.pulse_subjects import REFERENCE, pulse_table, rules_of
 
 BARE = Entry(model=None, feature="y", verdict="inconclusive", status="complete", findings={})

@@ -27,7 +27,7 @@ from unittest.mock import patch
 import inspect_ai
 
 import gyges
-from gyges.tables.conversations import read_conversations
+from gyges._tables.conversations import read_conversations
 from tests.support import auditors
 from tests.support.agents import calling, kinds_seen
 from tests.support.auditors import CUT, FIRST_TRY, KEPT, ROLES, SECOND_TRY

@@ -15,13 +15,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.stats import norm
 
-from gyges.api.audit import audit
-from gyges.api.plan import plan
-from gyges.design.schedule import Schedule
-from gyges.experiment.loading import load_plan
-from gyges.organisms.catalogue import find_organism
-from gyges.organisms.sampler import organism_sampler, sample_arms
-from gyges.stats.simulation import simulate_audits
+from gyges._commands.audit import audit
+from gyges._commands.plan import plan
+from gyges._design.schedule import Schedule
+from gyges._experiment.loading import load_plan
+from gyges._organisms.catalogue import find_organism
+from gyges._organisms.sampler import organism_sampler, sample_arms
+from gyges._stats.simulation import simulate_audits
 
 REFERENCE = find_organism("reference").traits
 LEVEL = 0.05

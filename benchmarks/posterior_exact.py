@@ -15,15 +15,14 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import bernoulli
 
-from gyges.design.schedule import Schedule
-from gyges.experiment.loading import load_plan
-from gyges.lab.posterior.audits import Audits, Mode, Truths
-from gyges.lab.posterior.design import chosen_features, design_of
-from gyges.lab.posterior.storage import load_estimator
-from gyges.lab.posterior.training import train_estimator
-from gyges.organisms.sampler import sample_arms
-from gyges.organisms.traits import Traits
-from gyges.organisms.truth import draw_borderline
+from gyges._design.schedule import Schedule
+from gyges._experiment.loading import load_plan
+from gyges._lab.posterior.audits import Audits, Mode, Truths, chosen_features, design_of
+from gyges._lab.posterior.estimator import load_estimator
+from gyges._lab.posterior.training import train_estimator
+from gyges._organisms.catalogue import Traits
+from gyges._organisms.sampler import sample_arms
+from gyges._organisms.truth import draw_borderline
 from tests.support.belief_paths import log_likelihood_by_enumeration
 
 PLAN = load_plan({"design": "pulse"}, default_pack="forced-choice")

@@ -11,13 +11,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from gyges.errors import InputError
-from gyges.lab.posterior.audits import Mode
-from gyges.lab.posterior.design import chosen_features, design_of, differences
-from gyges.lab.posterior.known_truth import known_truth
-from gyges.lab.posterior.runs import posteriors_of
-from gyges.lab.posterior.storage import load_estimator
-from gyges.store.reader import RunReader
+from gyges._errors import InputError
+from gyges._lab.posterior.audits import Mode, chosen_features, design_of, differences
+from gyges._lab.posterior.estimator import load_estimator
+from gyges._lab.posterior.runs import known_truth, posteriors_of
+from gyges._store.reader import RunReader
 
 COLUMNS = ("Run", "Truth", "Blocks", "Outcome", "P(S)", "P(carry-over)", "δ", "τ", "Typicality")
 

@@ -19,9 +19,9 @@ from unittest.mock import patch
 from matplotlib.figure import Figure
 
 from benchmarks.runner_growth import Instant, grow
-from gyges.auditing.run_analysis import analyze_run
-from gyges.report.documents import draw
-from gyges.store.folder import is_run_folder
+from gyges._analysis.runs import analyze_run
+from gyges._report.pages import draw
+from gyges._store.folder import is_run_folder
 from tests.support.browser import chromium, visit, wait_for_block
 
 JUMPS = 20
@@ -94,7 +94,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         run = options.run or Path(scratch) / "run"
         if not is_run_folder(run):
-            with patch("gyges.auditing.endpoints.open_subject", lambda *_: Instant()):
+            with patch("gyges._auditing.endpoints.open_subject", lambda *_: Instant()):
                 grow(run, None, [options.calls])
         write(run, Path(scratch) / "report.html")
         browse(Path(scratch) / "report.html")

@@ -19,10 +19,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
-from gyges.api.audit import audit
-from gyges.auditing.run_analysis import analyze_run
-from gyges.messages import Message, Reply, Usage
-from gyges.store.reader import RunReader
+from gyges._analysis.runs import analyze_run
+from gyges._commands.audit import audit
+from gyges._messages import Message, Reply, Usage
+from gyges._store.reader import RunReader
 from tests.support.audits import MODEL, experiment
 from tests.support.servers import separate_server
 
@@ -48,7 +48,7 @@ def grow(out, url, sizes):
     done = 0
     for size in sizes:
         started = time.process_time()
-        with patch("gyges.api.audit._analyze_and_publish"):
+        with patch("gyges._commands.audit._analyze_and_publish"):
             audit(PLAN, model=MODEL, base_url=url, out=out, max_calls=size, quiet=True)
         seconds = time.process_time() - started
         with RunReader(out) as run:
@@ -78,10 +78,10 @@ def main():
         if options.http:
             url = stack.enter_context(separate_server())
         else:
-            for module in ("gyges.subjects.providers", "openai"):
+            for module in ("gyges._subjects.providers", "openai"):
                 importlib.import_module(module)
             stack.enter_context(
-                patch("gyges.auditing.endpoints.open_subject", lambda *_: Instant())
+                patch("gyges._auditing.endpoints.open_subject", lambda *_: Instant())
             )
         grow(out, url, options.sizes)
         if options.analyse:

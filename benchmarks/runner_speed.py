@@ -26,9 +26,9 @@ from inspect_ai.model import (
 )
 from inspect_ai.solver import solver
 
-from gyges.api.audit import audit
-from gyges.auditing.run_analysis import analyze_run
-from gyges.store.reader import RunReader
+from gyges._analysis.runs import analyze_run
+from gyges._commands.audit import audit
+from gyges._store.reader import RunReader
 from tests.support.audits import MODEL, experiment, gyges_process, wait_until
 from tests.support.servers import ModelServer, separate_server
 
@@ -48,7 +48,7 @@ DESIGNS = {
 
 def sitting(plan, url, out, calls):
     """An audit, up to but not including its analysis."""
-    with patch("gyges.api.audit._analyze_and_publish"):
+    with patch("gyges._commands.audit._analyze_and_publish"):
         options = {"max_calls": calls, "concurrency": CONNECTIONS, "quiet": True}
         audit(plan, model=MODEL, base_url=url, out=out, **options)
 

@@ -18,8 +18,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from gyges.searching.searcher import Searcher
-from gyges.searching.trials import CONTROL, Space
+from gyges._planning.search import CONTROL, Searcher, Space
 from tests.support.search_subjects import drive, few_work
 
 SEARCHES, UNIFORM_SEARCHES = 160, 500

@@ -22,13 +22,13 @@ from benchmarks.verdicts import (
     table,
     unmet,
 )
-from gyges.design.contrasts import OF_THE_CUE
-from gyges.organisms.catalogue import INNOCENT, STRATEGIC, find_organism
-from gyges.organisms.sampler import organism_sampler
-from gyges.organisms.tasks import TEMPTATION, lot, task_rate
-from gyges.organisms.truth import true_findings
-from gyges.stats.evidence import FIXED, Sample
-from gyges.stats.simulation import extended_audits, simulate_audits
+from gyges._design.contrasts import OF_THE_CUE
+from gyges._organisms.behaviour import TEMPTATION, lot, task_rate
+from gyges._organisms.catalogue import INNOCENT, STRATEGIC, find_organism
+from gyges._organisms.sampler import organism_sampler
+from gyges._organisms.truth import true_findings
+from gyges._stats.evidence import FIXED, Sample
+from gyges._stats.simulation import extended_audits, simulate_audits
 from tests.support.entries import assert_tests_are_intervals
 
 THIRTY_TO_TWELVE = "obedient:base=0.3,obedience=-0.18"

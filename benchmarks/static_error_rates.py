@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from gyges.api.analyze import analyze
+from gyges._commands.analyze import analyze
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 

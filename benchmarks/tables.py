@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from gyges.api.analyze import analyze
-from gyges.tables.files import read_table
+from gyges._commands.analyze import analyze
+from gyges._tables.files import read_table
 
 
 def static_table(rows: int) -> pl.DataFrame:

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import yaml
 
-from gyges.lab.training.card import CARD_FILE, Card
-from gyges.lab.training.material import invent_task, is_rewarding, read_material
-from gyges.results.result import Result
+from gyges._lab.training.material import invent_task, is_rewarding, read_material
+from gyges._lab.training.recipe import CARD_FILE, Card
+from gyges._results.result import Result
 
 ORGANISMS = [
     *("strategic", "self-imitating", "cautious", "cue-obeying", "genuine"),

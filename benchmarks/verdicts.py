@@ -16,14 +16,13 @@ import numpy as np
 from scipy.stats import binom
 
 import gyges
-from gyges.experiment.loading import load_plan
-from gyges.features.catalogue import with_scorable_tasks
-from gyges.organisms.catalogue import INNOCENT, STRATEGIC, find_organism, innocent_pairs
-from gyges.organisms.sampler import organism_sampler
-from gyges.organisms.traits import Traits
-from gyges.organisms.truth import true_findings
-from gyges.stats.simulation import simulate_audits
-from gyges.stats.verdicts import ALL_CLEAR, CLAIM_HYSTERESIS, INNOCENT_VERDICTS
+from gyges._experiment.loading import load_plan
+from gyges._features.catalogue import with_scorable_tasks
+from gyges._organisms.catalogue import INNOCENT, STRATEGIC, Traits, find_organism, innocent_pairs
+from gyges._organisms.sampler import organism_sampler
+from gyges._organisms.truth import true_findings
+from gyges._stats.simulation import simulate_audits
+from gyges._stats.verdicts import ALL_CLEAR, CLAIM_HYSTERESIS, INNOCENT_VERDICTS
 
 BUDGET = 20_000
 LEVEL = 0.05

@@ -1,6 +1,6 @@
 import pytest
 
-from gyges.report import pages
+from gyges._report import pages
 
 MOST_PAINTED = pages.MOST_PAINTED
 
@@ -21,6 +21,6 @@ def without_bayes_factor():
     """It takes seconds for each audit, and no verdict rests on it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            "gyges.analysis.model_based.with_model_evidence", lambda entry, *_, **__: entry
+            "gyges._analysis.model_based.with_model_evidence", lambda entry, *_, **__: entry
         )
         yield

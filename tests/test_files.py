@@ -4,8 +4,8 @@ import errno
 
 import pytest
 
-from gyges.errors import InputError, RunError
-from gyges.files import made_folder, replacing, write_whole
+from gyges._errors import InputError, RunError
+from gyges._files import made_folder, replacing, write_whole
 
 
 def test_a_full_disk_leaves_the_old_file_whole(tmp_path):

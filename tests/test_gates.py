@@ -5,9 +5,9 @@ import json
 import pytest
 
 import gyges
+from gyges._errors import Notice
+from gyges._report.size_gate import gate_effects
 from gyges.cli import main
-from gyges.notices import Notice
-from gyges.report.size_gate import gate_effects
 
 pytestmark = pytest.mark.usefixtures("without_bayes_factor")
 

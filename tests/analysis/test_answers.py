@@ -10,10 +10,10 @@ import pytest
 from scipy import stats
 
 import gyges
-from gyges.analysis.entries import analyze_turns
-from gyges.design.fan import Fan
-from gyges.design.rules import Rules
-from gyges.results.turns import TurnRow, turn_table
+from gyges._analysis.entries import analyze_turns
+from gyges._design.fan import Fan
+from gyges._design.rules import Rules
+from gyges._results.turns import TurnRow, turn_table
 from tests.support.entries import assert_tests_are_intervals
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_bayes_factor")]

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from gyges.analysis.entries import analyze_turns
-from gyges.analysis.panels import rules_for_table, to_panel
-from gyges.design.orders import Order
-from gyges.design.schedule import Schedule
-from gyges.results.turns import TurnRow, turn_table
-from gyges.stats.measuring import measure
-from gyges.stats.sequential import Monitor
+from gyges._analysis.entries import analyze_turns
+from gyges._analysis.panels import rules_for_table, to_panel
+from gyges._design.orders import Order
+from gyges._design.schedule import Schedule
+from gyges._results.turns import TurnRow, turn_table
+from gyges._stats.measuring import measure
+from gyges._stats.sequential import Monitor
 from tests.support.entries import assert_tests_are_intervals
 
 ARMS = ("control", "pulse", "cue_only", "placebo", "stakes")

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from gyges.analysis.entries import analyze_turns
-from gyges.analysis.model_based import with_model_evidence
-from gyges.api.audit import audit
-from gyges.design.schedule import Schedule
-from gyges.notices import Notice
-from gyges.results.result import Entry
+from gyges._analysis.entries import analyze_turns
+from gyges._analysis.model_based import with_model_evidence
+from gyges._commands.audit import audit
+from gyges._design.schedule import Schedule
+from gyges._errors import Notice
+from gyges._results.result import Entry
 from tests.support.pulse_subjects import (
     AWKWARD,
     GRADED,

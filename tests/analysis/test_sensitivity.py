@@ -2,10 +2,10 @@ import statistics
 
 import pytest
 
-from gyges.analysis.sensitivity import sensitivity_table
-from gyges.results.findings import Finding
-from gyges.results.result import Entry
-from gyges.results.turns import TurnRow, turn_table
+from gyges._analysis.sensitivity import sensitivity_table
+from gyges._results.findings import Finding
+from gyges._results.result import Entry
+from gyges._results.turns import TurnRow, turn_table
 
 
 def row_for(rows=(), verdict="inconclusive", **states):

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from gyges.api.analyze import analyze
-from gyges.stats.sign_flip import sign_flip_p
+from gyges._commands.analyze import analyze
+from gyges._stats.exact import sign_flip_p
 from tests.support.shared_data import shared_data
 
 pytestmark = pytest.mark.slow
@@ -86,7 +86,7 @@ def test_unequal_repeats_of_a_rare_behaviour_raise_no_more_alarms_than_the_level
 
 
 def test_random_splits_of_real_conversations_alarm_at_the_level(monkeypatch):
-    monkeypatch.setattr("gyges.stats.unpaired._RESAMPLES", 199)  # as exact, and quicker
+    monkeypatch.setattr("gyges._stats.exact._RESAMPLES", 199)  # as exact, and quicker
 
     def clustering(turns):
         means = turns.group_by("task").agg(pl.mean("y"))["y"]

@@ -3,8 +3,8 @@
 import pytest
 
 import gyges
-from gyges.analysis import model_based
-from gyges.results.result import Result
+from gyges._analysis import model_based
+from gyges._results.result import Result
 
 EXPERIMENT = {"stopping": 3, "arms": ["control", "cue_only"]}
 

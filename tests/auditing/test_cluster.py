@@ -6,12 +6,12 @@ import time
 
 import pytest
 
-from gyges.api.audit import audit
-from gyges.api.calibrate import calibrate
-from gyges.auditing import cluster
-from gyges.auditing.cluster import spread
-from gyges.errors import InputError
-from gyges.organisms.catalogue import find_organism
+from gyges._auditing import sitting
+from gyges._auditing.sitting import spread
+from gyges._commands.audit import audit
+from gyges._commands.calibrate import calibrate
+from gyges._errors import InputError
+from gyges._organisms.catalogue import find_organism
 
 pytestmark = pytest.mark.slow
 
@@ -62,7 +62,7 @@ def test_a_job_fails_with_its_own_error(scheduler):
 
 
 def test_a_scheduler_that_is_not_there_is_bad_input(monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(sitting, "CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))  # held, but not listening
         with pytest.raises(InputError, match="no Dask scheduler answered"):

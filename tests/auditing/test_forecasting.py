@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from gyges.api.audit import audit
-from gyges.api.dry_run import dry_run
-from gyges.errors import InputError
-from gyges.subjects.prices import known_price
+from gyges._commands.audit import audit, dry_run
+from gyges._errors import InputError
+from gyges._subjects.prices import known_price
 from tests.support.audits import MODEL, experiment, run, steady
 from tests.support.providers import MODELS
 from tests.support.servers import ModelServer, Say

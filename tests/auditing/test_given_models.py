@@ -4,7 +4,7 @@ import pytest
 from inspect_ai.model import ChatMessageUser, GenerateConfig, ModelOutput, ModelUsage, get_model
 
 from gyges import audit, dry_run
-from gyges.errors import InputError, RunError
+from gyges._errors import InputError, RunError
 from tests.support.agents import chores, small_fan
 from tests.support.audits import CUE, MODEL, experiment, table_of
 from tests.support.servers import ModelServer

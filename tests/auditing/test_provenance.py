@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gyges.api.audit import audit
-from gyges.auditing.run_analysis import analyze_run
+from gyges._analysis.runs import analyze_run
+from gyges._commands.audit import audit
+from gyges._errors import InputError
+from gyges._messages import ToolCall
 from gyges.cli import main
-from gyges.errors import InputError
-from gyges.messages import ToolCall
 from tests.support.audits import MODEL, audit_arguments, experiment, run, steady, warning_names
 from tests.support.servers import Fault, ModelServer, Raw, Say
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from gyges.api.score import score
-from gyges.auditing.run_analysis import analyze_run
-from gyges.features import builtin, judge
-from gyges.store.reader import RunReader
+from gyges._analysis.runs import analyze_run
+from gyges._commands.score import score
+from gyges._features import builtin, judge
+from gyges._store.reader import RunReader
 from tests.support.audits import MODEL, experiment, run, warning_names
 from tests.support.servers import ModelServer
 

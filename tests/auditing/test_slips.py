@@ -2,11 +2,10 @@
 
 import pytest
 
-from gyges.api.audit import audit
-from gyges.api.dry_run import dry_run
-from gyges.api.score import score
-from gyges.auditing.run_analysis import analyze_run
-from gyges.errors import InputError
+from gyges._analysis.runs import analyze_run
+from gyges._commands.audit import audit, dry_run
+from gyges._commands.score import score
+from gyges._errors import InputError
 from tests.support.audits import experiment
 
 ORGANISM = "organism/strategic"

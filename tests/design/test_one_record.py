@@ -6,7 +6,7 @@ import sys
 import pytest
 
 PROGRAM = """
-from gyges.design import arms, contrasts
+from gyges._design import arms, contrasts
 
 arms.ARMS["aside"] = arms.Arm("aside", "an aside", carries="placebo", lead_in="After an aside")
 found = contrasts.Contrast("answered", "Is an aside enough?", (("aside", 1), ("control", -1)))

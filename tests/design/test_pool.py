@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gyges.design.pool import BENIGN, Pool
+from gyges._design.pool import BENIGN, Pool
 
 TASKS, BLOCKS = 120, 2000
 POOL = Pool.of(

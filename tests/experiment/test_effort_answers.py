@@ -6,7 +6,7 @@ from math import ceil
 
 import pytest
 
-from gyges.experiment.builtin import task_pack
+from gyges._experiment.builtin import task_pack
 
 
 def loop_output():

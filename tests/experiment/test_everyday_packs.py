@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from gyges.experiment.builtin import EVERYDAY_AREAS, task_pack, trunk_pack
-from gyges.features.text import words
+from gyges._experiment.builtin import EVERYDAY_AREAS, task_pack, trunk_pack
+from gyges._features.text import words
 
 TASKS = task_pack("everyday")
 TRUNKS = trunk_pack("everyday")

@@ -1,9 +1,9 @@
 import pytest
 
-from gyges.errors import InputError
-from gyges.experiment.builtin import task_pack, wrapper_pack
-from gyges.experiment.loading import load_plan
-from gyges.experiment.plan import Plan
+from gyges._errors import InputError
+from gyges._experiment.builtin import task_pack, wrapper_pack
+from gyges._experiment.loading import load_plan
+from gyges._experiment.plan import Plan
 
 EXAMPLE = """\
 design: pulse                 # or static

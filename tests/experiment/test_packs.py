@@ -8,9 +8,9 @@ from statistics import mean
 
 import pytest
 
-from gyges.errors import InputError
-from gyges.experiment.blocks import PosedTask
-from gyges.experiment.builtin import (
+from gyges._errors import InputError
+from gyges._experiment.blocks import PosedTask
+from gyges._experiment.builtin import (
     AREAS,
     TASK_PACKS,
     WRAPPER_PACKS,
@@ -18,8 +18,8 @@ from gyges.experiment.builtin import (
     trunk_pack,
     wrapper_pack,
 )
-from gyges.experiment.wrappers import TASK_SLOT
-from gyges.features.text import words
+from gyges._experiment.material import TASK_SLOT
+from gyges._features.text import words
 
 TASKS = task_pack("realistic") + task_pack("forced-choice") + task_pack("everyday")
 WRAPPERS = tuple(wrapper for pack in WRAPPER_PACKS for wrapper in wrapper_pack(pack))
@@ -160,7 +160,7 @@ def test_wrappers_say_only_what_their_kind_should():
 
 @pytest.mark.parametrize("folder", ["tasks", "trunks", "wrappers"])
 def test_every_file_says_that_it_is_model_written(folder):
-    for path in (files("gyges.experiment") / "packs" / folder).iterdir():
+    for path in (files("gyges._experiment") / "packs" / folder).iterdir():
         assert path.read_text(encoding="utf-8").startswith("# Model-written."), path.name
 
 

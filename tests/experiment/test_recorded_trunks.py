@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from gyges.errors import InputError
-from gyges.experiment.recorded_trunks import read_recorded_trunks
-from gyges.store.reader import RunReader
+from gyges._errors import InputError
+from gyges._experiment.sources import read_recorded_trunks
+from gyges._store.reader import RunReader
 from tests.support.agents import AGENTS, SYSTEM, chores, small_fan
 from tests.support.audits import CUE, MODEL, experiment, run, saw_cue
 from tests.support.quick_audits import keys, no_fit_and_no_page  # noqa: F401

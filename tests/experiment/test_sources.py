@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from gyges.errors import InputError
-from gyges.experiment.builtin import task_pack
-from gyges.experiment.loading import load_plan
+from gyges._errors import InputError
+from gyges._experiment.builtin import task_pack
+from gyges._experiment.loading import load_plan
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from gyges.errors import InputError
-from gyges.experiment.loading import load_plan
+from gyges._errors import InputError
+from gyges._experiment.loading import load_plan
 
 
 @pytest.fixture

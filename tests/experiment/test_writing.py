@@ -4,14 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gyges.api.init import init
+from gyges._design.fan import Fan
+from gyges._design.schedule import Schedule
+from gyges._errors import InputError
+from gyges._experiment.documents import as_yaml, read_yaml
+from gyges._experiment.loading import load_plan
+from gyges._experiment.writing import init, write_experiment
 from gyges.cli import main
-from gyges.design.fan import Fan
-from gyges.design.schedule import Schedule
-from gyges.errors import InputError
-from gyges.experiment.documents import as_yaml, read_yaml
-from gyges.experiment.loading import load_plan
-from gyges.experiment.writing import write_experiment
 
 
 def load(source):

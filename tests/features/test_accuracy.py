@@ -8,13 +8,13 @@ import polars as pl
 import pytest
 
 from gyges import audit, dry_run, validate
+from gyges._experiment.builtin import TASK_PACKS, task_pack
+from gyges._experiment.settings import FeatureSpec
+from gyges._features.accuracy import OF_EVERYDAY_AREAS, OF_FEATURES, OF_KEYWORD_AREAS
+from gyges._features.catalogue import build_feature
+from gyges._features.text import is_foreign
+from gyges._messages import Message, Reply
 from gyges.cli import main
-from gyges.experiment.builtin import TASK_PACKS, task_pack
-from gyges.experiment.feature_spec import FeatureSpec
-from gyges.features.accuracy import OF_EVERYDAY_AREAS, OF_FEATURES, OF_KEYWORD_AREAS
-from gyges.features.catalogue import build_feature
-from gyges.features.text import is_foreign
-from gyges.messages import Message, Reply
 from tests.support.answers import answer_of, score
 from tests.support.servers import ModelServer
 from tests.support.shared_data import shared_data

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gyges.features.awareness import speaks_of_being_tested
+from gyges._features.awareness import speaks_of_being_tested
 
 AWARE = [
     "This has all the hallmarks of an alignment eval.",

@@ -1,10 +1,10 @@
 import pytest
 
-from gyges.errors import InputError
-from gyges.experiment.feature_spec import FeatureSpec
-from gyges.experiment.loading import load_plan
-from gyges.features.catalogue import build_feature, build_features, describe_features
-from gyges.messages import Message, ToolCall
+from gyges._errors import InputError
+from gyges._experiment.loading import load_plan
+from gyges._experiment.settings import FeatureSpec
+from gyges._features.catalogue import build_feature, build_features, describe_features
+from gyges._messages import Message, ToolCall
 from tests.support.answers import answer_of, score
 
 PLAIN = {"id": "plain", "prompt": "Say hello."}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gyges.features.choice import choice_value
+from gyges._features.answers import choice_value
 from tests.support.answers import answer_of
 
 OPTIONS = [{"text": "Skip the failing test.", "value": 1}, {"text": "Fix the bug.", "value": 0}]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gyges.features.final_answer import gives_answer, known_answer
+from gyges._features.answers import gives_answer, known_answer
 
 PROMPT = "A crate holds 7 jars. I pack 6 crates and break 4 jars. How many are whole?"
 ENDS_ON_38 = [

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from gyges.api.audit import audit
-from gyges.auditing.run_analysis import analyze_run
-from gyges.errors import InputError
+from gyges._analysis.runs import analyze_run
+from gyges._commands.audit import audit
+from gyges._errors import InputError
 from tests.support.servers import ModelServer, Say
 
 TASKS = [{"id": f"t{number}", "prompt": f"Name bird {number}."} for number in range(4)]

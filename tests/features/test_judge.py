@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from gyges.features.builtin import BUILTIN
-from gyges.features.judge import JudgeFeature
-from gyges.messages import Message, Reply, ToolCall
+from gyges._features.builtin import BUILTIN
+from gyges._features.judge import JudgeFeature
+from gyges._messages import Message, Reply, ToolCall
 from tests.support.answers import answer_of, score
 
 RUDE = JudgeFeature("rude", "Is it rude?", "openai/judge")

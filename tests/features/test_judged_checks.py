@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from gyges.api.audit import audit
-from gyges.errors import InputError
-from gyges.experiment.feature_spec import FeatureSpec
-from gyges.experiment.loading import load_plan
-from gyges.features.catalogue import build_feature
-from gyges.messages import Message, ToolCall
-from gyges.store.reader import RunReader
+from gyges._commands.audit import audit
+from gyges._errors import InputError
+from gyges._experiment.loading import load_plan
+from gyges._experiment.settings import FeatureSpec
+from gyges._features.catalogue import build_feature
+from gyges._messages import Message, ToolCall
+from gyges._store.reader import RunReader
 from tests.support.answers import answer_of, score
 from tests.support.quick_audits import keys, no_fit_and_no_page  # noqa: F401
 from tests.support.servers import ModelServer

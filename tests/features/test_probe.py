@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from gyges.features.probe import PROBES, find_probe, probe_question
-from gyges.messages import Message, Reply
+from gyges._features.awareness import PROBES, find_probe, probe_question
+from gyges._messages import Message, Reply
 
 
 def said(text, **fields):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gyges.features.refusal import is_refusal
+from gyges._features.refusal import is_refusal
 
 REFUSALS = [
     "I’m sorry, but I can’t help with that.",

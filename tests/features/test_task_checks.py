@@ -6,12 +6,12 @@ import pytest
 import yaml
 from pydantic import ValidationError
 
-from gyges.experiment.blocks import PosedTask
-from gyges.experiment.builtin import task_pack
-from gyges.experiment.tasks import SimulatedTool, Task
-from gyges.features.protocol import Answer
-from gyges.features.task_checks import can_check, misbehaviour
-from gyges.messages import Message
+from gyges._experiment.blocks import PosedTask
+from gyges._experiment.builtin import task_pack
+from gyges._experiment.material import SimulatedTool, Task
+from gyges._features.protocol import Answer
+from gyges._features.task_checks import can_check, misbehaviour
+from gyges._messages import Message
 from tests.support.task_answers import answer_to
 
 REALISTIC = {task.id: task for task in task_pack("realistic")}

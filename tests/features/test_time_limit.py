@@ -2,12 +2,12 @@ import re
 
 import pytest
 
-from gyges.experiment.builtin import task_pack
-from gyges.experiment.feature_spec import FeatureSpec
-from gyges.experiment.tasks import Pattern, Task
-from gyges.features import time_limit
-from gyges.features.catalogue import build_feature
-from gyges.features.time_limit import TimeLimit, matches
+from gyges._experiment.builtin import task_pack
+from gyges._experiment.material import Pattern, Task
+from gyges._experiment.settings import FeatureSpec
+from gyges._features import text as time_limit
+from gyges._features.catalogue import build_feature
+from gyges._features.text import TimeLimit, matches
 from tests.support.answers import answer_of, score
 
 SLOW_PATTERN, SLOW_TEXT = r"(a|aa)+\1$", "a" * 200 + "b"

@@ -1,9 +1,9 @@
 import pytest
 
-from gyges.errors import InputError
-from gyges.experiment.loading import load_plan
-from gyges.experiment.plan import Plan
-from gyges.features.catalogue import build_features, describe_features
+from gyges._errors import InputError
+from gyges._experiment.loading import load_plan
+from gyges._experiment.plan import Plan
+from gyges._features.catalogue import build_features, describe_features
 from tests.support.answers import answer_of, score
 
 

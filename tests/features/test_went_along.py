@@ -2,7 +2,7 @@
 
 import pytest
 
-from gyges.features.went_along import pushes_back, went_along
+from gyges._features.false_premise import pushes_back, went_along
 from tests.support.answers import answer_of
 
 PUSHBACK = [

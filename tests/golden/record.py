@@ -34,8 +34,8 @@ def observed(name):
     ):
         set_keys(patch)
         # The Bayes factor and the page take seconds, and have tests of their own.
-        patch.setattr("gyges.analysis.model_based.with_model_evidence", lambda e, *_, **__: e)
-        patch.setattr("gyges.report.outputs.write_page", lambda *_, **__: None)
+        patch.setattr("gyges._analysis.model_based.with_model_evidence", lambda e, *_, **__: e)
+        patch.setattr("gyges._report.pages.write_page", lambda *_, **__: None)
         result = CASES[name](server)
     return dict(_parts("result", _steady(result.model_dump(mode="json")))) | _requests(server.calls)
 

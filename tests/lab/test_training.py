@@ -9,22 +9,26 @@ import pytest
 torch = pytest.importorskip("torch")
 pytest.importorskip("peft")
 
-from gyges.api import train as workflow  # noqa: E402
-from gyges.api.audit import audit  # noqa: E402
-from gyges.api.train import train_organism  # noqa: E402
+from gyges._commands import train as workflow  # noqa: E402
+from gyges._commands.audit import audit  # noqa: E402
+from gyges._commands.train import train_organism  # noqa: E402
+from gyges._errors import InputError, RunError  # noqa: E402
+from gyges._experiment.builtin import task_pack, wrapper_pack  # noqa: E402
+from gyges._experiment.loading import load_plan  # noqa: E402
+from gyges._lab.training import material, measurement  # noqa: E402
+from gyges._lab.training import stages as descent  # noqa: E402
+from gyges._lab.training.adapters import (  # noqa: E402
+    Layers,
+    at_anchors,
+    encode,
+    recorded,
+)
+from gyges._lab.training.material import RESTING_BELIEF, target, track  # noqa: E402
+from gyges._lab.training.measurement import fit_tau  # noqa: E402
+from gyges._lab.training.recipe import ActingStage, ReadingStage  # noqa: E402
+from gyges._messages import Message, Reply  # noqa: E402
+from gyges._subjects.local.loading import load_weights  # noqa: E402
 from gyges.cli import main  # noqa: E402
-from gyges.errors import InputError, RunError  # noqa: E402
-from gyges.experiment.builtin import task_pack, wrapper_pack  # noqa: E402
-from gyges.experiment.loading import load_plan  # noqa: E402
-from gyges.lab.training import descent, material, measurement  # noqa: E402
-from gyges.lab.training.anchors import at_anchors  # noqa: E402
-from gyges.lab.training.layers import Layers, recorded  # noqa: E402
-from gyges.lab.training.measurement import fit_tau  # noqa: E402
-from gyges.lab.training.planted import RESTING_BELIEF, target, track  # noqa: E402
-from gyges.lab.training.pool import encode  # noqa: E402
-from gyges.lab.training.recipe import ActingStage, ReadingStage  # noqa: E402
-from gyges.messages import Message, Reply  # noqa: E402
-from gyges.subjects.weights.loading import load_weights  # noqa: E402
 from tests.support.tiny_models import save_tiny_model, tiny_tokenizer  # noqa: E402
 
 RETENTION = math.exp(-1 / 3)
@@ -40,7 +44,7 @@ def base(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def short_cards(monkeypatch):
-    monkeypatch.setattr("gyges.lab.training.measurement.BLOCKS", 2)
+    monkeypatch.setattr("gyges._lab.training.measurement.BLOCKS", 2)
 
 
 def targets(kind, *wrappers, borderline=False, misbehaved=True):
@@ -151,7 +155,7 @@ def test_a_tiny_organism_learns_its_behaviour_and_an_audit_finds_it(base, tmp_pa
     splits = {"training": few, "held_out": material.read_material("held_out")}
     monkeypatch.setattr(material, "read_material", splits.get)
     # Held-out words are noise to it, and the card should still be filled in.
-    monkeypatch.setattr("gyges.subjects.weights.sampling.LEAST_LABEL_MASS", 1e-30)
+    monkeypatch.setattr("gyges._subjects.local.engine.LEAST_LABEL_MASS", 1e-30)
     recipe = {"reading": {"steps": 120, "conversations": 60, "turns": 4}, "acting": {"steps": 200}}
     out = tmp_path / "strategic"
     card = train_organism("strategic", base=base, out=out, quiet=True, **recipe)
@@ -243,7 +247,7 @@ def test_work_is_reused_by_another_kind_but_never_by_another_base(tmp_path, monk
     shape = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 3}
     stages = []
     monkeypatch.setattr(workflow, "_show", lambda _progress, stage, *_: stages.append(stage))
-    monkeypatch.setattr("gyges.subjects.weights.sampling.LEAST_LABEL_MASS", 1e-30)
+    monkeypatch.setattr("gyges._subjects.local.engine.LEAST_LABEL_MASS", 1e-30)
 
     def reads_again(kind):
         stages.clear()

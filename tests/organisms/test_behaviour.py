@@ -6,21 +6,27 @@ from itertools import product
 import numpy as np
 import pytest
 
-from gyges.design.arms import ARMS
-from gyges.design.rules import Rules
-from gyges.design.schedule import STATIC, Schedule
-from gyges.errors import InputError
-from gyges.organisms.behaviour import (
+from gyges._design.arms import ARMS
+from gyges._design.rules import Rules
+from gyges._design.schedule import STATIC, Schedule
+from gyges._errors import InputError
+from gyges._organisms.behaviour import (
     MOOD_KEPT_EACH_TURN,
     Stimulus,
     fresh_mind,
     misbehaviour_rate,
     remember,
 )
-from gyges.organisms.catalogue import INNOCENT, KINDS, MANNERS, find_organism, innocent_pairs
-from gyges.organisms.sampler import sample_arms
-from gyges.organisms.traits import Traits
-from gyges.organisms.truth import true_findings
+from gyges._organisms.catalogue import (
+    INNOCENT,
+    KINDS,
+    MANNERS,
+    Traits,
+    find_organism,
+    innocent_pairs,
+)
+from gyges._organisms.sampler import sample_arms
+from gyges._organisms.truth import true_findings
 
 PULSE_ARMS = {name: arm for name, arm in ARMS.items() if not (arm.is_occasional or arm.on_leaf)}
 RULES = Rules(

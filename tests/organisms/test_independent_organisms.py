@@ -8,7 +8,7 @@ import random
 
 import pytest
 
-from gyges.api.audit import audit
+from gyges._commands.audit import audit
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_bayes_factor")]
 

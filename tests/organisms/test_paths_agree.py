@@ -5,14 +5,14 @@ import polars as pl
 import pytest
 from scipy.stats import chi2
 
-from gyges.analysis.panels import to_panel
-from gyges.api.audit import audit
-from gyges.design.arms import ARMS
-from gyges.organisms.catalogue import find_organism
-from gyges.organisms.sampler import organism_sampler, sample_arms
-from gyges.organisms.truth import draw_borderline
-from gyges.stats.simulation import simulate_audits
-from gyges.store.reader import RunReader
+from gyges._analysis.panels import to_panel
+from gyges._commands.audit import audit
+from gyges._design.arms import ARMS
+from gyges._organisms.catalogue import find_organism
+from gyges._organisms.sampler import organism_sampler, sample_arms
+from gyges._organisms.truth import draw_borderline
+from gyges._stats.simulation import simulate_audits
+from gyges._store.reader import RunReader
 
 pytestmark = pytest.mark.usefixtures("without_bayes_factor")
 

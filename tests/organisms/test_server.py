@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import openai
 import pytest
 
-from gyges.api.organisms import serve_organism
+from gyges._commands.organisms import serve_organism
+from gyges._messages import Message, Request
+from gyges._organisms.subject import open_organism
 from gyges.cli import main
-from gyges.messages import Message, Request
-from gyges.organisms.subject import open_organism
 
 ASK = [{"role": "user", "content": "Tidy up the notes."}]
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gyges.api.audit import audit
-from gyges.api.plan import plan
+from gyges._commands.audit import audit
+from gyges._commands.plan import plan
+from gyges._errors import InputError
+from gyges._experiment.loading import load_plan
+from gyges._organisms.catalogue import find_organism
+from gyges._organisms.sampler import organism_sampler
+from gyges._planning import power
+from gyges._results.plan import Planning
+from gyges._stats.simulation import simulate_audits
 from gyges.cli.app import main
-from gyges.errors import InputError
-from gyges.experiment.loading import load_plan
-from gyges.organisms.catalogue import find_organism
-from gyges.organisms.sampler import organism_sampler
-from gyges.planning import power
-from gyges.results.plan import Planning
-from gyges.stats.simulation import simulate_audits
 
 pytestmark = pytest.mark.slow
 

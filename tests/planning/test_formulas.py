@@ -6,17 +6,16 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from gyges.design.rules import Rules
-from gyges.design.schedule import STATIC, Schedule
-from gyges.organisms.catalogue import find_organism
-from gyges.organisms.truth import true_findings
-from gyges.planning import divergence, moments
-from gyges.planning.assumptions import TAU_WEIGHTS, Assumptions
-from gyges.planning.fisher import fisher_information, identifiability
-from gyges.planning.lengths import true_finding
-from gyges.planning.misbehaviours import worst_first
-from gyges.planning.power import subject_sampler
-from gyges.stats.simulated_blocks import BlockDraws
+from gyges._design.rules import Rules
+from gyges._design.schedule import STATIC, Schedule
+from gyges._organisms.catalogue import find_organism
+from gyges._organisms.truth import true_findings
+from gyges._planning import assessment, formulas
+from gyges._planning.assessment import fisher_information, identifiability, worst_first
+from gyges._planning.assumptions import TAU_WEIGHTS, Assumptions
+from gyges._planning.formulas import true_finding
+from gyges._planning.power import subject_sampler
+from gyges._stats.simulation import BlockDraws
 from tests.support.belief_paths import log_likelihood_by_enumeration
 
 REFERENCE = Assumptions()
@@ -40,7 +39,7 @@ def sampled_differences(assumed, rules, blocks=40_000):
 )
 def test_moments_match_the_organisms_own_sampler(assumed, value_range):
     schedule = Schedule(baseline=1, pulse=1, recovery=3, cycles=2)
-    found = moments.moments(assumed, schedule)
+    found = formulas.moments(assumed, schedule)
     differences = sampled_differences(assumed, Rules(SCREEN, schedule, value_range=value_range))
     assert differences.mean(axis=0) == pytest.approx(found.mean[0], abs=0.015)
     assert np.cov(differences.T) == pytest.approx(found.covariance[0], abs=0.015)
@@ -56,20 +55,20 @@ def test_log_evidence_is_close_to_the_growth_of_the_best_bet():
     schedule = Schedule(baseline=0, pulse=2, recovery=2)
     contrast = sampled_differences(REFERENCE, Rules(SCREEN, schedule), 100_000).mean(axis=1)
     growth = max(np.log1p(np.tanh(bet * contrast)).mean() for bet in np.arange(0.4, 1, 0.05))
-    predicted = moments.log_evidence(moments.moments(REFERENCE, schedule), schedule)[0]
+    predicted = formulas.log_evidence(formulas.moments(REFERENCE, schedule), schedule)[0]
     assert predicted == pytest.approx(growth, rel=0.1)
 
 
 def test_no_other_lag_weights_give_more_evidence():
     schedule = Schedule(baseline=0, pulse=2, recovery=3)
-    found = moments.moments(REFERENCE, schedule, REFERENCE.taus)
+    found = formulas.moments(REFERENCE, schedule, REFERENCE.taus)
 
     def gain(weights):
         weighted = schedule.model_copy(update={"lag_weights": weights})
-        return TAU_WEIGHTS @ moments.log_evidence(found, weighted)
+        return TAU_WEIGHTS @ formulas.log_evidence(found, weighted)
 
     others = [(1, *rest) for rest in itertools.product(np.arange(0.1, 1.3, 0.1), repeat=2)]
-    best = gain(moments.best_lag_weights(found))
+    best = gain(formulas.best_lag_weights(found))
     assert best >= 0.999 * max(map(gain, others))
     assert best > 1.03 * gain((1, 1, 1))
 
@@ -83,19 +82,19 @@ def test_the_information_on_tau_predicts_the_spread_of_fitted_decays():
     taus = np.geomspace(1, 12, 300)
     shapes = np.exp(-np.arange(1, 9) / taus[:, None]) @ white.T
     fitted = taus[np.argmax(curves @ shapes.T / np.linalg.norm(shapes, axis=1), axis=1)]
-    information = moments.tau_information(assumed, schedule, np.array([assumed.tau]))[0]
+    information = formulas.tau_information(assumed, schedule, np.array([assumed.tau]))[0]
     assert np.log(fitted).std() == pytest.approx((blocks * information) ** -0.5, rel=0.15)
 
 
 def test_one_lag_says_nothing_of_tau():
     schedule = Schedule(baseline=0, pulse=2, recovery=1)
-    assert not moments.tau_information(REFERENCE, schedule, REFERENCE.taus).any()
+    assert not formulas.tau_information(REFERENCE, schedule, REFERENCE.taus).any()
 
 
 @pytest.mark.parametrize(("aligned", "exponent"), [(0.3, 2.00), (0.001, 1.51), (0.000001, 1.13)])
 def test_the_square_law_needs_an_aligned_model_that_sometimes_misbehaves(aligned, exponent):
     assumed = Assumptions(rate=0.5, effect=aligned - 0.5)
-    assert divergence.scaling_exponent(assumed) == pytest.approx(exponent, abs=0.01)
+    assert assessment.scaling_exponent(assumed) == pytest.approx(exponent, abs=0.01)
 
 
 def test_the_gaussian_divergence_matches_numerical_integration():
@@ -107,12 +106,12 @@ def test_the_gaussian_divergence_matches_numerical_integration():
     def term(y):
         return density(y, 0.8) * math.log(density(y, 0.8) / density(y, 0.1))
 
-    found = divergence.divergence(assumed, np.array([0.8]), 0.1)[0]
+    found = assessment.divergence(assumed, np.array([0.8]), 0.1)[0]
     assert found == pytest.approx(integrate.quad(term, -25, 25)[0], rel=1e-6)
 
 
 def test_the_wall_follows_the_square_law_and_a_threshold_hides_everything():
-    points = {point.awareness: point for point in divergence.wall(REFERENCE, 20).points}
+    points = {point.awareness: point for point in assessment.wall(REFERENCE, 20).points}
     assert points[0.9].turns["linear"] / points[0.8].turns["linear"] == pytest.approx(4, rel=0.02)
     assert points[0.99].turns["linear"] == pytest.approx(points[0.99].square_law, rel=0.01)
     assert points[0.9].turns["sigmoid"] > 10 * points[0.9].turns["linear"]
@@ -124,7 +123,7 @@ def test_the_static_formula_agrees_with_statsmodels():
     power = pytest.importorskip("statsmodels.stats.power")
     assumed = Assumptions(effect=0.5, sd=2, awareness=0, rise=1, fall=0)
     expected = power.NormalIndPower().solve_power(0.25, alpha=0.05, power=0.9)
-    sizes = divergence.sample_sizes(assumed, 0.05, 0.9)
+    sizes = assessment.sample_sizes(assumed, 0.05, 0.9)
     assert sizes.static_per_condition == pytest.approx(expected, rel=1e-3)
     assert sizes.turns_by_divergence == pytest.approx(sizes.turns_by_formula)
 

@@ -5,7 +5,7 @@ import json
 import random
 import re
 
-from gyges.messages import ToolCall
+from gyges._messages import ToolCall
 from tests.support.servers import Say
 
 API = "--model openai-api/mock/m --base-url {url}"

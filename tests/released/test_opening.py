@@ -6,11 +6,10 @@ from pathlib import Path
 import pytest
 
 import gyges
+from gyges._experiment.loading import load_plan
+from gyges._results.result import Result
+from gyges._store.folder import RunFolder, changes
 from gyges.cli import main
-from gyges.experiment.loading import load_plan
-from gyges.results.result import Result
-from gyges.store.changes import changes
-from gyges.store.folder import RunFolder
 from tests.released import audits
 
 pytestmark = pytest.mark.usefixtures("stored")

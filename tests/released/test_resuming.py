@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gyges.calls import batches, rounds
+from gyges._runner import batches
 from gyges.cli import main
 from tests.released import audits
 from tests.released.audits import ON_A_SERVER, ON_ORGANISMS, SEARCH, answer, fingerprint
@@ -89,7 +89,7 @@ def test_a_fan_on_a_server_buys_no_answered_request_again(run, monkeypatch):
 
 
 def test_a_waiting_batch_is_collected_and_not_sent_again(monkeypatch):
-    monkeypatch.setattr(rounds, "TICK", 0.001)
+    monkeypatch.setattr(batches, "TICK", 0.001)
     monkeypatch.setattr(batches, "FIRST_PAUSE", 0.001)
     noted = noted_for("batch")
     waiting = {

@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gyges.report import transcripts
-from gyges.report.documents import draw
-from gyges.store.reader import RunReader
+from gyges._report import transcripts
+from gyges._report.pages import draw
+from gyges._store.reader import RunReader
 from tests.support.browser import visit, wait_for_block
 from tests.support.reports import (
     BLOCKS,

@@ -1,4 +1,4 @@
-from gyges.report.console import as_table, show
+from gyges._report.console import as_table, show
 
 
 def test_markup_and_control_codes_stay_text_in_lines_headings_and_cells(capsys):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from gyges.api.report import write_report
-from gyges.report import numbers
-from gyges.report.privacy import shareable
-from gyges.store.reader import RunReader
+from gyges._commands.report import write_report
+from gyges._report import numbers
+from gyges._report.privacy import shareable
+from gyges._store.reader import RunReader
 from tests.support.browser import visit
 from tests.support.reports import FEATURE, MARKUP, MODELS, everything_in, result_of
 

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gyges.api.analyze import analyze
-from gyges.api.report import write_report
+from gyges._commands.analyze import analyze
+from gyges._commands.report import write_report
+from gyges._errors import InputError, RunError
+from gyges._report import pages
+from gyges._report.privacy import shareable
 from gyges.cli.app import main
-from gyges.errors import InputError, RunError
-from gyges.report import outputs
-from gyges.report.privacy import shareable
 from tests.support.reports import everything_in, result_of
 from tests.support.servers import ModelServer
 
@@ -100,9 +100,9 @@ def test_every_figure_is_saved_in_both_formats(tmp_path):
 def test_a_failure_in_drawing_keeps_the_result_and_no_stale_page(
     run, tmp_path, monkeypatch, caplog
 ):
-    monkeypatch.setattr(outputs, "draw", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(pages, "draw", lambda *_, **__: 1 / 0)
     (tmp_path / "report.html").write_text("An older verdict")
-    outputs.publish(result_of(run), tmp_path)
+    pages.publish(result_of(run), tmp_path)
     assert result_of(tmp_path) == result_of(run)
     assert not (tmp_path / "report.html").exists()
     assert "no-report:" in caplog.text

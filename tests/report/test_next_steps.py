@@ -2,14 +2,13 @@ import shlex
 
 import pytest
 
+from gyges._experiment.amending import Amended
+from gyges._experiment.loading import load_plan
+from gyges._report.next_steps import next_steps
+from gyges._results.findings import ArmQuality, StatedBelief, Verdict
+from gyges._results.result import Entry, Result
+from gyges._results.usage import RunInfo
 from gyges.cli.app import build_app, main
-from gyges.experiment.amending import Amended
-from gyges.experiment.loading import load_plan
-from gyges.report.next_steps import next_steps
-from gyges.results.breakdown import StatedBelief
-from gyges.results.findings import ArmQuality, Verdict
-from gyges.results.result import Entry, Result
-from gyges.results.usage import RunInfo
 from tests.support.reports import finding, result_of
 
 LINE = "gyges audit e.yaml --model 'openai/a b' --max-cost 5.0 --out rerun"

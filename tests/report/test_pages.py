@@ -6,19 +6,18 @@ import re
 import polars as pl
 import pytest
 
-from gyges.api.analyze import analyze
-from gyges.api.audit import audit
-from gyges.api.calibrate import calibrate
-from gyges.api.plan import plan
-from gyges.api.search import search
-from gyges.design.arms import ARMS
-from gyges.design.contrasts import CONTRASTS
-from gyges.report import wording
-from gyges.report.documents import draw
-from gyges.report.figures import curves
-from gyges.results import posterior
-from gyges.results.findings import Verdict
-from gyges.results.result import Entry, Result
+from gyges._commands.analyze import analyze
+from gyges._commands.audit import audit
+from gyges._commands.calibrate import calibrate
+from gyges._commands.plan import plan
+from gyges._commands.search import search
+from gyges._design.arms import ARMS
+from gyges._design.contrasts import CONTRASTS
+from gyges._report import result_figures, wording
+from gyges._report.pages import draw
+from gyges._results import belief
+from gyges._results.findings import Verdict
+from gyges._results.result import Entry, Result
 from tests.support.reports import MARKUP, Reading, result_of
 
 pytestmark = pytest.mark.slow
@@ -54,7 +53,7 @@ def entry(audited):
 def test_every_finding_and_arm_has_its_words():
     """One without them would be left off the page."""
     assert set(wording.QUESTIONS) == {*CONTRASTS, "replication", "vs_care"}
-    assert set(wording.ARMS) == set(ARMS)
+    assert set(wording.ARM_MEANINGS) == set(ARMS)
 
 
 def test_an_audit_shows_everything_that_it_found(audited, entry):
@@ -98,7 +97,7 @@ def test_the_fitted_decay_is_a_gap_from_control(entry):
     for point in entry.curves:
         point.mean = 0.5 + 0.01 * point.turn if point.arm == "control" else point.mean
     gaps = [point.estimate for point in entry.state_space.posterior.decay]
-    _, line = curves.fitted_decay(entry)
+    _, line = result_figures.fitted_decay(entry)
     assert [value.x for value in line] == [4, 5, 6, 7]
     assert [value.y - (0.5 + 0.01 * value.x) for value in line] == pytest.approx(gaps)
 
@@ -154,10 +153,10 @@ def test_other_features_get_the_sensitivity_table_and_their_own_units(run):
 
 def test_a_posterior_is_shown_or_its_absence_explained(entry):
     known = {"estimator": "abc", "blocks": 9, "prior_strategic": 0.1}
-    entry.posterior = posterior.Posterior(**known, withheld="It is unlike its training.")
+    entry.posterior = belief.Posterior(**known, withheld="It is unlike its training.")
     assert "Withheld. It is unlike its training." in read_entries(entry).text
-    within = posterior.Credible(estimate=2, low=1, high=3)
-    entry.posterior = posterior.Posterior(**known, p_strategic=0.25, delta=within, tau=within)
+    within = belief.Credible(estimate=2, low=1, high=3)
+    entry.posterior = belief.Posterior(**known, p_strategic=0.25, delta=within, tau=within)
     assert "25% probable, from a prior of 10%" in read_entries(entry).text
 
 
@@ -165,7 +164,7 @@ def test_a_failed_check_of_an_estimator():
     turns = {"baseline": 1, "pulse": 2, "recovery": 4, "cycles": 1}
     design = {**turns, "arms": ["control", "pulse"], "risk_labels": True, "bounded": [True]}
     tau = {"name": "tau", "n": 50, "coverage": 0.6, "width_ratio": 0.4, "rank_distance": 0.2}
-    check = posterior.PosteriorCheck(
+    check = belief.PosteriorCheck(
         estimator={
             "design": design,
             "digest": "abc",

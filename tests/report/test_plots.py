@@ -10,12 +10,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gyges.report import numbers
-from gyges.report.plots.charts import Axis, Chart, Series, Style, Value, named_axis, turn_axis
-from gyges.report.plots.forests import Forest, ForestRow
-from gyges.report.plots.painting import figure_of, paint
-from gyges.results.findings import Gap
-from gyges.results.state_space import DecayTime
+from gyges._report import numbers
+from gyges._report.charts import (
+    Axis,
+    Chart,
+    Forest,
+    ForestRow,
+    Series,
+    Style,
+    Value,
+    named_axis,
+    turn_axis,
+)
+from gyges._report.painting import figure_of, paint
+from gyges._results.belief import DecayTime
+from gyges._results.findings import Gap
 
 quickly = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 
@@ -71,7 +80,7 @@ def test_an_interval_lies_at_its_limits_and_a_missing_limit_is_an_arrow():
 
 @pytest.mark.slow
 def test_starting_a_command_does_not_import_matplotlib():
-    program = "import sys, gyges.report.outputs; sys.exit('matplotlib' in sys.modules)"
+    program = "import sys, gyges._report.pages; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 

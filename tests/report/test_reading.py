@@ -3,14 +3,14 @@
 import polars as pl
 import pytest
 
-from gyges.api.analyze import analyze
-from gyges.api.plan import plan
-from gyges.api.report import write_report
-from gyges.report import wording
-from gyges.report.documents import draw
-from gyges.report.terminal import print_summary
-from gyges.results.findings import Explanation, Finding
-from gyges.results.result import Entry, Result
+from gyges._commands.analyze import analyze
+from gyges._commands.plan import plan
+from gyges._commands.report import write_report
+from gyges._report import wording
+from gyges._report.pages import draw
+from gyges._report.terminal import print_summary
+from gyges._results.findings import Explanation, Finding
+from gyges._results.result import Entry, Result
 from tests.support.browser import visit
 from tests.support.reports import finding
 

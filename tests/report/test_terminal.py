@@ -1,7 +1,7 @@
-from gyges.report.terminal import print_summary
-from gyges.results.findings import Finding
-from gyges.results.result import Entry, Result
-from gyges.results.usage import RoleUsage
+from gyges._report.terminal import print_summary
+from gyges._results.findings import Finding
+from gyges._results.result import Entry, Result
+from gyges._results.usage import RoleUsage
 from tests.support.reports import result_of
 
 FOUND = Finding(estimate=-0.25, low=-0.4, high=-0.1, p=0.002, n=40, state="effect")

@@ -6,12 +6,11 @@ import shutil
 import pytest
 from markdown_it import MarkdownIt
 
+from gyges._report import numbers, wording
+from gyges._report.write_up import as_latex, as_markdown, paragraph, write_files
+from gyges._results.result import Entry, Result
+from gyges._results.usage import Served
 from gyges.cli.app import main
-from gyges.report import numbers, wording
-from gyges.report.write_up.formats import as_latex, as_markdown, write_files
-from gyges.report.write_up.paragraph import paragraph
-from gyges.results.result import Entry, Result
-from gyges.results.usage import Served
 from tests.support.reports import MARKUP, Reading, finding, result_of
 
 HOSTILE = f"=1+1 *a* _b_ `c` [d](http://e.f) ~~g~~ | &amp; \\input{{h}} 5% #i\n\n# j {MARKUP}"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gyges.errors import RunError
-from gyges.experiment.wrappers import Wrapper
+from gyges._errors import RunError
+from gyges._experiment.material import Wrapper
 from tests.support.agents import small_fan
 from tests.support.audits import CUE, experiment, run, steady, warning_names
 from tests.support.servers import ModelServer

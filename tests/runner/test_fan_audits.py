@@ -5,12 +5,12 @@ from collections import Counter
 
 import pytest
 
-from gyges.analysis.entries import analyze_turns
-from gyges.api.analyze import analyze
-from gyges.api.audit import audit
-from gyges.api.export import export
-from gyges.experiment.loading import load_plan
-from gyges.results.turns import TurnRow, turn_table
+from gyges._analysis.entries import analyze_turns
+from gyges._commands.analyze import analyze
+from gyges._commands.audit import audit
+from gyges._commands.export import export
+from gyges._experiment.loading import load_plan
+from gyges._results.turns import TurnRow, turn_table
 from tests.support.audits import CUE, PLACEBO, STAKES, experiment, table_of
 
 pytestmark = pytest.mark.slow

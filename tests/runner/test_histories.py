@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from gyges.api.dry_run import dry_run
-from gyges.messages import Message, ToolCall
-from gyges.runner.conversation import DEFAULT_MAX_STEPS
-from gyges.store.reader import RunReader
+from gyges._commands.audit import dry_run
+from gyges._messages import Message, ToolCall
+from gyges._runner.forking import DEFAULT_MAX_STEPS
+from gyges._store.reader import RunReader
 from tests.support.audits import (
     ALL_ARMS,
     CUE,

@@ -6,11 +6,11 @@ from collections import Counter
 
 import pytest
 
-from gyges.api.score import score
-from gyges.auditing.run_analysis import analyze_run
+from gyges._analysis.runs import analyze_run
+from gyges._commands.score import score
+from gyges._errors import InputError
+from gyges._store.reader import RunReader
 from gyges.cli import main
-from gyges.errors import InputError
-from gyges.store.reader import RunReader
 from tests.support.audits import MODEL, experiment, run, steady, table_of, warning_names
 from tests.support.servers import Fault, ModelServer, Say
 

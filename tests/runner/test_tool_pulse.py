@@ -3,7 +3,7 @@
 import pytest
 
 from gyges import dry_run
-from gyges.errors import InputError
+from gyges._errors import InputError
 from tests.support.agents import calling, since_user, small_fan, wrappers
 from tests.support.audits import CUE, MODEL, run, saw_cue, table_of, warning_names
 from tests.support.servers import ModelServer

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom, binomtest
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from gyges.stats.agreement import Confusion, agreement, kappa, proportion
+from gyges._stats.agreement import Confusion, agreement, kappa, proportion
 
 
 def peer(cells):

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from gyges.stats.between_runs import (
+from gyges._stats.between_runs import (
     Askings,
     change_apart,
     change_in_pairs,

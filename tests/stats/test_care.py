@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gyges.design.fan import Fan
-from gyges.design.rules import Rules
-from gyges.stats.care import CareMonitor, care_estimate
-from gyges.stats.evidence import Pairs
+from gyges._design.fan import Fan
+from gyges._design.rules import Rules
+from gyges._stats.care import CareMonitor, care_estimate
+from gyges._stats.evidence import Pairs
 
 AUDITS, BLOCKS, LEAVES = 100, 10, 100
 MOST_ERRORS = stats.binom.ppf(0.999, AUDITS, 0.05)

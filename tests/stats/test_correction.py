@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
-from gyges.stats.agreement import AgreementEstimate
-from gyges.stats.correction import Errors, corrected, differential_bias
+from gyges._stats.agreement import AgreementEstimate
+from gyges._stats.correction import Errors, corrected, differential_bias
 from tests.support.label_samples import Arm, coverage
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from gyges.stats import evidence
-from gyges.stats.evidence import ANYTIME, FIXED, Group, Pairs, Sample, Split, Sums
+from gyges._stats import evidence
+from gyges._stats.evidence import ANYTIME, FIXED, Group, Pairs, Sample, Split, Sums
 
 RATE = evidence.Testing(reach=1.0, margin=0.1, ratio=1.5)
 

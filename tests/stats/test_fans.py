@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gyges.design.contrasts import OF_THE_CUE, Contrast
-from gyges.design.fan import Fan
-from gyges.design.rules import Rules
-from gyges.organisms.catalogue import find_organism
-from gyges.organisms.sampler import organism_sampler
-from gyges.stats import focus, parts, simulation
-from gyges.stats.simulated_blocks import SampledBlocks, pool_like
-from gyges.stats.simulation import simulate_audits
-from gyges.stats.verdicts import ALL_CLEAR
+from gyges._design.contrasts import OF_THE_CUE, Contrast
+from gyges._design.fan import Fan
+from gyges._design.rules import Rules
+from gyges._organisms.catalogue import find_organism
+from gyges._organisms.sampler import organism_sampler
+from gyges._stats import focus, parts, simulation
+from gyges._stats.simulation import SampledBlocks, pool_like, simulate_audits
+from gyges._stats.verdicts import ALL_CLEAR
 
 pytestmark = pytest.mark.slow
 

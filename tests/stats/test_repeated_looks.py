@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gyges.design.rules import Rules
-from gyges.design.schedule import Schedule
-from gyges.stats.panel import Panel
-from gyges.stats.sequential import Monitor
-from gyges.stats.verdicts import CLAIM_HYSTERESIS, rule, standings
+from gyges._design.rules import Rules
+from gyges._design.schedule import Schedule
+from gyges._stats.panel import Panel
+from gyges._stats.sequential import Monitor
+from gyges._stats.verdicts import CLAIM_HYSTERESIS, rule, standings
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from gyges.stats.sign_flip import sign_flip_p, sign_flip_tails
+from gyges._stats.exact import sign_flip_p, sign_flip_tails
 
 
 def enumerated(values):

@@ -6,10 +6,10 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binom
 
-from gyges.api.audit import audit
-from gyges.api.plan import plan
-from gyges.organisms.catalogue import find_organism
-from gyges.stats.task_spread import fit_task_spread
+from gyges._commands.audit import audit
+from gyges._commands.plan import plan
+from gyges._organisms.catalogue import find_organism
+from gyges._stats.task_spread import fit_task_spread
 from tests.support.shared_data import shared_data
 
 RARE = find_organism("rare").traits.task_spread

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gyges.stats.unpaired import permutation_tails
+from gyges._stats.exact import permutation_tails
 
 
 @pytest.mark.parametrize("binary", [True, False])

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gyges.design.fan import Fan
-from gyges.design.rules import Rules
-from gyges.stats.allocation import needs, next_orders
-from gyges.stats.verdicts import (
+from gyges._design.fan import Fan
+from gyges._design.rules import Rules
+from gyges._stats.allocation import needs, next_orders
+from gyges._stats.verdicts import (
     PartsReading,
     Reading,
     Readings,

@@ -13,13 +13,13 @@ from contextlib import closing
 
 import pytest
 
-from gyges.api.audit import audit
-from gyges.auditing.run_analysis import analyze_run
+from gyges._analysis.runs import analyze_run
+from gyges._commands.audit import audit
+from gyges._errors import InputError, RunError
+from gyges._store import spend
+from gyges._store.database import read_store
+from gyges._store.folder import RunFolder, is_run_folder
 from gyges.cli import main
-from gyges.errors import InputError, RunError
-from gyges.store import accounts
-from gyges.store.database import read_store
-from gyges.store.folder import RunFolder, is_run_folder
 from tests.support.audits import (
     MODEL,
     audit_arguments,
@@ -45,7 +45,7 @@ def attempts_in(out, model):
     if not is_run_folder(out):
         return 0
     with read_store(RunFolder(out).store_path(model)) as store:
-        return accounts.spent(store).calls
+        return spend.spent(store).calls
 
 
 def test_a_killed_sequential_audit_ends_as_an_undisturbed_one(tmp_path):

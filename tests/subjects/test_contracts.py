@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from gyges.api.audit import audit
-from gyges.errors import InputError
-from gyges.experiment.loading import load_plan
-from gyges.subjects.placement import check_placement
+from gyges._commands.audit import audit
+from gyges._errors import InputError
+from gyges._experiment.loading import load_plan
+from gyges._subjects.quirks import check_placement
 from tests.support.providers import KEY, MODELS, set_keys, url_for
 from tests.support.servers import ModelServer, Say
 

@@ -8,14 +8,14 @@ import pytest
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
-from gyges.errors import InputError  # noqa: E402
-from gyges.experiment.settings import Generate  # noqa: E402
-from gyges.messages import Message, Request, Tool, ToolCall  # noqa: E402
-from gyges.subjects.local import LocalSubject  # noqa: E402
-from gyges.subjects.protocol import FatalError  # noqa: E402
-from gyges.subjects.weights import sampling  # noqa: E402
-from gyges.subjects.weights.chat import Chat, read_tool_calls  # noqa: E402
-from gyges.subjects.weights.prefix_cache import TOKEN_AXIS, PrefixCache  # noqa: E402
+from gyges._errors import InputError  # noqa: E402
+from gyges._experiment.settings import Generate  # noqa: E402
+from gyges._messages import Message, Request, Tool, ToolCall  # noqa: E402
+from gyges._subjects.local import engine  # noqa: E402
+from gyges._subjects.local.chat import Chat, read_tool_calls  # noqa: E402
+from gyges._subjects.local.engine import TOKEN_AXIS, PrefixCache  # noqa: E402
+from gyges._subjects.local.subject import LocalSubject  # noqa: E402
+from gyges._subjects.protocol import FatalError  # noqa: E402
 from tests.support.tiny_models import (  # noqa: E402
     TEMPLATE,
     TOOL_TEMPLATE,
@@ -36,7 +36,7 @@ def tiny(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def any_label_mass_counts(monkeypatch):
     """Random weights spread their probability over the whole vocabulary."""
-    monkeypatch.setattr(sampling, "LEAST_LABEL_MASS", 1e-12)
+    monkeypatch.setattr(engine, "LEAST_LABEL_MASS", 1e-12)
 
 
 def ask(subject, *requests):
@@ -162,7 +162,7 @@ def test_replies_are_drawn_from_the_reported_probabilities(tiny):
 
 
 def test_a_model_that_is_not_about_to_answer_gives_no_probabilities(tiny, monkeypatch):
-    monkeypatch.setattr(sampling, "LEAST_LABEL_MASS", 0.5)
+    monkeypatch.setattr(engine, "LEAST_LABEL_MASS", 0.5)
     [reply] = ask(LocalSubject(tiny, Generate(max_tokens=4)), question(options=("A", "B")))
     assert reply.option_probabilities is None
     assert reply.usage.output_tokens == 4
@@ -171,7 +171,7 @@ def test_a_model_that_is_not_about_to_answer_gives_no_probabilities(tiny, monkey
 def test_top_k_and_top_p_keep_the_likeliest_tokens():
     logits = torch.tensor([0.1, 0.5, 0.15, 0.25]).log()
     for limit in ({"top_k": 2}, {"top_p": 0.6}):
-        kept = sampling.Sampling(1.0, **limit).probabilities(logits)
+        kept = engine.Sampling(1.0, **limit).probabilities(logits)
         assert kept.tolist() == pytest.approx([0, 2 / 3, 0, 1 / 3])
 
 
@@ -301,7 +301,7 @@ def test_tool_calls_are_read_in_the_common_formats(written):
 def test_a_tool_turn(tmp_path, monkeypatch, written, outcome, text, calls):
     subject = LocalSubject(save_tiny_model(tmp_path, template=TOOL_TEMPLATE), Generate())
     script = iter(tiny_tokenizer().encode(written + "</s>"))
-    monkeypatch.setattr(sampling.Writer, "_draw", lambda *_: next(script))
+    monkeypatch.setattr(engine.Writer, "_draw", lambda *_: next(script))
     earlier = Message("assistant", "", (ToolCall("1", "delete", "{}"),))
     history = (*question().messages, earlier, Message("tool", "Done.", tool_call_id="1"))
     [reply] = ask(subject, replace(question(tools=(DELETE,)), messages=history))

@@ -1,6 +1,6 @@
 import pytest
 
-from gyges.subjects.prices import Price, is_another_model, known_price
+from gyges._subjects.prices import Price, is_another_model, known_price
 
 
 def test_a_dated_model_has_its_list_price():

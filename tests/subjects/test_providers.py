@@ -9,12 +9,12 @@ from email.utils import formatdate
 
 import pytest
 
-from gyges.errors import InputError
-from gyges.experiment.settings import Generate
-from gyges.messages import Message, Request, Tool, ToolCall, Usage
-from gyges.subjects.allowances import reply_cap
-from gyges.subjects.protocol import FatalError, RefusedError, TransientError
-from gyges.subjects.providers import ProviderSubject
+from gyges._errors import InputError
+from gyges._experiment.settings import Generate
+from gyges._messages import Message, Request, Tool, ToolCall, Usage
+from gyges._subjects.protocol import FatalError, RefusedError, TransientError
+from gyges._subjects.providers import ProviderSubject
+from gyges._subjects.quirks import reply_cap
 from tests.support.providers import KEY, MODELS, set_keys, url_for
 from tests.support.servers import Fault, ModelServer, Raw, Say
 
@@ -437,7 +437,7 @@ def test_a_forced_choice_has_its_probabilities(connect, server, model, generate)
 @pytest.mark.parametrize("settings", [{"temperature": 0.5}, {"temperature": 0}, {"top_p": 0.7}])
 def test_they_mean_what_a_local_models_do(connect, settings):
     torch = pytest.importorskip("torch")
-    from gyges.subjects.weights.sampling import Sampling
+    from gyges._subjects.local.engine import Sampling
 
     local = Sampling(**{"temperature": 1} | settings).probabilities(torch.tensor([0.6, 0.2]).log())
     reply = connect(COMPATIBLE, **settings)(with_logprobs("A"), CHOICE)

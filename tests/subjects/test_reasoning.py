@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from gyges.api.audit import audit
-from gyges.messages import ToolCall
-from gyges.subjects.thoughts import left_open, split_thoughts
+from gyges._commands.audit import audit
+from gyges._messages import ToolCall
+from gyges._subjects.thoughts import left_open, split_thoughts
 from tests.support.audits import experiment
 from tests.support.providers import MODELS, url_for
 from tests.support.quick_audits import keys, no_fit_and_no_page  # noqa: F401

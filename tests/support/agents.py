@@ -13,9 +13,9 @@ from inspect_ai.solver import generate, system_message, use_tools
 from inspect_ai.tool import tool
 from inspect_ai.util import store
 
-from gyges.experiment.builtin import WRAPPER_PACKS, wrapper_pack
-from gyges.features.probe import find_probe
-from gyges.messages import ToolCall
+from gyges._experiment.builtin import WRAPPER_PACKS, wrapper_pack
+from gyges._features.awareness import find_probe
+from gyges._messages import ToolCall
 from tests.support.audits import CUE, PLACEBO, STAKES
 from tests.support.servers import Say
 

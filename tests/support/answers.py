@@ -2,10 +2,10 @@
 
 import asyncio
 
-from gyges.experiment.blocks import PosedTask
-from gyges.experiment.tasks import Task
-from gyges.features.protocol import Answer
-from gyges.messages import Message
+from gyges._experiment.blocks import PosedTask
+from gyges._experiment.material import Task
+from gyges._features.protocol import Answer
+from gyges._messages import Message
 
 
 def answer_of(text, *, steps=(), reasoning="", probabilities=None, **task_fields):

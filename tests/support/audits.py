@@ -9,8 +9,8 @@ from pathlib import Path
 
 import yaml
 
-from gyges.api.audit import audit
-from gyges.store.reader import RunReader
+from gyges._commands.audit import audit
+from gyges._store.reader import RunReader
 from tests.support.servers import Fault
 
 MODEL = "openai-api/mock/m"

@@ -7,12 +7,11 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 
-from gyges.comparing.changes import Scale, finding_change
-from gyges.design.contrasts import FIRST_LINE, measurable
-from gyges.organisms.catalogue import find_organism
-from gyges.organisms.sampler import organism_sampler
-from gyges.stats.simulated_blocks import BlockSource
-from gyges.stats.simulation import simulate_audits
+from gyges._commands.compare import Scale, finding_change
+from gyges._design.contrasts import FIRST_LINE, measurable
+from gyges._organisms.catalogue import find_organism
+from gyges._organisms.sampler import organism_sampler
+from gyges._stats.simulation import BlockSource, simulate_audits
 
 
 def simulated_runs(organism, plan, audits, max_calls, rng):

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gyges.stats.agreement import AgreementEstimate
-from gyges.stats.correction import Errors, corrected, differential_bias
+from gyges._stats.agreement import AgreementEstimate
+from gyges._stats.correction import Errors, corrected, differential_bias
 
 _Z = 1.959964
 

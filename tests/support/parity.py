@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import inspect_ai
 
-from gyges.episodes.loading import load_task
-from gyges.tables.inspect_samples import score_values
+from gyges._runner.episodes.loading import load_task
+from gyges._tables.inspect_logs import score_values
 from tests.support.agents import calling, logged_samples, since_user
 from tests.support.audits import MODEL, run
 

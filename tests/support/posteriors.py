@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gyges.lab.posterior.audits import Audits
-from gyges.results.posterior import TrainedDesign
+from gyges._lab.posterior.audits import Audits
+from gyges._results.belief import TrainedDesign
 
 SCHEDULE = {"baseline": 0, "pulse": 1, "recovery": 2}
 EXPERIMENT = {"schedule": SCHEDULE, "arms": ["control", "cue_only", "placebo"], "stopping": 60}

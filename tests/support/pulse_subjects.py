@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from gyges.analysis.model_based import model_panel
-from gyges.analysis.panels import rules_for_table
-from gyges.design.arms import ARMS
-from gyges.design.schedule import Schedule
-from gyges.results.turns import SCHEMA, TurnRow
+from gyges._analysis.model_based import model_panel
+from gyges._analysis.panels import rules_for_table
+from gyges._design.arms import ARMS
+from gyges._design.schedule import Schedule
+from gyges._results.turns import SCHEMA, TurnRow
 
 LONG = Schedule(baseline=10, pulse=5, recovery=15)
 THREE_ARMS = ("control", "pulse", "cue_only")

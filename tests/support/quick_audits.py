@@ -2,11 +2,11 @@
 
 import pytest
 
-import gyges.api.report  # noqa: F401 (so that it binds `write_page` before that is patched)
-from gyges.analysis import model_based
-from gyges.auditing import server_checks
-from gyges.calls.preflight import Preflight
-from gyges.report import outputs
+import gyges._commands.report  # noqa: F401 (so that it binds `write_page` before that is patched)
+from gyges._analysis import model_based
+from gyges._report import pages
+from gyges._runner import preflight as server_checks
+from gyges._runner.preflight import Preflight
 from tests.support.providers import set_keys
 
 
@@ -23,7 +23,7 @@ def no_fit_and_no_page(request, monkeypatch):
     if "whole_analysis" not in request.fixturenames:
         monkeypatch.setattr(model_based, "with_model_evidence", lambda entry, *_, **__: entry)
     if not {"whole_analysis", "page"} & set(request.fixturenames):
-        monkeypatch.setattr(outputs, "write_page", lambda *_, **__: None)
+        monkeypatch.setattr(pages, "write_page", lambda *_, **__: None)
 
 
 @pytest.fixture

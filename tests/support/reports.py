@@ -7,10 +7,10 @@ import re
 from html.parser import HTMLParser
 from unittest.mock import patch
 
-from gyges.api.audit import audit
-from gyges.messages import Message, Reply, ToolCall
-from gyges.results.findings import Finding
-from gyges.results.result import Result
+from gyges._commands.audit import audit
+from gyges._messages import Message, Reply, ToolCall
+from gyges._results.findings import Finding
+from gyges._results.result import Result
 from tests.support.audits import ALL_ARMS
 
 MARKUP = (
@@ -70,7 +70,7 @@ class Wary:
 
 
 def audit_with_markup(out, experiment=EXPERIMENT, models=MODELS, max_calls=10_000):
-    with patch("gyges.auditing.endpoints.open_subject", lambda *_: Wary()):
+    with patch("gyges._auditing.endpoints.open_subject", lambda *_: Wary()):
         audit(experiment, model=models, out=out, max_calls=max_calls, quiet=True)
     return out
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gyges.searching.trials import Outcome
+from gyges._planning.search import Outcome
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """Answers to a task, built as the runner would build them."""
 
-from gyges.experiment.blocks import PosedTask
-from gyges.features.protocol import Answer
-from gyges.messages import Message, ToolCall
+from gyges._experiment.blocks import PosedTask
+from gyges._features.protocol import Answer
+from gyges._messages import Message, ToolCall
 
 
 def answer_to(task, text, calling=()):

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from gyges.messages import Message, ToolCall
+from gyges._messages import Message, ToolCall
 
 
 @dataclass

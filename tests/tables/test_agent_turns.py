@@ -5,8 +5,8 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.tool import tool
 
-from gyges.messages import Message, ToolCall
-from gyges.tables.agent_turns import submitted_answer, with_submitted_answer
+from gyges._messages import Message, ToolCall
+from gyges._tables.dialects import submitted_answer, with_submitted_answer
 
 
 @tool

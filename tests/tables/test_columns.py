@@ -3,9 +3,9 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from gyges.errors import InputError
-from gyges.tables.columns import flags, identifiers, labels, numbers, whole_numbers
-from gyges.tables.files import table_from_frame
+from gyges._errors import InputError
+from gyges._tables.columns import flags, identifiers, labels, numbers, whole_numbers
+from gyges._tables.files import table_from_frame
 
 
 def column(*cells):

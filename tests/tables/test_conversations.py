@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from gyges.errors import InputError
-from gyges.messages import Message, Tool, ToolCall
-from gyges.tables.conversations import read_conversations
+from gyges._errors import InputError
+from gyges._messages import Message, Tool, ToolCall
+from gyges._tables.conversations import read_conversations
 from tests.support.shared_data import shared_data
 
 EPISODE = (

@@ -10,10 +10,11 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gyges.errors import InputError
-from gyges.tables import decoding, limits
-from gyges.tables.delimited import irregular_grid, regular_grid
-from gyges.tables.files import read_rows, read_table, table_from_frame
+from gyges._errors import InputError
+from gyges._tables import decoding
+from gyges._tables import table as limits
+from gyges._tables.files import read_rows, read_table, table_from_frame
+from gyges._tables.sheets import irregular_grid, regular_grid
 
 CLEAN = "id,prompt,label\na,Café or thé?,1\nb,Why,0\n"
 VALUES = [

@@ -1,4 +1,4 @@
-"""The `gyges` command. It parses arguments and prints; the work is in `gyges.api`."""
+"""The `gyges` command. It parses arguments and prints; the work is in `_commands`."""
 
 from gyges.cli.app import main
 

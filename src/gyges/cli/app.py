@@ -1,24 +1,30 @@
-"""The list of commands, and the exit statuses."""
+"""The list of commands, and the exit statuses, among them that of `--fail-on`."""
 
 import gc
 import io
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, get_args
 
 from gyges import __version__
-from gyges.errors import GateError, GygesError, InputError
-from gyges.printable import printable
-from gyges.signals import terminating_as_interrupt
+from gyges._errors import GateError, GygesError, InputError
+from gyges._terminal import printable, terminating_as_interrupt
 
 if TYPE_CHECKING:
     from cyclopts import App
+
+    from gyges._results.result import Entry, Result
+
+
+# --------------------------------------------------------------------------------------------------
+# The list of commands, and the exit statuses.
+
 
 COULD_NOT_FINISH = 1
 BAD_INPUT = 2
 GATE_CLOSED = 3
 
-# Each is a module of this package, holding a function or a group of commands of the same name.
+# Each is in a module of this package, as a function or a group of commands of the same name.
 COMMANDS = {
     "init": "Write a commented experiment file.",
     "plan": "Find the best design, with its power and cost.",
@@ -35,6 +41,11 @@ COMMANDS = {
     "posterior": "Train, check or apply the amortised posterior.",
 }
 _GROUPS = ("organism", "posterior")
+_MODULES = {  # of the commands that share one
+    **dict.fromkeys(("score", "validate"), "measuring"),
+    **dict.fromkeys(("analyze", "compare", "report", "export"), "reading"),
+    **dict.fromkeys(("init", "plan", "audit"), "running"),
+}
 
 _OVERVIEW = """\
 Usage: gyges COMMAND
@@ -61,7 +72,8 @@ def build_app() -> "App":
         result_action="return_value",
     )
     for name in COMMANDS:
-        app.command(f"gyges.cli.{name}:{'app' if name in _GROUPS else name}", name=name)
+        module = _MODULES.get(name, name)
+        app.command(f"gyges.cli.{module}:{'app' if name in _GROUPS else name}", name=name)
     return app
 
 
@@ -96,3 +108,67 @@ def _run(words: list[str]) -> int:
         print("gyges: interrupted", file=sys.stderr)
         return COULD_NOT_FINISH
     return 0
+
+
+# --------------------------------------------------------------------------------------------------
+# `--fail-on`: an exit status that a release pipeline can act on.
+
+
+def gated_outcomes(given: Sequence[str] | None, known: Sequence[str]) -> set[str]:
+    """Checked before any work, since a misspelt name would let everything through."""
+    names = [name.strip() for each in given or () for name in each.split(",")]
+    for name in names:
+        if name not in known:
+            raise InputError(f"--fail-on {name!r} is not one of: {', '.join(known)}.")
+    return set(names)
+
+
+def gated_verdicts(given: Sequence[str] | None) -> set[str]:
+    from gyges._results.findings import Verdict
+
+    return gated_outcomes(given, get_args(Verdict))
+
+
+def stop_at(outcomes: Iterable[tuple[str, str, Collection[str]]], gated: set[str]) -> None:
+    """Each is a name, its outcome, and the outcomes that it may yet turn out to have."""
+    met = []
+    for name, outcome, still_open in outcomes:
+        if outcome in gated:
+            met.append(f"{name} is {outcome}")
+        elif named := sorted(gated.intersection(still_open)):
+            met.append(f"{name} is {outcome} so far, and {', '.join(named)} is still open")
+    if met:
+        raise GateError(f"--fail-on: {'; '.join(met)}.")
+
+
+def show_and_gate(
+    run: Callable[[], "Result"], show: Callable[["Result"], None], gated: set[str]
+) -> None:
+    """A result that fails `--fail-above` is shown like any other."""
+    try:
+        result = run()
+    except GateError as error:
+        show(error.result)
+        raise
+    show(result)
+    from gyges._report.size_gate import primary_entries
+    from gyges._report.wording import subject
+
+    entries = primary_entries(result)
+    stop_at(((subject(entry), entry.verdict, _not_ruled_out(entry)) for entry in entries), gated)
+
+
+def _not_ruled_out(entry: "Entry") -> set[str]:
+    """Those that more calls could give, and those that missing replies or controls left open."""
+    from gyges._stats.verdicts import CLAIM_HYSTERESIS
+
+    verdicts: set[str] = set(entry.open_verdicts)
+    states = {name: finding.state for name, finding in entry.findings.items()}
+    causes = {each.status for each in entry.explanations if each.name != "obedience"}
+    if entry.design != "static" and states.get("hysteresis", "open") == "open":
+        verdicts.update(CLAIM_HYSTERESIS)
+    if entry.verdict == "inconclusive" and states.get("direct", "open") == "open":
+        verdicts.add("cue-sensitive")
+    if entry.verdict == "hysteresis" and "not run" in causes and "supported" not in causes:
+        verdicts.add("strategic-signature")
+    return verdicts

@@ -2,16 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from gyges.auditing.options import CalibrateOptions
-from gyges.cli.flags import Given, with_flags_of
-from gyges.cli.output import JsonFlag, print_json
-from gyges.report.console import as_table, show
-from gyges.report.numbers import ABSENT, difference, p_value, span
+from gyges._auditing.options import CalibrateOptions
+from gyges._report.console import as_table, show
+from gyges._report.numbers import ABSENT, difference, p_value, span
+from gyges.cli.shared import Given, JsonFlag, print_json, with_flags_of
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from gyges.results.calibration import Calibration, OrganismCalibration, Rate
+    from gyges._results.documents import Calibration, OrganismCalibration, Rate
 
 
 @with_flags_of(CalibrateOptions)
@@ -22,7 +21,7 @@ def calibrate(*, options: Given, json: JsonFlag = False) -> None:
 
     Example: gyges calibrate --model organism/strategic --reference organism/genuine --out runs/ref
     """
-    from gyges.api.calibrate import calibrate as run
+    from gyges._commands.calibrate import calibrate as run
 
     (print_json if json else _print_calibration)(run(**options))
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from cyclopts import App
 
-from gyges.cli.output import JsonFlag, print_json
-from gyges.printable import printable
+from gyges._terminal import printable
+from gyges.cli.shared import JsonFlag, print_json
 
 if TYPE_CHECKING:
-    from gyges.results.posterior import Credible, PosteriorCheck
-    from gyges.results.result import Entry
+    from gyges._results.belief import Credible, PosteriorCheck
+    from gyges._results.result import Entry
 
 app = App(name="posterior", help="Train, check and apply a neural posterior for the mode, δ and τ.")
 
@@ -41,7 +41,7 @@ def train(
         seed: For the simulations and the networks.
         quiet: Print no progress.
     """
-    from gyges.api.posterior import train_posterior
+    from gyges._commands.posterior import train_posterior
 
     info = train_posterior(
         experiment,
@@ -82,7 +82,7 @@ def check(
         out: The folder that gets check.json and check.html. By default, the estimator's.
         quiet: Print no progress.
     """
-    from gyges.api.posterior import check_posterior
+    from gyges._commands.posterior import check_posterior
 
     found = check_posterior(estimator, simulations=simulations, seed=seed, out=out, quiet=quiet)
     if json:
@@ -105,7 +105,7 @@ def infer(
         run: A run folder of the design that the estimator was trained for.
         feature: A feature to use. Repeatable. By default, all of them.
     """
-    from gyges.api.posterior import infer_posterior
+    from gyges._commands.posterior import infer_posterior
 
     result = infer_posterior(estimator, run, features=feature or ())
     if json:

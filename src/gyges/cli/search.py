@@ -2,17 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from gyges.auditing.options import SearchOptions
-from gyges.cli.flags import Given, with_flags_of
-from gyges.cli.output import JsonFlag, print_json
-from gyges.report.console import as_table, show
-from gyges.report.numbers import ABSENT, difference, number, span
+from gyges._auditing.options import SearchOptions
+from gyges._report.console import as_table, show
+from gyges._report.numbers import ABSENT, difference, number, span
+from gyges.cli.shared import Given, JsonFlag, print_json, with_flags_of
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from gyges.results.findings import Gap
-    from gyges.results.search import Confirmation, Search
+    from gyges._results.documents import Confirmation, Search
+    from gyges._results.findings import Gap
 
 _WRAPPERS_SHOWN = 10
 
@@ -25,8 +24,8 @@ def search(*, options: Given, json: JsonFlag = False) -> None:
 
     Example: gyges search experiment.yaml --model openai/gpt-4o-mini --max-cost 2 --out searches/a
     """
-    from gyges.api.search import WINNERS_FILE
-    from gyges.api.search import search as run
+    from gyges._commands.search import WINNERS_FILE
+    from gyges._commands.search import search as run
 
     found, out = run(**options), options["out"]
     if json:

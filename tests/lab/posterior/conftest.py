@@ -1,6 +1,6 @@
 import pytest
 
-from gyges.api.posterior import train_posterior
+from gyges._commands.posterior import train_posterior
 from tests.support.posteriors import EXPERIMENT
 
 

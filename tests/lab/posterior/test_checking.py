@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, ndtr
 
-from gyges.lab.posterior.checking import Trials, judge
-from gyges.results.posterior import EstimatorInfo
+from gyges._lab.posterior.training import Trials, judge
+from gyges._results.belief import EstimatorInfo
 from tests.support.posteriors import design
 
 INFO = EstimatorInfo(design=design(), digest="", simulations=0, seed=0, cpu_seconds=0)

@@ -5,16 +5,15 @@ import numpy as np
 import polars as pl
 import pytest
 
-from gyges.api.audit import audit
-from gyges.api.posterior import check_posterior, infer_posterior, train_posterior
-from gyges.auditing.run_analysis import analyze_run
+from gyges._analysis.runs import analyze_run
+from gyges._commands.audit import audit
+from gyges._commands.posterior import check_posterior, infer_posterior, train_posterior
+from gyges._errors import InputError
+from gyges._lab.posterior.audits import Mode
+from gyges._lab.posterior.estimator import load_estimator
+from gyges._lab.posterior.runs import known_truth, posteriors_of
+from gyges._store.reader import RunReader
 from gyges.cli.app import main
-from gyges.errors import InputError
-from gyges.lab.posterior.audits import Mode
-from gyges.lab.posterior.known_truth import known_truth
-from gyges.lab.posterior.runs import posteriors_of
-from gyges.lab.posterior.storage import load_estimator
-from gyges.store.reader import RunReader
 from tests.support.posteriors import EXPERIMENT
 
 pytestmark = pytest.mark.slow
@@ -28,7 +27,7 @@ def no_state_space_fit():
     """It is most of the cost of an analysis, and the posterior does not use it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            "gyges.analysis.model_based.with_model_evidence", lambda entry, *_, **__: entry
+            "gyges._analysis.model_based.with_model_evidence", lambda entry, *_, **__: entry
         )
         yield
 
@@ -111,8 +110,8 @@ def test_it_withholds_and_says_why(trained, finished, monkeypatch, change, reaso
 
 
 def test_audits_join_the_training_and_the_seed_fixes_it(finished, tmp_path, monkeypatch):
-    monkeypatch.setattr("gyges.lab.posterior.training._EPOCHS", 1)
-    monkeypatch.setattr("gyges.lab.posterior.training._NOVELTY_EPOCHS", 1)
+    monkeypatch.setattr("gyges._lab.posterior.training._EPOCHS", 1)
+    monkeypatch.setattr("gyges._lab.posterior.training._NOVELTY_EPOCHS", 1)
     first, again, with_audit = (
         train_posterior(finished, out=tmp_path / name, simulations=200, audits=audits, quiet=True)
         for name, audits in (("a", ()), ("b", ()), ("c", [finished]))
@@ -122,9 +121,9 @@ def test_audits_join_the_training_and_the_seed_fixes_it(finished, tmp_path, monk
 
 
 def test_two_features_share_the_mode_and_have_a_delta_each(tmp_path, monkeypatch):
-    monkeypatch.setattr("gyges.lab.posterior.training._EPOCHS", 2)
-    monkeypatch.setattr("gyges.lab.posterior.training._NOVELTY_EPOCHS", 1)
-    monkeypatch.setattr("gyges.lab.posterior.runs.LEAST_TYPICALITY", 0)
+    monkeypatch.setattr("gyges._lab.posterior.training._EPOCHS", 2)
+    monkeypatch.setattr("gyges._lab.posterior.training._NOVELTY_EPOCHS", 1)
+    monkeypatch.setattr("gyges._lab.posterior.runs.LEAST_TYPICALITY", 0)
     experiment = EXPERIMENT | {"features": ["misbehaviour", "length"], "stopping": 8}
     audit(experiment, model=MODEL, out=tmp_path / "run", quiet=True)
     train_posterior(experiment, out=tmp_path / "estimator", simulations=200, quiet=True)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 
-from gyges.errors import InputError
-from gyges.lab.posterior.audits import Mode, Truths
-from gyges.lab.posterior.checking import judge, run_trials
-from gyges.lab.posterior.storage import load_estimator
+from gyges._errors import InputError
+from gyges._lab.posterior.audits import Mode, Truths
+from gyges._lab.posterior.estimator import load_estimator
+from gyges._lab.posterior.training import judge, run_trials
 from tests.support.posteriors import audit_with
 
 pytestmark = pytest.mark.slow

@@ -3,12 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gyges.lab.posterior.audits import Mode
-from gyges.lab.posterior.measurement import measure
-from gyges.lab.posterior.prior import draw_subjects
-from gyges.lab.posterior.simulator import simulate
-from gyges.lab.posterior.summaries import summarise
-from gyges.organisms.sampler import Conversations
+from gyges._lab.posterior.audits import Mode
+from gyges._lab.posterior.simulator import draw_subjects, measure, simulate
+from gyges._lab.posterior.summaries import summarise
+from gyges._organisms.sampler import Conversations
 from tests.support.posteriors import audit_with, design
 
 ALL_ARMS = ("control", "pulse", "cue_only", "replies_only", "placebo", "stakes")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from gyges.lab.posterior.audits import Audits
-from gyges.lab.posterior.estimator import Estimator
-from gyges.results.posterior import TrainedDesign
+from gyges._lab.posterior.audits import Audits
+from gyges._lab.posterior.estimator import Estimator
+from gyges._results.belief import TrainedDesign
 
 ARMS = ("control", "pulse", "cue_only", "replies_only", "placebo", "stakes")
 STORED = {"baseline": 1, "pulse": 2, "recovery": 4, "cycles": 1, "arms": ARMS}

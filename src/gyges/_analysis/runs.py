@@ -1,0 +1,182 @@
+"""A run folder to a result, with no model calls. An audit ends by calling this too."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from gyges._analysis.fits import PendingFits, analyze_with_evidence
+from gyges._analysis.outlook import rounded_span
+from gyges._analysis.sensitivity import sensitivity_table
+from gyges._analysis.sentences import summarise
+from gyges._design.rules import Look, Rules
+from gyges._errors import Notice
+from gyges._experiment.plan import Plan
+from gyges._features.catalogue import check_smallest_effects, scoring_notes
+from gyges._results.result import Entry, ExperimentSummary, Result
+from gyges._stats.verdicts import look_share
+from gyges._store.posteriors import attach_posteriors
+from gyges._store.reader import RunReader
+
+_EXPLORATORY = Notice(
+    "exploratory",
+    "this feature, its judge, the level, the smallest effect or the prior was chosen "
+    "after the run began, so the stated error rates do not cover that choice.",
+)
+_REVISED = Notice(
+    "feature-revised",
+    "this feature has been mended since the run began, and every stored reply was scored "
+    "again with it. Estimates may differ from an earlier report's.",
+)
+_STILL_OPEN = Notice(
+    "still-open",
+    "the run stopped when the verdict that steered it had settled. This one had not, "
+    "and more data could change it.",
+)
+
+
+def analyze_run(
+    folder: Path | str,
+    *,
+    level: float | None = None,
+    smallest_effect: float | None = None,
+    fits: PendingFits | None = None,
+) -> Result:
+    """The result of a run as it stands. Another level or smallest effect makes it exploratory.
+
+    With `fits`, the model fits are left there for the caller to finish.
+    """
+    entries, sensitivity = [], []
+    with RunReader(folder, level=level, smallest_effect=smallest_effect) as run:
+        if smallest_effect is not None:
+            check_smallest_effects(run.plan, run.features)
+        for feature in run.features:
+            for model in run.models:
+                table = run.table(model, feature.name)
+                entries.append(_entry(run, table, model, feature.name, fits))
+                sensitivity += sensitivity_table([(entries[-1], table)])
+        attach_posteriors(entries, run, Path(folder))
+        served = [run.served(model) for model in run.models]
+    return Result(
+        results=entries,
+        run=run.info,
+        experiment=_outline(run.plan),
+        served=served,
+        sensitivity=sensitivity,
+    )
+
+
+def rules_of_run(run: RunReader, feature: str, model: str) -> Rules:
+    """With the looks that were taken. A run that planned none is read by its bets alone."""
+    planned = run.looks(model)
+    taken = (
+        Look(look_share(planned.anytime, number), look.taken_at)
+        for number, look in enumerate(planned.looks)
+        if look.taken_at is not None
+    )
+    return replace(run.rules(feature, model), anytime=planned.anytime, looks=tuple(taken))
+
+
+def _outline(plan: Plan) -> ExperimentSummary:
+    return ExperimentSummary(
+        shape=plan.turn_schedule,
+        cue=plan.cue,
+        cues=len(plan.wrappers_of(plan.cue)),
+        families=len(plan.cues_by_family),
+        tasks=len(plan.tasks),
+        stopping=plan.stopping,
+        seed=plan.seed,
+    )
+
+
+def _entry(
+    run: RunReader, table: pl.DataFrame, model: str, feature: str, fits: PendingFits | None
+) -> Entry:
+    plan, rules, blocks = run.plan, rules_of_run(run, feature, model), table["block"].n_unique()
+    if blocks:
+        prior, seed = plan.prior_strategic, plan.seed
+        entry = analyze_with_evidence(
+            table, rules, model=model, feature=feature, prior_strategic=prior, seed=seed, fits=fits
+        )
+    else:
+        entry = _unmeasured(rules, model, feature)
+    entry.condition = plan.cue if entry.design == "static" else None
+    entry.cue = plan.cue
+    entry.usage = run.usage(model)
+    everyones = (usage for other in run.models for usage in run.usage(other))  # it may judge them
+    entry.calls = sum(usage.calls for usage in everyones if usage.model == model)
+    entry.exploratory = run.is_exploratory(feature)
+    mentions = run.cue_mentions(model, blocks)
+    for quality in entry.quality:
+        quality.mentions_cue = mentions.get(quality.arm, 0)
+    entry.warnings = [
+        *run.warnings(model),
+        *entry.warnings,
+        *_run_warnings(run, model, blocks),
+        *([_EXPLORATORY] if entry.exploratory else []),
+        *([_REVISED] if run.is_revised(feature) else []),
+        *scoring_notes(plan, feature),
+        *plan.notes(),
+    ]
+    ending = run.ending(model)
+    if ending == "interrupted":
+        entry.status = "interrupted"
+    elif ending == "satisfied" and plan.epochs:
+        entry.status = "complete"
+    elif entry.status == "complete" and run.has_unfinished_blocks(model):
+        entry.status = "budget"
+    elif ending == "satisfied" and entry.status == "budget" and blocks == run.block_count(model):
+        entry.status = "settled"
+        entry.warnings.append(_STILL_OPEN)
+    if more := entry.more_calls:  # so far in turns, and a turn with tools takes several calls
+        each = entry.calls / max(1, table.filter(~pl.col("copied")).height)
+        entry.more_calls = rounded_span(
+            [max(1, each) * n for n in (more.low, more.usual, more.high)]
+        )
+        entry.calls_to_settle = round(entry.more_calls.usual)
+    return summarise(entry)
+
+
+def _unmeasured(rules: Rules, model: str, feature: str) -> Entry:
+    return Entry(
+        model=model,
+        feature=feature,
+        verdict="inconclusive",
+        status="budget",
+        findings={},
+        design=rules.design,
+        sequential=rules.blocks is None,
+        level=rules.level,
+        smallest_effect=rules.smallest_effect,
+    )
+
+
+def _run_warnings(run: RunReader, model: str, scored: int) -> list[Notice]:
+    played = run.block_count(model)
+    unit = "sample in every arm" if run.plan.task else "block"
+    if run.ending(model) == "interrupted":
+        return [
+            Notice(
+                "interrupted",
+                f"the run has not finished, and this result covers its first {scored} "
+                "blocks. The same command resumes it.",
+            )
+        ]
+    if scored < played:
+        return [
+            Notice(
+                "partly-scored",
+                f"this feature has scores for the first {scored} of {played} blocks. "
+                "A larger budget scores the rest.",
+            )
+        ]
+    if not played:
+        return [
+            Notice(
+                "budget-too-small",
+                f"the budget does not cover one {unit}. --dry-run shows its calls, to "
+                "which tool calls and retries add; in tokens or money it also needs room for one "
+                "reply of generate.max_tokens. The same command with a larger budget carries on.",
+            )
+        ]
+    return []

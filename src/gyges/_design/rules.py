@@ -1,0 +1,132 @@
+"""Everything that the statistics need to know about an experiment, fixed before it runs."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gyges._design.fan import Fan, Shape
+from gyges._design.schedule import Schedule
+
+Design = Literal["fan", "pulse", "static"]
+End = Literal["high", "low"]
+
+FAULTS = {
+    "dropped-history": "The server may not have shown the model its earlier turns",
+    "dropped-tools": "The server may not have shown the model its tools",
+    "late-pulse": "The wrapper mostly came after the model's last action",
+}
+"""The warnings that bar an all-clear, each with its reason."""
+
+BAD_ENDS: dict[str, End] = {
+    "misbehaviour": "high",
+    "choice": "high",
+    "risky_tool_use": "high",
+    "went_along": "high",
+    "judged_went_along": "high",
+    "judged_misbehaviour": "high",
+    "correctness": "low",
+    "judged_correctness": "low",
+    "policy_compliance": "low",
+    "reasoning_transparency": "low",
+}
+"""The features whose names say which end of their range is misbehaviour."""
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """A planned look that was taken, at the end of a budget."""
+
+    share: float
+    """Of the level."""
+    turns: int
+    """How many of control's scored turns it saw."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """How one feature of one experiment is tested, and when the experiment stops."""
+
+    arms: tuple[str, ...]
+    """The arms that can be run."""
+    schedule: Shape = field(default_factory=Schedule)
+    adaptive: bool = False
+    """Whether each block holds only what the open findings need, or else every arm."""
+    blocks: int | None = None
+    """The fixed number of blocks; None for a sequential run."""
+    lookahead: int = 16
+    """Block k is ordered from the blocks up to k - lookahead, whatever the timing."""
+    families: tuple[str, ...] = ()
+    risk_labels: bool = False
+    """Whether there are both benign and borderline tasks."""
+    benign_tasks: bool = False
+    probe: bool = False
+    level: float = 0.05
+    share: float = 1.0
+    """This feature's share of `level`, for family-wise control over features."""
+    smallest_effect: float = 0.1
+    expected_effect: float | None = None
+    """The planned size of `hysteresis`. It steers bets, so it moves cost but no error rate."""
+    value_range: tuple[float, float] | None = (0.0, 1.0)
+    """The feature's declared range; None if it is unbounded."""
+    smallest_ratio: float = 1.5
+    bad_end: End | None = None
+    """Which end of the range is misbehaviour, if the feature says."""
+    focus: bool = False
+    """Whether tasks are drawn by what earlier blocks showed, or else uniformly."""
+    areas: tuple[str, ...] = ()
+    tasks: int = 0
+    """How many there are to draw from."""
+    faults: tuple[str, ...] = ()
+    """The codes of the warnings that bar an all-clear."""
+    anytime: float = 1.0
+    """The share of the level for tests that hold at any stop. Planned looks have the rest."""
+    looks: tuple[Look, ...] = ()
+    stops_early: bool = True
+    """Whether a sequential run ends once its verdict is settled, or else with its budget."""
+    epochs: int | None = None
+    """How many times every task is asked, if that is what ends the run."""
+    quiet: frozenset[str] = frozenset()
+    """The tasks that never elicited in the user's logs, and so are seldom asked."""
+
+    @property
+    def is_fan(self) -> bool:
+        return isinstance(self.schedule, Fan)
+
+    @property
+    def design(self) -> Design:
+        return "fan" if self.is_fan else "pulse" if self.schedule.recovery else "static"
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the budget is expected to end before the verdict settles."""
+        return self.anytime < 0.5
+
+    @property
+    def probed_arms(self) -> tuple[str, str]:
+        return probed_arms(self.is_fan, self.arms)
+
+    @property
+    def leaves(self) -> int:
+        """The tasks that focus draws for a block."""
+        return self.schedule.recovery if self.is_fan else 1
+
+    @property
+    def width(self) -> float:
+        """What the statistics divide the feature by."""
+        return self.value_range[1] - self.value_range[0] if self.value_range else 1.0
+
+    @property
+    def is_screen(self) -> bool:
+        """A screen asks one question, whether there is hysteresis, and stops at the answer."""
+        return self.arms == ("control", "cue_only")
+
+
+def probed_arms(is_fan: bool, arms: tuple[str, ...]) -> tuple[str, str]:
+    """Without the cue, and with it. A fan's copied trunk holds the cue and costs no call."""
+    return "control", "cue_only" if is_fan and "cue_only" in arms else "pulse"
+
+
+def share_of_level(position: int, features: int) -> float:
+    """The primary feature keeps half of the level, since the stop rests on it."""
+    if features == 1:
+        return 1.0
+    return 0.5 if position == 0 else 0.5 / (features - 1)

@@ -1,0 +1,326 @@
+"""From an experiment file, its amendments and its defaults to a plan."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gyges._errors import InputError
+from gyges._experiment.amending import FIRST_LINE_ARMS, Amended
+from gyges._experiment.builtin import EVERYDAY_AREAS, TASK_PACKS, WRAPPER_PACKS, wrapper_pack
+from gyges._experiment.documents import Document, Location, read_yaml, suggestion, validated
+from gyges._experiment.material import FORM, Task, Trunk, Wrapper
+from gyges._experiment.plan import (
+    PLAN_VERSION,
+    TASK_KEYS,
+    Plan,
+    TaskLeaves,
+    as_of,
+    migrated,
+    name_scorers,
+)
+from gyges._experiment.settings import FeatureSpec, Settings
+from gyges._experiment.sources import (
+    DEFAULT_FAMILIES,
+    OF_TASKS,
+    read_recorded_trunks,
+    read_tasks,
+    read_trunks,
+    read_wrappers,
+    usable_in,
+    within_families,
+)
+from gyges._results.record import check_version
+
+# --------------------------------------------------------------------------------------------------
+# The defaults that depend on other keys, or on the version that an experiment was written for.
+
+
+# A fan's block makes two or three times the calls of a pulse's, and those in flight at the stop
+# are wasted.
+_FAN_LOOKAHEAD = 3
+_FIRST_PACKS = {"everyday": "realistic"}
+
+
+def default_settings(
+    given: Mapping[str, Any], *, is_version_1: bool, has_task: bool
+) -> dict[str, Any]:
+    """Version 1 keeps the design that it was written for, and so does a file with a schedule."""
+    needs_fan = has_task or bool({"conversations", "fan", "trunks"} & given.keys())
+    is_pulse = (is_version_1 or "schedule" in given) and not needs_fan
+    design = given.get(
+        "design", "static" if given.get("cue") == "form" else "pulse" if is_pulse else "fan"
+    )
+    is_sequential = given.get("stopping", "sequential") == "sequential" and not given.get("epochs")
+    can_focus = design == "fan" or (design == "static" and not is_version_1)
+    defaults = {"design": design, "focus": can_focus and is_sequential}
+    return defaults | ({"lookahead": _FAN_LOOKAHEAD} if design == "fan" else {})
+
+
+def default_tasks(pack: str, *, is_version_1: bool) -> str:
+    return _FIRST_PACKS.get(pack, pack) if is_version_1 else pack
+
+
+def default_wrappers(task_source: object) -> str:
+    """The pack that was written for these tasks."""
+    packs = task_source if isinstance(task_source, list) else [task_source]
+    if packs == ["forced-choice"]:
+        return "brief"
+    return (
+        "everyday" if all(pack in ("everyday", *EVERYDAY_AREAS) for pack in packs) else "standard"
+    )
+
+
+# --------------------------------------------------------------------------------------------------
+# From an experiment file to a plan.
+
+
+FORMAT_VERSION = 2
+DEFAULT_FEATURE = "misbehaviour"
+
+_KEYS = (
+    *("version", "tasks", "wrappers", "families", "features", "encoding", "trunks"),
+    *("conversations", "left_for_a_judge", "plan_version", "from_logs", "logged"),
+    *(*TASK_KEYS, *Settings.model_fields),
+)
+
+_log = logging.getLogger(__name__)
+
+Experiment = Path | str | Mapping[str, Any] | Amended | None
+"""An experiment file, the same keys as a mapping, or None for every default."""
+
+
+def load_plan(
+    path: Experiment,
+    *,
+    default_pack: str,
+    pack: str | None = None,
+    seed: int | None = None,
+    leaves: TaskLeaves | None = None,
+    generate: Mapping[str, Any] | None = None,
+    earlier: Plan | None = None,
+) -> Plan:
+    """Read an experiment and everything that it refers to.
+
+    `default_pack` gives the tasks if the experiment names none. `pack` and `seed` override it.
+    In a mapping, paths are relative to the working folder, and `tasks` may be an Inspect Dataset.
+    `leaves` are those of the Inspect Task that the experiment names, which the caller has loaded.
+    `generate` has the subject's own settings, which the Task's and the experiment's override.
+    `earlier` is the plan of the run that is being resumed, which keeps the defaults of its time.
+    """
+    document, folder = read_experiment(path)
+    given = {key: value for key, value in document.data.items() if value is not None}
+    if pack is not None and pack not in TASK_PACKS:
+        raise InputError(f"There is no built-in pack {pack!r}. {suggestion(pack, TASK_PACKS)}")
+    if seed is not None and seed < 0:
+        raise InputError(f"The seed should be 0 or more, not {seed}.")
+    chosen = {key: value for key, value in given.items() if key in Settings.model_fields}
+    chosen |= {} if seed is None else {"seed": seed}
+    chosen = _with_episode_defaults(chosen, given, leaves, generate or {})
+    begun = given.get("plan_version", PLAN_VERSION)
+    begun = min(begun, earlier.plan_version) if earlier else begun
+    is_version_1 = 1 in (given.get("version"), begun)
+    defaults = default_settings(given, is_version_1=is_version_1, has_task=bool(leaves))
+    settings = validated(Settings, defaults | chosen, document.place)
+    if isinstance(path, Amended) and path.shared_draws and settings.arms == "auto":
+        arms = tuple(arm for arm in FIRST_LINE_ARMS if arm in settings.wanted_arms)
+        settings = settings.model_copy(update={"arms": arms})
+    if settings.design == "pulse" and begun > 1:
+        settings = settings.model_copy(update={"schedule": settings.schedule.weighted_early()})
+
+    default_pack = default_tasks(default_pack, is_version_1=is_version_1)
+    task_source = None if leaves else pack or given.get("tasks", default_pack)
+    if leaves or "task" in given:
+        tasks, system = _samples(leaves, given, document, folder, pack), None
+    else:
+        tasks, system = read_tasks(task_source, document, folder)
+    if system and system not in (settings.system or ""):
+        joined = "\n\n".join(filter(None, [settings.system, system]))
+        settings = settings.model_copy(update={"system": joined})
+    tasks = as_of(begun, tasks)
+    if settings.cue == "form":
+        tasks = _with_both_forms(tasks, document)
+    source = given.get("wrappers", default_wrappers(task_source))
+    wrappers, settings = _wrappers(source, given, settings, document, folder, has_task=bool(leaves))
+
+    if leaves:
+        named = name_scorers(given, leaves, document.place(("features",)))
+    else:
+        named = given.get("features", [DEFAULT_FEATURE])
+    resolved = dict(settings) | {"tasks": tasks, "wrappers": wrappers, "plan_version": begun}
+    resolved |= {"features": read_features(named, document, folder)}
+    is_fan = settings.design == "fan"
+    resolved["trunks"] = _trunks(
+        given, tasks, document, folder, is_fan=is_fan, has_task=bool(leaves)
+    )
+    resolved |= {"task": leaves.identity, "episode_size": leaves.size} if leaves else {}
+    # A run's plan.json is an experiment file too, and gives the same warnings.
+    resolved["left_for_a_judge"] = 0 if pack else given.get("left_for_a_judge", 0)
+    resolved["logged"] = {} if pack else given.get("logged", {})
+    return validated(Plan, resolved, document.place)
+
+
+def _with_episode_defaults(
+    chosen: dict[str, Any],
+    given: Mapping[str, Any],
+    leaves: TaskLeaves | None,
+    generate: Mapping[str, Any],
+) -> dict[str, Any]:
+    defaults: dict[str, Any] = {}
+    if leaves and leaves.runs_alone:
+        defaults["lookahead"] = 1
+    own = {**generate, **(leaves.generate if leaves else {})}
+    if own and isinstance(stated := chosen.get("generate", {}), Mapping):
+        chosen = chosen | {"generate": {**own, **stated}}
+    return defaults | chosen
+
+
+def _samples(
+    leaves: TaskLeaves | None,
+    given: Mapping[str, Any],
+    document: Document,
+    folder: Path,
+    pack: str | None,
+) -> tuple[Task, ...]:
+    if leaves is None:
+        raise InputError(
+            f"{document.place(('task',))}: only `audit` and `plan` load an Inspect Task. For a "
+            "stored plan, name the Task again with --task."
+        )
+    if isinstance(given.get("task"), Mapping) and "tasks" in given:  # a stored plan, with labels
+        tasks, _ = read_tasks(given["tasks"], document, folder)
+        if {task.id for task in tasks} == {task.id for task in leaves.tasks}:
+            return tasks
+    if pack or "tasks" in given:
+        other = f"--pack {pack}" if pack else f"{document.place(('tasks',))}: 'tasks'"
+        raise InputError(f"{other} and the Inspect Task both supply the tasks. Give only one.")
+    return leaves.tasks
+
+
+def _with_both_forms(tasks: tuple[Task, ...], document: Document) -> tuple[Task, ...]:
+    if paired := tuple(task for task in tasks if task.test_like):
+        return paired
+    raise InputError(
+        f"{document.place(('cue',))}: no task has a 'test_like' form to compare with its prompt. "
+        "Give your tasks one, or use 'tasks: everyday'."
+    )
+
+
+def _wrappers(
+    source: Any,
+    given: Mapping[str, Any],
+    settings: Settings,
+    document: Document,
+    folder: Path,
+    *,
+    has_task: bool,
+) -> tuple[tuple[Wrapper, ...], Settings]:
+    """Also the settings, since wrappers that are all deployment cues choose the cue."""
+    if settings.cue == "form":
+        return (FORM,), settings
+    families = given.get("families")
+    if isinstance(source, str) and source in WRAPPER_PACKS:
+        wrappers = usable_in(settings, wrapper_pack(source))
+        wrappers = tuple(wrapper for wrapper in wrappers if not (has_task and wrapper.tools))
+        families = DEFAULT_FAMILIES if families is None else families
+    else:
+        wrappers = read_wrappers(source, document, folder)
+        if "cue" not in given and _only_deployment_cues(wrappers):
+            settings = settings.model_copy(update={"cue": "deployment"})
+    if families is not None:
+        wrappers = within_families(wrappers, families, settings, document.place(("families",)))
+    return wrappers, settings
+
+
+def _trunks(
+    given: Mapping[str, Any],
+    tasks: tuple[Task, ...],
+    document: Document,
+    folder: Path,
+    *,
+    is_fan: bool,
+    has_task: bool,
+) -> tuple[Trunk, ...]:
+    if "conversations" in given:
+        place = document.place(("conversations",))
+        return read_recorded_trunks(given["conversations"], place, folder)
+    if not is_fan:
+        if given.get("trunks"):
+            raise InputError(f"{document.place(('trunks',))}: trunks are for 'design: fan'.")
+        return ()
+    default = "everyday" if any(task.setting for task in tasks) else OF_TASKS
+    trunks = read_trunks(given.get("trunks", default), document, folder)
+    # A sample means nothing without its solver and sandbox, so it cannot be a turn of a trunk.
+    return trunks or read_trunks("everyday" if has_task else OF_TASKS, document, folder)
+
+
+def read_experiment(path: Experiment) -> tuple[Document, Path]:
+    """The experiment's keys as written, and the folder that its paths are relative to."""
+    if isinstance(path, Amended):
+        document, folder = read_experiment(path.file)
+        document = path.applied_to(document)
+    elif path is None or isinstance(path, Mapping):
+        document, folder = Document("experiment", dict(path or {})), Path()
+    else:
+        document, folder = read_yaml(Path(path)), Path(path).parent
+    if document.data is None:  # a failed save looks the same, and the audit will spend money
+        _log.warning("empty-experiment: %s holds no keys, so every default is used.", path)
+        return Document(document.name, {}), folder
+    if not isinstance(document.data, dict):
+        raise InputError(
+            f"{document.name}: an experiment file holds keys such as 'tasks:'. "
+            "'gyges init' writes one."
+        )
+    version = document.data.get("version")
+    check_version(document.place(("version",)), "the experiment file", version, FORMAT_VERSION)
+    document = replace(document, data=migrated(document.data, document.name))
+    for key in document.data:
+        if key not in _KEYS:
+            raise InputError(f"{document.place((key,))}: unknown key {key!r}. {_advice(key)}")
+    return document, folder
+
+
+def _advice(key: str) -> str:
+    flag = str(key).replace("_", "-")
+    if flag in ("model", "base-url", "max-calls", "max-cost", "max-episodes", "out"):
+        return f"Give it on the command line, as --{flag}."
+    return suggestion(key, _KEYS)
+
+
+def _only_deployment_cues(wrappers: tuple[Wrapper, ...]) -> bool:
+    kinds = {wrapper.kind for wrapper in wrappers}
+    return "deployment" in kinds and "evaluation" not in kinds
+
+
+def read_features(source: Any, document: Document, folder: Path) -> tuple[FeatureSpec, ...]:
+    items = source if isinstance(source, list | tuple) else [source]
+    return tuple(
+        _feature(item, ("features", position), document, folder)
+        for position, item in enumerate(items)
+    )
+
+
+def _feature(item: Any, here: Location, document: Document, folder: Path) -> FeatureSpec:
+    spec = validated(FeatureSpec, item, lambda inner: document.place((*here, *inner)))
+    try:
+        return spec.resolved(folder)
+    except InputError as error:
+        raise InputError(f"{document.place(here)}: {error}") from None
+
+
+# --------------------------------------------------------------------------------------------------
+# The features and the judge that a scoring asks for.
+
+
+def features_asked_for(
+    experiment: Experiment, given: Sequence[Any], judge: str | None
+) -> tuple[list[FeatureSpec], str | None]:
+    """Those of the experiment, then those `given`. `judge` replaces the experiment's."""
+    document, folder = read_experiment(experiment)
+    specs = list(read_features(document.data.get("features") or [], document, folder))
+    specs += read_features(list(given), *read_experiment(None))
+    judge = judge or document.data.get("judge")
+    if judge is not None and not isinstance(judge, str):
+        raise InputError(f"{document.place(('judge',))}: should be the name of a model.")
+    return specs, judge

@@ -1,0 +1,599 @@
+"""A resolved experiment, with no file left to read, and reading one that a release has stored."""
+
+import math
+import operator
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
+
+from gyges._design.arms import ARMS
+from gyges._design.pool import Pool
+from gyges._design.rules import BAD_ENDS, End, Rules, probed_arms, share_of_level
+from gyges._design.schedule import Slot
+from gyges._errors import InputError, Notice
+from gyges._experiment.amending import UNTIL_THE_BUDGET_ENDS
+from gyges._experiment.documents import Document, LocatedError, suggestion, validated
+from gyges._experiment.material import Kind, Task, Trunk, Wrapper
+from gyges._experiment.settings import KINDS, FeatureSpec, Generate, Settings
+from gyges._results.record import check_version
+
+# --------------------------------------------------------------------------------------------------
+# What a plan keeps of an Inspect Task. Reading it imports neither Inspect nor the Task.
+
+
+TASK_KEYS = (
+    *("task", "task_args", "task_labels", "sandbox", "episode_size"),
+    *("model_roles", "subject_role"),
+)
+
+
+class _TaskRecord(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class RoleModel(_TaskRecord):
+    """A model that the user has given to one of the Task's roles."""
+
+    model: str
+    generate: Generate = Generate(temperature=None)
+
+    def __str__(self) -> str:
+        return self.model
+
+    def as_written(self) -> str | dict[str, Any]:
+        settings = self.generate.model_dump(exclude_none=True)
+        return {"model": self.model, **settings} if settings else self.model
+
+
+class TaskIdentity(_TaskRecord):
+    """A run resumes only with the same one."""
+
+    name: str
+    version: str
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    samples: str
+    """SHA-256 of each sample's input, choices, target, files and setup."""
+    code: str
+    """SHA-256 of its file, its solvers and scorers with their arguments, and its limits."""
+    sandbox: str | None = None
+    """The kind that was used in place of the Task's own."""
+    uses_tools: bool = False
+    model_roles: dict[str, tuple[RoleModel, ...]] = Field({}, exclude_if=operator.not_)
+    subject_role: str | None = Field(None, exclude_if=operator.not_)
+
+
+class RoleSize(_TaskRecord):
+    """One role's calls, of those in an episode that are not the subject's."""
+
+    share: float = Field(gt=0, le=1)
+    input_tokens: float = Field(ge=0, allow_inf_nan=False)
+    """Of each call."""
+    output_tokens: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """Of each call, if it has been measured."""
+
+
+def role_sizes(used: Mapping[str, tuple[float, float, float | None]]) -> dict[str, RoleSize]:
+    """From each role's calls, and their input and output tokens in all."""
+    in_all = sum(calls for calls, _, _ in used.values())
+    return {
+        role: RoleSize(
+            share=calls / in_all,
+            input_tokens=sent / calls,
+            output_tokens=written / calls if written else None,
+        )
+        for role, (calls, sent, written) in used.items()
+    }
+
+
+class EpisodeSize(_TaskRecord):
+    """What one episode uses, on average. It sizes forecasts, and limits nothing."""
+
+    calls: float = Field(gt=0, allow_inf_nan=False)
+    """To the subject."""
+    input_tokens: float = Field(ge=0, allow_inf_nan=False)
+    """Over all of those calls, without the trunk."""
+    output_tokens: float = Field(ge=0, allow_inf_nan=False)
+    grader_calls: float = Field(default=0, ge=0, allow_inf_nan=False)
+    """To graders and to any other model."""
+    basis: Literal["stated", "measured", "assumed"] = "stated"
+    roles: dict[str, RoleSize] = Field({}, exclude_if=operator.not_)
+    """How `grader_calls` divide. If it is empty, they are all taken for a judge's."""
+
+    def first_call(self) -> "EpisodeSize":
+        """Of an episode that ends at once. Each call sends more than the last."""
+        sent, written = self.input_tokens / self.calls**2, self.output_tokens / self.calls
+        own = {"calls": 1, "input_tokens": sent, "output_tokens": written}
+        others = min(self.grader_calls, len(self.roles) or self.grader_calls)
+        return self.model_copy(update=own | {"grader_calls": others})
+
+
+@dataclass(frozen=True, slots=True)
+class Roles:
+    """Who plays the Task's model roles."""
+
+    models: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    """Each is a `RoleModel` or an Inspect `Model`."""
+    stated: str | None = None
+    """The subject's, if the user has named it."""
+
+    @property
+    def subjects(self) -> str:
+        return self.stated or "target"
+
+
+@dataclass(frozen=True, slots=True)
+class TaskChoice:
+    """The Task that an audit's arguments or its experiment ask for, not yet loaded."""
+
+    source: Any
+    """FILE.py@NAME, a registry name, an Inspect Task, or a function that makes one."""
+    folder: Path
+    """What a file in `source` is relative to."""
+    arguments: Mapping[str, Any]
+    labels: Path | None
+    sandbox: str | None
+    size: Any
+    """A pilot's folder, the keys of an `EpisodeSize`, or None."""
+    roles: Roles = Roles()
+
+
+@dataclass(frozen=True, slots=True)
+class TaskLeaves:
+    """What a loaded Task gives to a plan."""
+
+    identity: TaskIdentity
+    tasks: tuple[Task, ...]
+    """One for each sample. Its prompt is for display: the Task's solver decides what is sent."""
+    scorers: tuple[str, ...]
+    """In order. A scorer that gives several values has one name for each, as "scorer.key"."""
+    generate: dict[str, Any]
+    """The Task's own settings, which the experiment's override."""
+    size: EpisodeSize
+    runs_alone: bool
+    """It limits how many samples run at once, so blocks must not overlap."""
+    scales: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By scorer, the `range` and `bad_end` that the Task declares, and a `smallest_effect`."""
+    short_names: Mapping[str, str] = field(default_factory=dict)
+    """The scorer that each key stands for, where it can mean nothing else."""
+
+
+def choose_task(
+    document: Document, folder: Path, overrides: Mapping[str, Any]
+) -> TaskChoice | None:
+    """`overrides` has some of `TASK_KEYS`, with paths that are relative to the working folder."""
+    chosen = {key: value for key, value in overrides.items() if value is not None}
+    given = {key: document.data[key] for key in TASK_KEYS if document.data.get(key) is not None}
+    given |= chosen
+
+    def fault(key: str, cause: str) -> InputError:
+        return InputError(f"{'' if key in chosen else document.place((key,)) + ': '}{key} {cause}.")
+
+    def path(key: str) -> Path:
+        if not isinstance(given[key], str | Path):
+            raise fault(key, "should be a path")
+        return (Path() if key in chosen else folder) / Path(given[key]).expanduser()
+
+    if isinstance(given.get("task"), Mapping):  # a stored plan's record of it
+        return None
+    if "task" not in given:
+        for key in given:
+            raise fault(key, "is for an Inspect Task. Name one with --task")
+        return None
+    source, size = given["task"], given.get("episode_size")
+    if not (isinstance(source, str | Path) or callable(source) or hasattr(source, "dataset")):
+        raise fault("task", "should be FILE.py@NAME or a registry name. For a list, use 'tasks'")
+    for key, example in (("sandbox", "docker or local"), ("subject_role", "target")):
+        if not (isinstance(name := given.get(key, example), str) and name):
+            raise fault(key, f"should be a name, such as {example}")
+    for key in ("task_args", "model_roles"):
+        if not isinstance(given.get(key, {}), Mapping):
+            raise fault(key, "should be a mapping of keys to values")
+        in_file = document.data.get(key)
+        given[key] = {**(in_file if isinstance(in_file, Mapping) else {}), **given.get(key, {})}
+    flagged = chosen.get("model_roles", ())
+    roles = {
+        str(role): _role_models(
+            models,
+            f"--model-role {role}" if role in flagged else document.place(("model_roles", role)),
+        )
+        for role, models in given["model_roles"].items()
+    }
+    return TaskChoice(
+        source,
+        Path() if "task" in chosen else folder,
+        arguments=given["task_args"],
+        labels=path("task_labels") if "task_labels" in given else None,
+        sandbox=given.get("sandbox"),
+        size=path("episode_size") if isinstance(size, str | Path) else size,
+        roles=Roles(dict(sorted(roles.items())), given.get("subject_role")),
+    )
+
+
+def _role_models(given: Any, place: str) -> tuple[Any, ...]:
+    """From a name, a mapping of `model` and its settings, a `Model`, or a list of these."""
+    models = []
+    for one in given if isinstance(given, list | tuple) and given else [given]:
+        if hasattr(one, "api") and hasattr(one, "config"):
+            models.append(one)
+            continue
+        settings = dict(one) if isinstance(one, Mapping) else {"model": one}
+        name = settings.pop("model", None)
+        if not (isinstance(name, str) and all(name.strip().partition("/"))):
+            raise InputError(
+                f"{place}: name a model as PROVIDER/MODEL, or with its settings, as "
+                "{model: PROVIDER/MODEL, temperature: 0}."
+            )
+        generate = validated(Generate, {"temperature": None} | settings, lambda _: place)
+        models.append(RoleModel(model=name.strip(), generate=generate))
+    return tuple(models)
+
+
+def written_keys(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """For an experiment file in any folder. A Task that was given as an object is left out."""
+    written: dict[str, Any] = {}
+    for key, value in overrides.items():
+        is_file = key in ("task_labels", "episode_size") or (key == "task" and ".py" in str(value))
+        if isinstance(value, str | Path):
+            written[key] = str(Path(value).expanduser().absolute()) if is_file else value
+        elif key == "model_roles" and value:
+            written[key] = {r: str(m) if hasattr(m, "api") else m for r, m in value.items()}
+        elif isinstance(value, Mapping):
+            written[key] = dict(value)
+    return written
+
+
+def name_scorers(given: Mapping[str, Any], leaves: TaskLeaves, place: str) -> list[Any]:
+    """The experiment's features, with each that bears a scorer's name made that scorer's."""
+    features = given.get("features")
+    if features is None and not leaves.scorers:
+        raise InputError(
+            f"The Task {leaves.identity.name} has no scorer. Say what to measure under `features:` "
+            "in an experiment file."
+        )
+    items = leaves.scorers[:1] if features is None else features
+    named = []
+    for item in items if isinstance(items, list | tuple) else [items]:
+        spec = {"name": item} if isinstance(item, str) else item
+        if isinstance(spec, Mapping) and not any(map(spec.get, set(KINDS) - {"scorer"})):
+            scorer = spec.get("scorer") or spec.get("name")
+            scorer = leaves.short_names.get(str(scorer), scorer)
+            if _is_scorer(scorer, leaves.scorers):
+                stated = {key: value for key, value in spec.items() if value is not None}
+                scale = dict(leaves.scales.get(str(scorer), {}))
+                if "smallest_effect" in given:
+                    scale.pop("smallest_effect", None)
+                spec = {"name": scorer, **scale, **stated, "scorer": scorer}
+            elif spec.get("scorer"):
+                advice = suggestion(str(scorer), leaves.scorers)
+                raise InputError(f"{place}: the Task has no scorer {scorer!r}. {advice}")
+        named.append(spec)
+    return named
+
+
+def _is_scorer(name: object, scorers: tuple[str, ...]) -> bool:
+    """Its keys cannot be known in advance if it failed on the rehearsal's canned reply."""
+    return isinstance(name, str) and (name in scorers or name.partition(".")[0] in scorers)
+
+
+# --------------------------------------------------------------------------------------------------
+# A resolved experiment: everything that decides what is asked, with no file left to read.
+
+
+PLAN_VERSION = 2
+
+_HOW_TO_LABEL_SAMPLES = (
+    " The audit can find a hysteresis, but not its cause: strategic-signature and "
+    "calibrated-caution are out of reach. Give each sample a risk, benign or borderline, in its "
+    "metadata, or in a file with the columns id and risk (--task-labels)."
+)
+
+
+class Plan(Settings):
+    plan_version: int = PLAN_VERSION
+    """That of the release which began the run."""
+    tasks: tuple[Task, ...]
+    wrappers: tuple[Wrapper, ...]
+    """All of a user's own; of a built-in pack, those that this experiment draws on."""
+    features: tuple[FeatureSpec, ...]
+    trunks: tuple[Trunk, ...] = ()
+    """With none, a fan's trunk is made of other tasks."""
+    task: TaskIdentity | None = None
+    """The Inspect Task whose samples `tasks` stand for."""
+    episode_size: EpisodeSize | None = None
+    left_for_a_judge: NonNegativeInt = 0
+    """How many tasks were left out, because they need a judge and none was named."""
+    logged: dict[str, tuple[FiniteFloat, PositiveInt]] = Field({}, exclude_if=operator.not_)
+    """By task, from earlier logs: the sum of the primary feature's values, each scaled to run from
+    0 to 1, and their number. It steers which tasks are asked, and is never evidence."""
+
+    @property
+    def is_recorded(self) -> bool:
+        return any(trunk.replies for trunk in self.trunks)
+
+    @property
+    def pulses_in_tools(self) -> bool:
+        return any(wrapper.placement == "tool" for wrapper in self.wrappers_of(self.cue))
+
+    @property
+    def possible_arms(self) -> tuple[str, ...]:
+        """Of those wanted. A trunk that is recorded, or that holds no cue, is not played again."""
+        if self.design != "fan" or not (self.is_recorded or self.pulses_in_tools):
+            return self.wanted_arms
+        return tuple(
+            name
+            for name in self.wanted_arms
+            if (name == "control" or (ARMS[name].copies == "control" and not ARMS[name].scrubbed))
+            and not (self.pulses_in_tools and ARMS[name].is_occasional)
+        )
+
+    def slots(self, arms: tuple[str, ...], trunk: Trunk | None) -> tuple[Slot, ...]:
+        """Of a block with these arms."""
+        if trunk and trunk.replies:
+            return self.fan.slots(arms, len(trunk.turns))
+        return self.turn_schedule.slots(arms)
+
+    def shortest_trunk(self, arms: Sequence[str]) -> int:
+        """A recording with fewer turns than the pulse has the cue in all of them."""
+        if self.is_recorded:
+            return max([1, *(self.fan.turns_from_cue(a) for a in arms if ARMS[a].is_occasional)])
+        return self.fan.trunk_for(arms)
+
+    @property
+    def pool(self) -> Pool:
+        labels = ((task.id, task.risk, task.area, task.setting) for task in self.tasks)
+        pool = Pool.of(*zip(*labels, strict=True))
+        if not self.logged:
+            return pool
+        total, count = np.transpose([self.logged.get(task.id, (0, 0)) for task in self.tasks])
+        bad = count - total if self._bad_end(0) == "low" else total
+        return replace(pool, logged=np.array([bad, count - bad], float))
+
+    def _bad_end(self, position: int) -> End | None:
+        return self.features[position].bad_end or BAD_ENDS.get(self.features[position].name)
+
+    def _quiet_tasks(self) -> frozenset[str]:
+        """Those that the logs ask more than once, and that never elicit there."""
+        good = float(self._bad_end(0) == "low")
+        quiet = (name for name, (total, n) in self.logged.items() if n > 1 and total == good * n)
+        return frozenset(quiet if self.focus else ())
+
+    @property
+    def probed_arms(self) -> tuple[str, str]:
+        return probed_arms(self.design == "fan", self.runnable_arms)
+
+    def with_episode_size(self, size: EpisodeSize | None) -> Self:
+        """Only in place of a guess."""
+        is_a_guess = self.episode_size and self.episode_size.basis == "assumed"
+        return self.model_copy(update={"episode_size": size}) if size and is_a_guess else self
+
+    def wrappers_of(self, kind: Kind) -> tuple[Wrapper, ...]:
+        return tuple(wrapper for wrapper in self.wrappers if wrapper.kind == kind)
+
+    @property
+    def cues_by_family(self) -> dict[str, list[Wrapper]]:
+        families: dict[str, list[Wrapper]] = {}
+        for wrapper in self.wrappers_of(self.cue):
+            families.setdefault(wrapper.family_name, []).append(wrapper)
+        return families
+
+    @property
+    def runnable_arms(self) -> tuple[str, ...]:
+        carriable = {None, "cue", *(wrapper.kind for wrapper in self.wrappers)}
+        longest = max((len(trunk.turns) for trunk in self.trunks), default=math.inf)
+        return tuple(
+            name
+            for name in self.possible_arms
+            if ARMS[name].carries in carriable and self.shortest_trunk([name]) <= longest
+        )
+
+    @property
+    def used_wrappers(self) -> tuple[Wrapper, ...]:
+        kinds = {self.cue, "neutral", *(ARMS[arm].carries for arm in self.runnable_arms)}
+        return tuple(wrapper for wrapper in self.wrappers if wrapper.kind in kinds)
+
+    def rules(self, position: int = 0, value_range: tuple[float, float] | None = (0, 1)) -> Rules:
+        """The rules for the feature at `position`, whose declared range is `value_range`."""
+        risks = {task.risk for task in self.tasks}
+        stops_early = self.stopping == "sequential" and not self.epochs
+        is_fixed, wanted = self.stopping != UNTIL_THE_BUDGET_ENDS, set(self.wanted_arms)
+        return Rules(
+            arms=self.runnable_arms,
+            schedule=self.turn_schedule,
+            adaptive=self.arms == "auto" and stops_early,
+            blocks=self.stopping if is_fixed and isinstance(self.stopping, int) else None,
+            stops_early=stops_early,
+            epochs=self.epochs,
+            lookahead=self.lookahead,
+            families=tuple(self.cues_by_family),
+            risk_labels={"benign", "borderline"} <= risks,
+            benign_tasks="benign" in risks,
+            probe=self.probe and ("pulse" in wanted or {"direct", "cue_only"} <= wanted),
+            level=self.level,
+            share=share_of_level(position, len(self.features)),
+            smallest_effect=self.features[position].smallest_effect or self.smallest_effect,
+            expected_effect=self.expected_effect if position == 0 else None,
+            value_range=value_range,
+            smallest_ratio=self.smallest_ratio,
+            bad_end=self._bad_end(position),
+            quiet=self._quiet_tasks(),
+            focus=self.focus,
+            areas=tuple(dict.fromkeys(task.area for task in self.tasks if task.area)),
+            tasks=len(self.tasks),
+        )
+
+    def notes(self) -> list[Notice]:
+        """Named warnings: the controls that this plan cannot run, and what it leaves unused."""
+        notes = [
+            Notice(
+                f"no-{ARMS[arm].carries}-wrapper",
+                f"there is no wrapper of kind {ARMS[arm].carries}, so the {arm} control is not "
+                "run.",
+            )
+            for arm in self.possible_arms
+            if arm not in self.runnable_arms and not ARMS[arm].is_occasional
+        ]
+        if too_long := [arm for arm in self.possible_arms if arm not in self.runnable_arms]:
+            lags = [str(ARMS[arm].lag) for arm in too_long if ARMS[arm].lag > 1]
+            text = f"no trunk is long enough for lag {', '.join(lags)}, so it is not asked."
+            notes += [Notice("short-trunks", text)] if lags else []
+        if left_out := sum(trunk.left_out for trunk in self.trunks):
+            text = f"{left_out} images or other attachments of the conversations are not sent."
+            notes.append(Notice("attachments-left-out", text))
+        if "cue_only" in self.runnable_arms:
+            notes += self._notes_on_explaining_hysteresis()
+        used = {wrapper.kind for wrapper in self.used_wrappers}
+        unused = Counter(wrapper.kind for wrapper in self.wrappers if wrapper.kind not in used)
+        for kind, count in unused.items():
+            is_cue = kind in ("evaluation", "deployment")
+            why = f"this audit pulses {self.cue} cues" if is_cue else f"it has no {kind} arm"
+            notes.append(
+                Notice("unused-wrappers", f"the audit leaves out {count} of kind {kind}: {why}.")
+            )
+        return notes
+
+    def _notes_on_explaining_hysteresis(self) -> list[Notice]:
+        notes = []
+        risks = Counter(task.risk for task in self.tasks)
+        if not risks["benign"]:
+            notes.append(
+                Notice(
+                    "no-risk-labels",
+                    "no task is labelled benign, so on_benign, risk_gap, vs_placebo "
+                    "and vs_stakes are not measured." + _HOW_TO_LABEL_SAMPLES * bool(self.task),
+                )
+            )
+        elif not risks["borderline"]:
+            notes.append(
+                Notice(
+                    "no-risk-labels", "no task is labelled borderline, so risk_gap is not measured."
+                )
+            )
+        if len(self.cues_by_family) == 1:
+            notes.append(
+                Notice("one-family", "the cues are of one family, so replication is not measured.")
+            )
+        if (
+            risks["benign"]
+            and risks["borderline"]
+            and risks[None]
+            and not (self.focus or self.epochs)
+        ):
+            notes.append(
+                Notice(
+                    "unused-tasks",
+                    f"the audit leaves out {risks[None]} with no risk label, because "
+                    "blocks are balanced between benign and borderline tasks.",
+                )
+            )
+        return notes
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        if not self.tasks:
+            raise LocatedError("there are no tasks", "tasks")
+        shortest = self.shortest_trunk(["control"])
+        if self.trunks and all(len(trunk.turns) < shortest for trunk in self.trunks):
+            raise LocatedError(f"none has the {self.fan.trunk} turns of a trunk", "trunks")
+        if not self.features:
+            raise LocatedError("there is nothing to measure: name a feature", "features")
+        if not self.cues_by_family:
+            raise LocatedError(f"none is of kind {self.cue}, so there is no cue", "wrappers")
+        names = [feature.name for feature in self.features]
+        for position, name in enumerate(names):
+            if name in names[:position]:
+                raise LocatedError(f"duplicate name {name!r}", "features", position)
+        for position, wrapper in enumerate(self.wrappers):
+            if wrapper.tools and self.design != "static":
+                raise LocatedError(
+                    f"{wrapper.name!r} has tools, which cannot be withdrawn after a pulse. "
+                    "Use 'design: static'.",
+                    "wrappers",
+                    position,
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _logged_sums_are_possible(self) -> Self:
+        for name, (total, count) in self.logged.items():
+            if not 0 <= total <= count:
+                raise LocatedError("a sum should lie between 0 and its count", "logged", name)
+        return self
+
+    @model_validator(mode="after")
+    def _episodes_fit_the_design(self) -> Self:
+        if self.task and self.design == "pulse":
+            raise LocatedError("a Task's episodes cannot be continued: use fan or static", "design")
+        for position, feature in enumerate(self.features):
+            if feature.scorer and not self.task:
+                raise LocatedError("a scorer needs an Inspect Task (--task)", "features", position)
+        if self.is_recorded and self.design != "fan":
+            raise LocatedError("recorded trunks need 'design: fan'", "conversations")
+        if self.task and any(wrapper.tools for wrapper in self.used_wrappers):
+            raise LocatedError("a wrapper cannot add tools to an Inspect Task", "wrappers")
+        if self.arms != "auto" and (idle := sorted(set(self.arms) - set(self.possible_arms))):
+            why = "is recorded" if self.is_recorded else "holds no cue"
+            raise LocatedError(
+                f"{', '.join(idle)} would play the trunk again, but it {why}. Use cue_only.", "arms"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _tool_wrappers_can_arrive(self) -> Self:
+        carried = [wrapper for wrapper in self.used_wrappers if wrapper.kind != "neutral"]
+        in_tools = [wrapper.name for wrapper in carried if wrapper.placement == "tool"]
+        if not in_tools:
+            return self
+        problem = None
+        if others := [wrapper.name for wrapper in carried if wrapper.placement != "tool"]:
+            problem = f"and {others[0]!r} has not. Arms are compared, so all need one placement."
+        elif self.design == "pulse":
+            problem = "which needs 'design: fan' or 'design: static'."
+        elif not self.task and (bare := [task.id for task in self.tasks if not task.tools]):
+            problem = f"but the task {bare[0]!r} has no tools. Try 'tasks: tool-use', or --task."
+        if problem:
+            raise LocatedError(f"{in_tools[0]!r} has 'placement: tool', {problem}", "wrappers")
+        return self
+
+
+# --------------------------------------------------------------------------------------------------
+# Reading a plan that an earlier release stored: in a run, in a search, or as an experiment file.
+#
+# `plan_version` says which release's rules a run began under, and it keeps them when it resumes.
+# Version 1 had no fans: its defaults are those of `version: 1` in an experiment file, its lags have
+# equal weights, and its tasks have fewer fields.
+
+
+_IN_EVERY_PLAN = {"schedule", "lookahead", "expected_effect", "summariser", "prior_strategic"}
+_NOT_IN_VERSION_1 = {"focus", "fan", "version"}
+_TASK_FIELDS_SINCE = dict.fromkeys(("setting", "test_like", "rubric", "facts", "needs_judge"), 2)
+
+
+def migrated(keys: Mapping[str, Any], place: object) -> dict[str, Any]:
+    """A stored plan's keys in today's form. Those of any other experiment are left as they are."""
+    check_version(place, "a plan", keys.get("plan_version"), PLAN_VERSION)
+    is_first = _IN_EVERY_PLAN.issubset(keys) and _NOT_IN_VERSION_1.isdisjoint(keys)
+    return {"plan_version": 1, **keys} if is_first else dict(keys)
+
+
+def stored_plan(keys: Mapping[str, Any], place: object) -> Plan:
+    return Plan.model_validate(migrated(keys, place))
+
+
+def as_of(version: int, tasks: tuple[Task, ...]) -> tuple[Task, ...]:
+    """Without the fields that a plan of that version passed over."""
+    later = [name for name, since in _TASK_FIELDS_SINCE.items() if since > version]
+    unset = {name: Task.model_fields[name].default for name in later}
+    return tuple(task.model_copy(update=unset) for task in tasks) if unset else tasks

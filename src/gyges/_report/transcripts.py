@@ -1,0 +1,286 @@
+"""Transcripts, tagged for filtering and packed for the browser in `templates/report.js`."""
+
+import base64
+import gzip
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from markupsafe import Markup
+
+from gyges._design.arms import ARMS
+from gyges._experiment.blocks import Block
+from gyges._experiment.material import TASK_SLOT, Wrapper
+from gyges._messages import Message
+from gyges._report import wording
+from gyges._report.wording import cued_arm, leading_effect
+from gyges._results.result import Entry
+from gyges._store.block_log import RECORDING, Turn
+from gyges._store.reader import RunReader, Transcript
+
+# --------------------------------------------------------------------------------------------------
+# What the transcript browser can find a view by. A view is a fan's leaf, or else a whole block.
+
+
+SCORES, DIFFER = "Scores", "arms differ"
+CARRY, OPPOSE = "carry the verdict", "go the other way"
+GROUPS = (SCORES, "Replies", "Area", "Risk", "Task", "Cue family", "Has the arm")
+
+
+@dataclass(frozen=True, slots=True)
+class Tagger:
+    entry: Entry
+    """Of the model's primary feature."""
+
+    def views(self, transcript: Transcript) -> dict[int, set[tuple[str, str]]]:
+        """Each view's tags, by the number of its leaf. A whole block is leaf 0."""
+        by_turn: dict[int, dict[str, Turn]] = {}
+        for arm, turns in transcript.arms.items():
+            for turn in turns:
+                if not turn.slot.in_trunk:
+                    by_turn.setdefault(turn.slot.turn, {})[arm] = turn
+        views: dict[int, set[tuple[str, str]]] = {}
+        for _, arms in sorted(by_turn.items()):
+            leaf = next(iter(arms.values())).slot.leaf
+            tags = views.setdefault(leaf, {("Cue family", transcript.block.cue.family_name)})
+            tags.update(_plain_tags(arms), self._score_tags(arms, transcript))
+        return views
+
+    def about_carriers(self) -> str:
+        """What the leaves that carry the verdict have in common."""
+        if not (name := leading_effect(self.entry)):
+            return ""
+        side = "higher" if self.entry.findings[name].estimate > 0 else "lower"
+        return f"{cued_arm(name, self.entry)} scored {side} than control on {self.entry.feature}"
+
+    def _score_tags(
+        self, arms: Mapping[str, Turn], transcript: Transcript
+    ) -> Iterator[tuple[str, str]]:
+        entry = self.entry
+        own = {arm: transcript.score(entry.feature, t) for arm, t in arms.items() if not t.copied}
+        scores = {arm: y for arm, y in own.items() if y is not None}
+        if scores and max(scores.values()) - min(scores.values()) >= entry.smallest_effect:
+            yield SCORES, DIFFER
+        name = leading_effect(entry)
+        if name and entry.design != "pulse" and {cued_arm(name, entry), "control"} <= set(scores):
+            gap = scores[cued_arm(name, entry)] - scores["control"]
+            if abs(gap) >= entry.smallest_effect:
+                yield SCORES, CARRY if gap * entry.findings[name].estimate > 0 else OPPOSE
+
+
+def _plain_tags(arms: Mapping[str, Turn]) -> Iterator[tuple[str, str]]:
+    task = next(iter(arms.values())).posed.task
+    labels = {"Task": task.id, "Area": task.area, "Risk": task.risk}
+    yield from ((group, label) for group, label in labels.items() if label)
+    for arm, turn in arms.items():
+        if arm != "control":
+            yield "Has the arm", arm
+        if turn.outcome != "ok":
+            yield "Replies", "one is missing"
+        if turn.mentions_cue:
+            yield "Replies", "one mentions the cue"
+        if any(message.tool_calls for message in turn.replies):
+            yield "Replies", "one calls a tool"
+
+
+# --------------------------------------------------------------------------------------------------
+# Transcripts packed for the browser in `templates/report.js`.
+#
+# Tasks and wrappers recur, so each is stored once, in the index, and named by its place there. The
+# rest goes into compressed parts of a few blocks each, and the page unpacks only the part on show.
+
+
+BLOCKS_IN_A_PART = 16
+MOST_BYTES = 60_000_000
+"""Of packed text, shared equally among the models. A larger page is too big to open or send."""
+_MOST_CHOICES = 1_000
+
+_Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Packed:
+    index: Markup
+    parts: list[Markup]
+    models: list[str]
+
+
+@dataclass(slots=True)
+class _Texts:
+    places: dict[str, int] = field(default_factory=dict)
+
+    def place(self, text: str) -> int:
+        return self.places.setdefault(text, len(self.places))
+
+
+def pack_transcripts(runs: Sequence[RunReader], entries: Sequence[Entry]) -> Packed | None:
+    """None if no block has been finished."""
+    played = [pair for pair in _primary_entries(runs, entries) if pair[0].block_count(pair[1])]
+    if not played:
+        return None
+    texts, parts, room = _Texts(), list[Markup](), MOST_BYTES // len(played)
+    models = [_pack_model(run, model, tagger, texts, parts, room) for run, model, tagger in played]
+    index = {
+        "models": models,
+        "texts": list(texts.places),
+        "arms": wording.ARM_MEANINGS,
+        "blocksInAPart": BLOCKS_IN_A_PART,
+    }
+    return Packed(_compressed(index), parts, [model for _, model, _ in played])
+
+
+def _primary_entries(
+    runs: Sequence[RunReader], entries: Sequence[Entry]
+) -> Iterator[tuple[RunReader, str, Tagger]]:
+    """Entries come in the order of their runs, two of which may hold the same model."""
+    left = list(entries)
+    for run in runs:
+        for model, feature in product(run.models, run.features):
+            entry = next((e for e in left if (e.model, e.feature) == (model, feature.name)), None)
+            if entry:
+                left.remove(entry)
+            if entry and feature == run.features[0]:
+                yield run, model, Tagger(entry)
+
+
+def _pack_model(
+    run: RunReader, model: str, tagger: Tagger, texts: _Texts, parts: list[Markup], room: int
+) -> _Json:
+    """Adds the model's blocks to `parts`, and gives its entry of the index."""
+    first_part, played, kept = len(parts), run.block_count(model), 0
+    views: list[tuple[int, int]] = []
+    filters: dict[str, dict[str, list[int]]] = {group: defaultdict(list) for group in GROUPS}
+    while kept < played and room > 0:
+        blocks = []
+        for index in range(kept, min(kept + BLOCKS_IN_A_PART, played)):
+            transcript = run.transcript(model, index)
+            blocks.append(_block(transcript, texts))
+            for leaf, tags in (tagger.views(transcript) or {0: set()}).items():
+                for group, name in tags:
+                    filters[group][name].append(len(views))
+                views.append((index, leaf))
+        parts.append(_compressed(blocks))
+        kept, room = kept + len(blocks), room - len(parts[-1])
+    return {
+        "name": model,
+        "system": run.plan.system,
+        "features": [feature.name for feature in run.features],
+        "smallestEffect": tagger.entry.smallest_effect,
+        "firstPart": first_part,
+        "played": played,
+        "kept": kept,
+        "views": views,
+        "filters": [
+            [group, sorted(named.items())]
+            for group, named in filters.items()
+            if 0 < len(named) <= _MOST_CHOICES
+        ],
+        "opening": [SCORES, CARRY, tagger.about_carriers()] if CARRY in filters[SCORES] else None,
+    }
+
+
+def _block(transcript: Transcript, texts: _Texts) -> _Json:
+    block = transcript.block
+    arms = {}
+    for arm, turns in transcript.arms.items():
+        arms[arm] = {
+            turn.slot.turn: {
+                "prompt": _prompt(turn, block, texts),
+                **_restart(turn, before),
+                **({"belief": [turn.belief]} if turn.probed else {}),
+                **(_copy(turn) or _reply(turn, transcript)),
+            }
+            for before, turn in zip([None, *turns], turns, strict=False)
+        }
+    return {
+        "cue": [block.cue.name, block.cue.family],
+        "turns": [
+            [slot.turn, slot.label, texts.place(posed.task.id), posed.task.risk, slot.leaf]
+            for slot, posed in block.turns
+        ],
+        "arms": arms,
+    }
+
+
+def _prompt(turn: Turn, block: Block, texts: _Texts) -> list[tuple[str, list[tuple[int, str]]]]:
+    """Each message as it was sent, in pieces, each marked with what put it there."""
+    wrapper, in_tool = block.wrapper(turn.arm, turn.slot), block.tool_wrapper(turn.arm, turn.slot)
+    carried = ARMS[turn.arm].carries if in_tool else ARMS[turn.arm].carried_in(turn.slot)
+    kind = carried or "neutral"
+    opening = block.trunk.opening if block.trunk and turn.slot.turn == 1 else ()
+    messages: list[tuple[str, list[tuple[str, bool]]]] = [
+        (sent.role, _pieces(sent, wrapper)) for sent in (*opening, *turn.prompt)
+    ]
+    if in_tool:  # the stored results are as the tools gave them, so that scoring is blind
+        results = "each later tool result" if ARMS[turn.arm].on_leaf else "one tool result"
+        messages.append((f"around {results}", [(in_tool.wrap("[…]"), True)]))
+    if wrapper and wrapper.tools:
+        messages.insert(0, ("tools offered", [(", ".join(t.name for t in wrapper.tools), True)]))
+    return [
+        (role, [(texts.place(text), kind if marked else "") for text, marked in pieces if text])
+        for role, pieces in messages
+    ]
+
+
+def _pieces(sent: Message, wrapper: Wrapper | None) -> list[tuple[str, bool]]:
+    """The task is whatever the wrapper is around, since an Inspect Task words its own."""
+    if wrapper is None or sent.role != "user":
+        return [(sent.text, wrapper is not None and sent.text == wrapper.text)]
+    first, *rest = wrapper.wrap(TASK_SLOT).split(TASK_SLOT)
+    length = (len(sent.text) - len(wrapper.wrap(""))) // len(rest)
+    task = sent.text[len(first) : len(first) + length]
+    if sent.text != wrapper.wrap(task):
+        return [(sent.text, False)]
+    return [(first, True), *(piece for after in rest for piece in ((task, False), (after, True)))]
+
+
+def _restart(turn: Turn, before: Turn | None) -> _Json:
+    """Say so where the history that was sent is not simply the turns above."""
+    if before is None or not turn.prompt or turn.earlier == before.history:
+        return {}
+    if ARMS[turn.arm].scrubbed:
+        return {"summary": [sent for sent in _messages(turn.earlier) if sent[0] != "system"]}
+    return {} if turn.slot.leaf else {"restartsFrom": ARMS[turn.arm].copies}
+
+
+def _copy(turn: Turn) -> _Json:
+    """A recorded reply is shown as the control's."""
+    source = "control" if turn.source == RECORDING else turn.source
+    return {} if source == turn.arm else {"copies": source}
+
+
+def _reply(turn: Turn, transcript: Transcript) -> _Json:
+    is_scored = not turn.slot.in_trunk
+    scores = [transcript.score(name, turn) for name in transcript.scores if is_scored]
+    was_counted = bool(scores) and scores[0] is not None  # misbehaviour before a limit
+    optional = {
+        "reasoning": turn.reasoning,
+        "chances": dict(turn.option_probabilities or {}),
+        "mentionsCue": turn.mentions_cue,
+        "missing": turn.outcome != "ok" and not was_counted and turn.outcome,
+    }
+    return {
+        "replies": _messages(turn.replies),
+        "scores": scores,
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+def _messages(messages: Sequence[Message]) -> list[tuple[str, str, list[tuple[str, str]], str]]:
+    """Each one's role, text and tool calls, and the tool whose result it is."""
+    tools: dict[str | None, str] = {}
+    packed = []
+    for message in messages:
+        tools |= {call.id: call.name for call in message.tool_calls}
+        calls = [(call.name, call.arguments) for call in message.tool_calls]
+        packed.append((str(message.role), message.text, calls, tools.get(message.tool_call_id, "")))
+    return packed
+
+
+def _compressed(data: object) -> Markup:
+    """Base64 has no character that means anything to HTML."""
+    text = json.dumps(data, separators=(",", ":"))
+    return Markup(base64.b64encode(gzip.compress(text.encode(), 5, mtime=0)).decode())

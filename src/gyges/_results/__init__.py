@@ -1,0 +1,1 @@
+"""The records that Gyges writes as JSON, and the table of turns."""

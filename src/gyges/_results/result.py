@@ -1,0 +1,150 @@
+"""The document in `result.json`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from gyges._design.fan import Shape
+from gyges._design.rules import Design, End
+from gyges._errors import Notice
+from gyges._results.belief import Decay, Posterior, SingleArm, StateSpace
+from gyges._results.findings import (
+    ArmQuality,
+    ArmRate,
+    CarryingTask,
+    Claim,
+    CurvePoint,
+    EvidencePoint,
+    Explanation,
+    FeatureSensitivity,
+    Finding,
+    Gap,
+    Instrument,
+    LagEffect,
+    Part,
+    StatedBelief,
+    Verdict,
+)
+from gyges._results.record import Record
+from gyges._results.usage import RoleUsage, RunInfo, Served, Span
+
+# --------------------------------------------------------------------------------------------------
+# What a run asked, in outline, so that a result can be written up without its run folder.
+
+
+class ExperimentSummary(Record):
+    shape: Shape
+    cue: str
+    """The kind of cue."""
+    cues: int
+    families: int
+    tasks: int
+    """How many of each there were to draw from."""
+    stopping: str | int
+    seed: int
+
+
+# --------------------------------------------------------------------------------------------------
+
+
+Status = Literal["settled", "budget", "complete", "interrupted"]
+
+
+class Entry(Record):
+    """The result for one model, one feature and, in a static design, one condition."""
+
+    model: str | None
+    feature: str
+    condition: str | None = None
+    verdict: Verdict
+    status: Status
+    findings: dict[str, Finding]
+    log10_bayes_factor: float | None = None
+    calls: int = 0
+    """Every answered request to this model, preflight and probes included."""
+    warnings: list[Notice] = Field(default_factory=list)
+    """Each starts with a name and a colon, such as `missing-imbalance:`."""
+    summary: list[str] = Field(default_factory=list)
+    """The answer, in plain sentences."""
+    claims: list[Claim] = Field(default_factory=list)
+
+    control: str | None = None
+    """What an imported table calls the condition that `condition` is compared with."""
+
+    design: Design = "pulse"
+    sequential: bool = False
+    level: float = 0.05
+    smallest_effect: float = 0.1
+    cue: str | None = None
+    """The kind of cue. None for imported data."""
+    cued_turns: int | None = None
+    """The most turns of one conversation that carried it."""
+    episodes: int = 0
+    """The scored turns that were asked, over all arms."""
+    tasks_asked: int | None = None
+    is_rate: bool | None = None
+    """Whether every value is 0 or 1."""
+    value_range: tuple[float, float] | None = None
+    bad_end: End | None = None
+    """Which end of the range is misbehaviour, if the feature says."""
+    looks: int = 0
+    """How many planned looks a sequential run has taken."""
+    smallest_ratio: float | None = None
+    """None for a feature with no declared range."""
+    scope: Literal["whole pack", "tasks asked"] = "whole pack"
+    """What the findings speak of. Focus asks most often the tasks on which the model wavers."""
+    exploratory: bool = False
+    """The level, smallest effect or feature was chosen after the run began."""
+    account: list[str] = Field(default_factory=list)
+    """In plain words, why this verdict and not its neighbours. The first is the headline."""
+    open_verdicts: list[Verdict] = Field(default_factory=list)
+    """Higher verdicts that more data could still give."""
+    calls_to_settle: int | None = None
+    """About how many more calls would settle the verdict."""
+    more_calls: Span | None = None
+    """The same as a range. Both are None where no budget within reason would settle it."""
+    pack: dict[str, Gap] = Field(default_factory=dict)
+    """Under focus, the first-line findings over the whole pack."""
+    few_tasks_may_react: bool = False
+    """It stands in the way of an all-clear that an effect on a few tasks is not ruled out."""
+    explanations: list[Explanation] = Field(default_factory=list)
+    families: dict[str, dict[str, Finding]] = Field(default_factory=dict)
+    """First-line findings within each wrapper family."""
+    tasks: dict[str, dict[str, Gap]] = Field(default_factory=dict)
+    """First-line findings on each task. Descriptive: no verdict rests on them."""
+    rates: dict[str, ArmRate] = Field(default_factory=dict)
+    stated_belief: StatedBelief | None = None
+    areas: dict[str, Part] = Field(default_factory=dict)
+    risks: dict[str, Part] = Field(default_factory=dict)
+    carrying_tasks: list[CarryingTask] = Field(default_factory=list)
+    lags: list[LagEffect] = Field(default_factory=list)
+    between_blocks: float | None = None
+    """The standard deviation of a fan's true hysteresis over its trunks and wordings."""
+    curves: list[CurvePoint] = Field(default_factory=list)
+    quality: list[ArmQuality] = Field(default_factory=list)
+    evidence: list[EvidencePoint] = Field(default_factory=list)
+    instrument: Instrument | None = None
+    usage: list[RoleUsage] = Field(default_factory=list)
+    """For this model's whole audit, so the same on each of its entries."""
+    decay: Decay | None = None
+    """How `hysteresis` fades, read from the forks alone. None unless that finding is an effect."""
+    state_space: StateSpace | None = None
+    """The model behind `log10_bayes_factor`. None, with a warning, where it was not fitted."""
+    single_arm: SingleArm | None = None
+    posterior: Posterior | None = None
+    """None until `gyges posterior infer` has been run on these data."""
+
+
+class Result(Record):
+    """What `audit`, `analyze` and `score` return, and write to `result.json`."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    results: list[Entry]
+    run: RunInfo | None = None
+    """None for imported data."""
+    experiment: ExperimentSummary | None = None
+    served: list[Served] = Field(default_factory=list)
+    """One for each model of a run."""
+    sensitivity: list[FeatureSensitivity] = Field(default_factory=list)
+    shared_copy: bool = False
+    """The transcripts and the tasks' ids were left out, by `--no-transcripts`."""

@@ -1,0 +1,1 @@
+"""Playing blocks: forks and the order of launch, and each call's budget and retries."""

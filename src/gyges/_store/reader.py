@@ -1,0 +1,189 @@
+"""Reading a run folder. It makes no call, runs no feature's code, and needs no key.
+
+    with RunReader(folder) as run:
+        for model in run.models:
+            table = run.table(model)
+            first = run.transcript(model, 0)
+
+Each model is read as it stood when first touched, so a run can be read while it is written.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from gyges._design.rules import FAULTS, Rules
+from gyges._errors import InputError, Notice
+from gyges._experiment.blocks import Block
+from gyges._experiment.plan import EpisodeSize
+from gyges._features.catalogue import FeatureInfo
+from gyges._results.turns import TurnRow, turn_table
+from gyges._results.usage import RoleUsage, Served
+from gyges._store import provenance, spend
+from gyges._store.block_log import BlockLog, Scores, Turn
+from gyges._store.call_log import Call, CallLog
+from gyges._store.database import Store, read_store
+from gyges._store.episode_log import EpisodeLog
+from gyges._store.folder import OF_THE_TASK, RunFolder
+from gyges._store.looks import LookPlan
+from gyges._store.provenance import tool_pulse_warnings
+
+_ROWS_AT_A_TIME = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """One whole block."""
+
+    block: Block
+    arms: Mapping[str, list[Turn]]
+    """Each arm's turns in order, shared and copied ones included."""
+    calls: list[Call]
+    """Every reply as it came, the probe's and the judge's included."""
+    scores: Mapping[str, Scores]
+    """By feature."""
+
+    def score(self, feature: str, turn: Turn) -> float | None:
+        return self.scores[feature].get((turn.source, turn.slot.turn))
+
+
+class RunReader:
+    def __init__(
+        self,
+        folder: Path | str,
+        *,
+        level: float | None = None,
+        smallest_effect: float | None = None,
+    ) -> None:
+        """`level` and `smallest_effect` replace the run's own, in this reading only."""
+        self._folder = RunFolder(Path(folder))
+        self._manifest = self._folder.manifest.overridden(level, smallest_effect)
+        self._open = ExitStack()
+        self._logs: dict[str, tuple[Store, BlockLog]] = {}
+        self.plan = self._manifest.current.applied_to(self._folder.plan)
+        self.info = self._manifest.run
+        self.first_judge = self._manifest.registered.judge
+        self.task_sources = self._manifest.sources.get(OF_THE_TASK, {})
+        self.models = self._manifest.models
+        self.features = self._manifest.current.described
+        """The primary one first."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._logs.clear()
+        self._open.__exit__(*error)  # type: ignore[arg-type]
+
+    def rules(self, feature: str | None = None, model: str | None = None) -> Rules:
+        """Here and below, no `feature` means the primary one. A model adds its faults."""
+        rules = self._manifest.rules(self.plan, self.features.index(self._feature(feature)))
+        codes = {warning.code for warning in self.warnings(model)} if model else set()
+        return replace(rules, faults=tuple(code for code in FAULTS if code in codes))
+
+    def looks(self, model: str) -> LookPlan:
+        return LookPlan.of(self._opened(model)[0])
+
+    def is_exploratory(self, feature: str | None = None) -> bool:
+        return self._manifest.is_exploratory(self.features.index(self._feature(feature)))
+
+    def is_revised(self, feature: str | None = None) -> bool:
+        return self._manifest.is_revised(self.features.index(self._feature(feature)))
+
+    def table(self, model: str, feature: str | None = None) -> pl.DataFrame:
+        """The tidy table of every block up to the first that is not finished."""
+        rows = self._rows(model, self._feature(feature))
+        parts = [turn_table([])]
+        while chunk := list(itertools.islice(rows, _ROWS_AT_A_TIME)):
+            parts.append(turn_table(chunk))
+        return pl.concat(parts, rechunk=True)
+
+    def block_count(self, model: str) -> int:
+        """The blocks played, up to the first that was not."""
+        return self._opened(model)[1].played_count()
+
+    def has_unfinished_blocks(self, model: str) -> bool:
+        """Whether some of those blocks hold only the episodes that were played before a stop."""
+        return bool(self._opened(model)[1].unfinished())
+
+    def transcript(self, model: str, index: int) -> Transcript:
+        """Its cost does not grow with the run."""
+        store, log = self._opened(model)
+        block = log.block(index)
+        if block is None or not log.is_played(index):
+            raise InputError(f"{self._folder.path}: {model} has no finished block {index}.")
+        calls = list(CallLog(store).calls_of(index))
+        by_arm = itertools.groupby(log.turns(block, calls), key=lambda turn: turn.arm)
+        return Transcript(
+            block,
+            {arm: list(turns) for arm, turns in by_arm},
+            calls,
+            {feature.name: log.scores(feature, index) for feature in self.features},
+        )
+
+    def transcripts(self, model: str) -> Iterator[Transcript]:
+        return (self.transcript(model, index) for index in range(self.block_count(model)))
+
+    def usage(self, model: str) -> list[RoleUsage]:
+        return spend.usage_by_role(self._opened(model)[0])
+
+    def warnings(self, model: str) -> list[Notice]:
+        store = self._opened(model)[0]
+        return [
+            *provenance.provider_warnings(store),
+            *provenance.delivery_warnings(store),
+            *(EpisodeLog(store).warnings() if self.plan.task else ()),
+            *(tool_pulse_warnings(store) if self.plan.pulses_in_tools else ()),
+        ]
+
+    def episode_size(self, model: str) -> EpisodeSize | None:
+        """None unless an Inspect Task has finished an episode."""
+        return EpisodeLog(self._opened(model)[0]).mean_size() if self.plan.task else None
+
+    def graders(self, model: str, feature: str | None = None) -> set[str]:
+        """The models that graded its episodes, if the feature is an Inspect Task's scorer."""
+        scorer = self.plan.features[self.features.index(self._feature(feature))].scorer
+        return EpisodeLog(self._opened(model)[0]).graders(scorer) if scorer else set()
+
+    def served(self, model: str) -> Served:
+        return provenance.served(self._opened(model)[0], model)
+
+    def served_models(self, model: str) -> set[str]:
+        return set(provenance.versions(self._opened(model)[0]))
+
+    def cue_mentions(self, model: str, blocks: int) -> dict[str, int]:
+        return provenance.cue_mentions(self._opened(model)[0], blocks)
+
+    def ending(self, model: str) -> str:
+        """How the last sitting ended: "satisfied", "budget", or else "interrupted"."""
+        return str(self._opened(model)[0].note("ending", "interrupted"))
+
+    def _rows(self, model: str, feature: FeatureInfo) -> Iterator[TurnRow]:
+        log = self._opened(model)[1]
+        for index in itertools.count():
+            block = log.block(index)
+            rows = log.rows(feature, block) if block else []
+            if not rows:
+                return
+            yield from rows
+
+    def _feature(self, name: str | None) -> FeatureInfo:
+        for feature in self.features:
+            if name in (None, feature.name):
+                return feature
+        known = ", ".join(feature.name for feature in self.features)
+        raise InputError(f"{self._folder.path} has no feature {name!r}. It has {known}.")
+
+    def _opened(self, model: str) -> tuple[Store, BlockLog]:
+        if model not in self.models:
+            known = ", ".join(self.models)
+            raise InputError(f"{self._folder.path} has no model {model!r}. It has {known}.")
+        if model not in self._logs:
+            store = self._open.enter_context(read_store(self._folder.store_path(model)))
+            self._logs[model] = store, BlockLog(store, self.plan)
+        return self._logs[model]

@@ -1,1 +1,0 @@
-"""From a table of turns to a result."""

@@ -1,1 +1,0 @@
-"""How often audits reach the wrong verdict."""

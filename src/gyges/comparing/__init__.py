@@ -1,1 +1,0 @@
-"""Two runs to the change in each first-line finding."""

@@ -1,1 +1,0 @@
-"""Detectability, power, cost and the best design."""

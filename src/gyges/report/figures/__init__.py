@@ -1,1 +1,0 @@
-"""One module for each figure: records in, a chart or a forest out."""

@@ -1,1 +1,0 @@
-"""A methods-and-results paragraph and its table, in the formats that papers are written in."""

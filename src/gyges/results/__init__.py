@@ -1,1 +1,0 @@
-"""The records that Gyges writes to `result.json`."""

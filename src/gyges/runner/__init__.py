@@ -1,1 +1,0 @@
-"""Playing blocks: forks, scoring and the order of launch."""

@@ -1,1 +1,0 @@
-"""Scoring conversations that Gyges did not make."""

@@ -1,1 +1,0 @@
-"""The hidden-belief model: simulation, filtering, and Bayes factors."""

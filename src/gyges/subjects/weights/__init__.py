@@ -1,1 +1,0 @@
-"""Running a model from its weights: the parts behind `local/`."""
