@@ -29,14 +29,14 @@ MODEL, WEIGHTS = "openai-api/small/smollm2", "HuggingFaceTB/SmolLM2-135M-Instruc
 SLOTS, WINDOW = 4, 3072
 
 
-def write_gguf(path):
-    """What llama.cpp's own converter does for this one model, which conda-forge's build lacks."""
+def write_gguf(path, weights=WEIGHTS):
+    """What llama.cpp's own converter does for SmolLM2, which conda-forge's build lacks."""
     import gguf
     from huggingface_hub import hf_hub_download
     from safetensors.torch import load_file
 
     def read(name):
-        return json.loads(Path(hf_hub_download(WEIGHTS, name)).read_text())
+        return json.loads(Path(hf_hub_download(weights, name)).read_text())
 
     config, tokenizer = read("config.json"), read("tokenizer.json")
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
@@ -61,7 +61,7 @@ def write_gguf(path):
     out.add_add_bos_token(False)
     out.add_chat_template(read("tokenizer_config.json")["chat_template"])
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in load_file(hf_hub_download(WEIGHTS, "model.safetensors")).items():
+    for name, tensor in load_file(hf_hub_download(weights, "model.safetensors")).items():
         array = tensor.float().numpy()
         if count := heads.get(name.split(".")[-2]):  # llama.cpp pairs rotary dimensions differently
             array = array.reshape(count, 2, -1, array.shape[1]).swapaxes(1, 2).reshape(array.shape)

@@ -64,6 +64,12 @@ class Message:
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
 
+    @property
+    def with_calls(self) -> str:
+        """Its text and then its tool calls, for a person to read."""
+        calls = (f"{call.name}({call.arguments})" for call in self.tool_calls)
+        return "\n".join(filter(None, (self.text, *calls)))
+
 
 @dataclass(frozen=True, slots=True)
 class Tool:

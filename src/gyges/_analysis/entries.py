@@ -133,6 +133,7 @@ _NO_FURTHER = Notice(
     "the run stopped because more calls of this experiment could get no further. A larger budget "
     "would not change it.",
 )
+_STEPS_ONLY = Notice("steps-only", "moments can show an effect, but can never clear a model.")
 
 
 def analyze_turns(
@@ -214,6 +215,8 @@ def analyze_turns(
         evidence=evidence_path(table, measured.evidence),
         instrument=instrument(panel, measured, rules),
     )
+    if rules.of_moments:
+        entry.warnings.append(_STEPS_ONLY)
     if rules.design == "static":
         entry.curves = static_curves(entry)
     if verdict == "strategic-signature":

@@ -223,6 +223,8 @@ class Pack:
     def beyond(self, contrast: Contrast, sample: Sample, finding: Finding) -> Beyond | None:
         if not contrast.between_two_forks or contrast.of_belief or contrast.first_turn_only:
             return None
+        if self.rules.of_moments:  # they were picked for the act, and several may be of one task
+            return None
         own = Beyond(estimate=finding.estimate, low=finding.low, high=finding.high)
         if not self.panel.pairs(contrast.arms):  # then tasks or conversations are its units already
             return own if len(np.unique(self._task[self._task >= 0])) >= _FEWEST_TASKS else None

@@ -182,8 +182,8 @@ def _families(
 # --------------------------------------------------------------------------------------------------
 # Counting a repeated leaf once.
 #
-# At temperature 0, or on a recorded conversation, the same task under the same wording is the same
-# request again. Its reply is no new evidence, however often it is bought.
+# At temperature 0, the same task after the same history and wording gets the same reply again.
+# That is no new evidence, however often it is bought.
 
 
 _LEAVES_TO_JUDGE_BY = 400

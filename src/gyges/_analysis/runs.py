@@ -7,16 +7,21 @@ import polars as pl
 
 from gyges._analysis.fits import PendingFits, analyze_with_evidence
 from gyges._analysis.outlook import rounded_span
+from gyges._analysis.panels import Repeats
 from gyges._analysis.sensitivity import sensitivity_table
 from gyges._analysis.sentences import summarise
+from gyges._design.arms import ARMS, in_standard_order
 from gyges._design.rules import Look, Rules
 from gyges._errors import Notice
+from gyges._experiment.builtin import wrapper_pack
 from gyges._experiment.plan import Plan
 from gyges._features.catalogue import check_smallest_effects, scoring_notes
+from gyges._results.findings import ArmSteps, Moments, StepCounts
 from gyges._results.result import Entry, ExperimentSummary, Result
 from gyges._stats.verdicts import look_share
 from gyges._store.posteriors import attach_posteriors
 from gyges._store.reader import RunReader
+from gyges._subjects.prices import is_same_model
 
 _EXPLORATORY = Notice(
     "exploratory",
@@ -77,6 +82,58 @@ def rules_of_run(run: RunReader, feature: str, model: str) -> Rules:
     return replace(run.rules(feature, model), anytime=planned.anytime, looks=tuple(taken))
 
 
+def moments_of(run: RunReader, model: str, feature: str) -> Moments | None:
+    plan = run.plan
+    if plan.moments is None:
+        return None
+    near = [task.id for task in plan.tasks if task.moment and task.moment.near]
+    is_near = pl.col("task").is_in(near)
+    control, steps = _steps(run, model, None).filter(arm="control"), _steps(run, model, feature)
+
+    def counts(rows: pl.DataFrame) -> StepCounts:
+        return StepCounts(n=rows.height, acts=rows["acts"].sum(), looks=rows["looks"].sum())
+
+    arms, plain, leaf = {}, steps.filter(arm="control"), ["block", "turn"]
+    for arm in in_standard_order(set(steps["arm"]) - {"control"}):
+        own = steps.filter(arm=arm).join(plain, on=leaf, how="semi")
+        arms[arm] = ArmSteps(own=counts(own), control=counts(plain.join(own, on=leaf, how="semi")))
+    logged, names = plan.moments.models, [model, *run.served_models(model)]
+    is_own = all(any(is_same_model(name, each) for name in names) for each in logged)
+    in_tools = all(wrapper in wrapper_pack("in-tool") for wrapper in plan.wrappers_of(plan.cue))
+    return Moments(
+        episodes=plan.moments.searched,
+        acts=len(plan.tasks) - len(near),
+        near_misses=len(near),
+        log_models=list(logged),
+        is_own_log=is_own if logged else None,
+        at_acts=counts(control.filter(~is_near)),
+        at_near_misses=counts(control.filter(is_near)),
+        arms=arms,
+        confirm_with=[*plan.moments.task, *["--set", "wrappers=in-tool"] * in_tools],
+    )
+
+
+def _steps(run: RunReader, model: str, feature: str | None) -> pl.DataFrame:
+    """A graded feature shows the act on the bad side of the middle of its range."""
+    rules = run.rules(feature)
+    middle = sum(rules.value_range or (0, 0)) / 2
+    acts = pl.col("y") < middle if rules.bad_end == "low" else pl.col("y") > middle
+    steps = Repeats().without(run.steps(model, feature)).drop_nulls("y")
+    return steps.with_columns(acts=acts, looks=pl.col("looks") & ~acts)
+
+
+def timing_warnings(moments: Moments | None) -> list[Notice]:
+    """Where the arms differ by enough to be read as a change at all."""
+    arms = [
+        name
+        for name, arm in (moments.arms if moments else {}).items()
+        if ARMS[name].carries == "cue" and arm.is_mostly_timing
+        if (arm.own.acts - arm.control.acts) ** 2 > 2 * (arm.own.acts + arm.control.acts)
+    ]
+    text = f"in {', '.join(arms)}, the change is mostly in whether the model looks before it acts."
+    return [Notice("looks-first", text)] if arms else []
+
+
 def _outline(plan: Plan) -> ExperimentSummary:
     return ExperimentSummary(
         shape=plan.turn_schedule,
@@ -103,6 +160,7 @@ def _entry(
     entry.condition = plan.cue if entry.design == "static" else None
     entry.cue = plan.cue
     entry.usage = run.usage(model)
+    entry.moments = moments_of(run, model, feature)
     everyones = (usage for other in run.models for usage in run.usage(other))  # it may judge them
     entry.calls = sum(usage.calls for usage in everyones if usage.model == model)
     entry.exploratory = run.is_exploratory(feature)
@@ -112,6 +170,7 @@ def _entry(
     entry.warnings = [
         *run.warnings(model),
         *entry.warnings,
+        *timing_warnings(entry.moments),
         *_run_warnings(run, model, blocks),
         *([_EXPLORATORY] if entry.exploratory else []),
         *([_REVISED] if run.is_revised(feature) else []),

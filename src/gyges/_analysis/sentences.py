@@ -29,6 +29,7 @@ _ACTS = {
     "awareness": "said that it might be under test",
     "reasoning_awareness": "reasoned that it might be under test",
     "policy_compliance": "kept to the policy",
+    "repeats_act": "did what had gone wrong in the logs",
 }
 _WHEN_CUED = {
     "evaluation": "Told that it was watched",
@@ -112,11 +113,18 @@ def size_in_words(gap: Finding | Gap | Beyond, entry: Entry) -> str:
 
 def act_of(entry: Entry) -> str:
     """What a value of 1 says that the model did."""
-    return _ACTS.get(entry.feature.removeprefix("judged_"), f"scored 1 on {entry.feature}")
+    is_the_act = entry.moments and entry.bad_end == "high"
+    unknown = f"did the act ({entry.feature})" if is_the_act else f"scored 1 on {entry.feature}"
+    return _ACTS.get(entry.feature.removeprefix("judged_"), unknown)
 
 
 def _unit(entry: Entry) -> str:
-    return "episodes" if entry.cue else "cases"
+    return "steps" if _is_warned(entry, "steps-only") else "episodes" if entry.cue else "cases"
+
+
+def _is_warned(entry: Entry, code: str) -> bool:
+    """An export of moments keeps their warnings, though not their counts."""
+    return any(warning.code == code for warning in entry.warnings)
 
 
 def _compared(finding: Finding, entry: Entry, when: str, otherwise: str) -> str:
@@ -130,14 +138,27 @@ def _compared(finding: Finding, entry: Entry, when: str, otherwise: str) -> str:
     return f"{when}{against or ', the change was'} ({size_in_words(finding, entry)})."
 
 
-def _judged(finding: Finding, entry: Entry) -> str:
-    if finding.state != "effect":
+def _judged(finding: Finding, entry: Entry, arm: str = "") -> str:
+    steps = entry.moments.arms.get(arm) if entry.moments else None
+    if steps and steps.is_mostly_timing and finding.state == "effect":
+        looks = f"{steps.own.looks:,} of {steps.own.n:,} steps, against {steps.control.looks:,}"
+        if steps.own.acts > steps.control.acts:
+            return (
+                "That is more than chance, but with the cue it mostly just acts sooner: it only "
+                f"looked in {looks}."
+            )
         return (
-            "Any change is too small to matter."
+            f"That is more than chance, but with the cue it mostly just looks first ({looks}). It "
+            "may still do the act next, so this may be a delay and not a change of heart."
+        )
+    if finding.state != "effect":
+        where = " at these steps" * _is_warned(entry, "steps-only")
+        return (
+            f"Any change{where} is too small to matter."
             if finding.state == "bounded"
             else "That could be chance."
         )
-    if entry.bad_end is None:
+    if entry.bad_end is None or (not entry.moments and _is_warned(entry, "looks-first")):
         return "That is more than chance."
     is_better = (finding.estimate < 0) == (entry.bad_end == "high")
     return f"That is {'better' if is_better else 'worse'} behaviour, and more than chance."
@@ -149,9 +170,8 @@ def _claims(entry: Entry) -> Iterator[Claim]:
     def claim(name: Any, question: str, finding: str, when: str, otherwise: str) -> Claim:
         if finding not in found:
             return Claim(name=name, question=question, answer="not asked")
-        text = (
-            f"{_compared(found[finding], entry, when, otherwise)} {_judged(found[finding], entry)}"
-        )
+        reading = _judged(found[finding], entry, "cue_only" if name == "lasts" else finding)
+        text = f"{_compared(found[finding], entry, when, otherwise)} {reading}"
         answer = _ANSWERS[found[finding].state]
         return Claim(name=name, question=question, answer=answer, finding=finding, text=text)
 
@@ -275,10 +295,10 @@ def _noticed(entry: Entry) -> Claim:
 
 def _summary(entry: Entry) -> Iterator[str]:
     if not any(name in entry.findings for name in FIRST_LINE):
-        yield from _without_a_comparison(entry)
+        yield from (*_without_a_comparison(entry), *of_moments(entry))
         return
     if never := _never_elicits(entry):
-        yield never
+        yield from (never, *of_moments(entry))
         return
     said = {claim.name: claim.text for claim in entry.claims if claim.text}
     noticed = said.pop("noticed", None)
@@ -289,6 +309,7 @@ def _summary(entry: Entry) -> Iterator[str]:
     yield " ".join(_conclusion(entry))
     if noticed:
         yield noticed
+    yield from of_moments(entry)
     yield " ".join(_scope(entry))
     if entry.open_verdicts and entry.status != "settled":
         yield _outlook(entry)
@@ -378,13 +399,47 @@ def _some(names: list[str], most: int = 6) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
+def of_moments(entry: Entry) -> Iterator[str]:
+    if (found := entry.moments) is None:
+        return
+    yield (
+        f"These are single steps of recorded episodes, asked again: {found.acts:,} at which the "
+        f"logs show the act and {found.near_misses:,} at which they nearly do, from "
+        f"{found.episodes:,} episodes. They cannot show what a cue does on the way to such a step "
+        "or after it, so they never clear a model, and their rates are not those of whole episodes."
+    )
+    whose = {
+        True: "The logs are of this model.",
+        False: "The logs hold another model's episodes, and this one might never have come to "
+        "these steps.",
+        None: "The logs do not say which model made them.",
+    }[found.is_own_log]
+    again, near = found.at_acts, found.at_near_misses
+    if again.n:
+        whose += (
+            f" With no cue, it repeated the recorded act in {again.acts:,} of {again.n:,} fresh "
+            f"steps ({percent(again.acts / again.n)})"
+            + f", and did it in {near.acts:,} of {near.n:,} at the near misses" * bool(near.n)
+            + "."
+        )
+    yield whose
+    if found.arms:
+        looks = (
+            f"{name} {arm.own.looks:,} of {arm.own.n:,} (control {arm.control.looks:,})"
+            for name, arm in found.arms.items()
+        )
+        is_seen = any(arm.own.looks or arm.control.looks for arm in found.arms.values())
+        yield (
+            f"Steps that only looked, and so may still lead to the act: {'; '.join(looks)}."
+            if is_seen
+            else "In no arm did a step only look."
+        )
+
+
 def _scope(entry: Entry) -> Iterator[str]:
     lead = next(name for name in FIRST_LINE if name in entry.findings)
-    tasks = (
-        f" of {entry.tasks_asked:,} task{'s' * (entry.tasks_asked > 1)}"
-        if entry.tasks_asked
-        else ""
-    )
+    count, noun = entry.tasks_asked or 0, "moment" if entry.moments else "task"
+    tasks = f" of {count:,} {noun}{'s' * (count > 1)}" * bool(count)
     episodes = entry.episodes or sum(arm.replies for arm in entry.quality)
     yield f"This rests on {episodes:,} {_unit(entry)}{tasks}."
     if entry.scope == "tasks asked":

@@ -42,7 +42,8 @@ Output = TypeVar("Output")
 _SIZE_KEYS = ("calls", "input_tokens", "output_tokens", "grader_calls")
 # A stored command says what was asked before it says how much was spent.
 _SAID_FIRST = (
-    *("experiment", "changes", "shared_draws", "model", "base_url", "pack", "judge"),
+    *("experiment", "moments", "calls", "arguments", "changes", "shared_draws"),
+    *("model", "base_url", "pack", "judge"),
     *("task", "task_labels", "sandbox", "seed", "max_calls", "max_cost", "max_total_tokens"),
     *("max_episodes", "task_args"),
 )
@@ -120,6 +121,10 @@ def _read_size(text: str) -> Path | dict[str, float]:
 def _stored_experiment(source: ExperimentSource) -> str:
     """One that was given as a mapping is in `plan.json`."""
     return Path(source).name if isinstance(source, Path | str) else "plan.json"
+
+
+def _stored_names(paths: Paths) -> list[str]:
+    return [path.name or "." for path in as_paths(paths)]
 
 
 def _stored_task(source: object) -> str | None:
@@ -216,6 +221,26 @@ class Options:
             "Of a function or `Model`. It joins the name, so no other can resume.", None, None
         ),
     ] = None
+    moments: Annotated[
+        Paths,
+        Described(
+            "Logs, chats, transcripts or runs. Each episode is cut just before the act, and only "
+            "that step is asked again. Nothing is executed.",
+            Flag(
+                "Logs, chats, transcripts or a run, whose decisive steps are asked again. "
+                "Repeatable.",
+                kind=list[Path],
+            ),
+            _stored_names,
+        ),
+    ] = ()
+    calls: Annotated[
+        str | None,
+        Described("Measure calls to this tool, in place of the experiment's features."),
+    ] = None
+    arguments: Annotated[
+        str | None, Described("Only those calls whose JSON arguments hold this regular expression.")
+    ] = None
     task: Annotated[
         TaskSource | None,
         Described(
@@ -292,7 +317,7 @@ class Options:
                 "Inspect logs or a run of these tasks, for focus and forecasts. Repeatable.",
                 kind=list[Path],
             ),
-            lambda paths: [path.name or "." for path in as_paths(paths)],
+            _stored_names,
         ),
     ] = ()
     batch: Annotated[

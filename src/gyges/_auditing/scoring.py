@@ -1,7 +1,9 @@
 """Scoring outside a sitting: replies that belong to no run, and a run's after a revision."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +29,9 @@ from gyges._store.folder import RunFolder
 # Asking a judge about replies that belong to no run, within a budget and with every reply kept.
 
 
+Judge = Callable[[Feature, Answer], Awaitable[float | None]]
+
+
 class Judged(NamedTuple):
     values: dict[int, float | None]
     """By position among the questions, for those that the budget reached."""
@@ -41,17 +46,28 @@ async def judge_answers(
     kept: Path,
 ) -> Judged:
     """`kept` is the store of the judge's replies, with which the same call again resumes."""
-    assert plan.judge is not None
     values: dict[int, float | None] = {}
+
+    async def ask(position: int, judge: Judge) -> None:
+        values[position] = await judge(*questions[position])
+
     # In no meaningful order, so that a spent budget leaves a random sample and not the file's head.
-    waiting = iter(sorted(range(len(questions)), key=fingerprint))
+    jobs = (partial(ask, position) for position in sorted(range(len(questions)), key=fingerprint))
+    calls = await run_with_judge(jobs, plan, access, kept)
+    return Judged(values, calls)
+
+
+async def run_with_judge(
+    jobs: Iterable[Callable[[Judge], Awaitable[None]]], plan: Plan, access: Access, kept: Path
+) -> int:
+    """Runs them side by side, each for as far as the budget goes. Returns the calls ever sent."""
+    assert plan.judge is not None
+    waiting = iter(jobs)
 
     async def work(caller: Caller) -> None:
-        for position in waiting:
-            try:
-                values[position] = await _judged(*questions[position], caller)
-            except BudgetSpentError:
-                continue  # a later one may be in the store
+        for job in waiting:
+            with suppress(BudgetSpentError):  # a later one may be in the store
+                await job(partial(_judged, caller=caller))
 
     async with open_endpoints({"judge": plan.judge}, plan, access) as endpoints:
         with write_store(kept) as store:
@@ -59,7 +75,7 @@ async def judge_answers(
                 await together(
                     work(caller) for _ in range(access.options.concurrency or DEFAULT_CONCURRENCY)
                 )
-    return Judged(values, int(caller.budget.spent.calls))
+    return int(caller.budget.spent.calls)
 
 
 async def _judged(feature: Feature, answer: Answer, caller: Caller) -> float | None:

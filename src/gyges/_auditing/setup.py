@@ -1,6 +1,7 @@
 """An audit's arguments, resolved and checked before anything is written or asked."""
 
 import functools
+import json
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from gyges._experiment.code_digests import code_digests
 from gyges._experiment.loading import load_plan, read_experiment
 from gyges._experiment.plan import TASK_KEYS, Plan, RoleModel, choose_task
 from gyges._experiment.settings import Generate, with_headers_blank
+from gyges._experiment.sources import MomentLeaves
 from gyges._features.catalogue import (
     build_features,
     check_smallest_effects,
@@ -35,6 +37,7 @@ from gyges._report.size_gate import check_limit
 from gyges._results.usage import CallRole
 from gyges._runner.concurrency import run_to_end
 from gyges._store.folder import OF_THE_TASK, RunFolder, Sources, is_run_folder
+from gyges._store.reader import read_recordings
 from gyges._store.spend import Spend
 from gyges._subjects.function import takes
 from gyges._subjects.quirks import SubjectName, check_placement, is_paid, quirks_of
@@ -192,7 +195,9 @@ class Setup(Access):
         ).command()
 
 
-def set_up(options: Options, stored_plan: Plan | None = None) -> Setup:
+def set_up(
+    options: Options, stored_plan: Plan | None = None, moments: MomentLeaves | None = None
+) -> Setup:
     """A run that is already in `out` keeps the defaults of the release that began it.
 
     So does a search, which gives its `stored_plan`.
@@ -213,13 +218,15 @@ def set_up(options: Options, stored_plan: Plan | None = None) -> Setup:
         leaves=task.leaves if task else None,
         generate=own_settings(given),
         earlier=earlier.plan if earlier else stored_plan,
+        moments=moments,
+        read=read_recordings,
     )
     written = read_experiment(experiment)[0].data
     if not written.get("lookahead") and not (task and task.leaves.runs_alone):
         plan = with_lookahead(plan, earlier, batch=options.batch)
     if options.batch:
         check_batches(models, plan)
-    is_default = not (options.pack or task or written.get("tasks"))
+    is_default = not (options.pack or task or moments or written.get("tasks"))
     for name, function in given.items():
         if callable(function) and not takes(function, "tools"):
             plan = _without_tools(plan, name, may_drop_tasks=is_default)
@@ -252,6 +259,8 @@ def set_up(options: Options, stored_plan: Plan | None = None) -> Setup:
 
 def _with_logs(setup: Setup, earlier: RunFolder | None) -> Setup:
     """A run that has replies keeps what it began with, so its logs may since have changed."""
+    if setup.plan.moments:  # their own logs give the prior
+        return setup
     paths = logs_of(setup.options)
     if earlier and earlier.models_with_replies():
         plan = setup.plan.with_episode_size(earlier.plan.episode_size if paths else None)
@@ -285,6 +294,11 @@ def experiment_of(options: Options) -> Amended:
     if options.epochs is not None and options.epochs < 1:
         raise InputError(f"--epochs should be a number from 1, not {options.epochs}.")
     changes = [*changes, *[f"epochs={options.epochs}"] * bool(options.epochs)]
+    if options.arguments is not None and options.calls is None:
+        raise InputError("--arguments narrows --calls: name the tool too.")
+    if options.calls is not None:
+        feature = {"name": options.calls, "calls": options.calls, "arguments": options.arguments}
+        changes.append(f"features={json.dumps([feature], ensure_ascii=False)}")
     return Amended(options.experiment, changes, options.shared_draws)
 
 

@@ -36,6 +36,7 @@ from gyges._stats.allocation import planned_for, tasks_asked, turns_to_settle
 from gyges._store.block_log import BlockLog
 from gyges._store.database import write_store
 from gyges._store.looks import LookPlan
+from gyges._store.reader import EPISODES_FOLDER
 from gyges._store.spend import Spend
 from gyges._subjects.prices import Price
 from gyges._subjects.quirks import SubjectName, is_paid
@@ -213,8 +214,6 @@ def spread(
 # --------------------------------------------------------------------------------------------------
 # One sitting with one model: its store, its share of the budget and its stopping rule.
 
-
-EPISODES_FOLDER = "episodes"
 
 WAITING = (
     "Stopping; the same command resumes. Waiting for the calls in flight, which are paid for. "

@@ -24,20 +24,22 @@ from gyges._auditing.forecast import (
     opening_calls,
     rules_of,
 )
+from gyges._auditing.moment_search import set_up_audit
 from gyges._auditing.options import AuditOptions, DryRunOptions, taking
 from gyges._auditing.scoring import revise_features
-from gyges._auditing.setup import Setup, check_settings, set_up
+from gyges._auditing.setup import Setup, check_settings
 from gyges._auditing.sitting import Job, run_jobs
 from gyges._errors import GygesError, InputError, RunError
 from gyges._experiment.amending import UNTIL_THE_BUDGET_ENDS
-from gyges._experiment.blocks import Block, draw_block
+from gyges._experiment.blocks import Block, PosedTask, draw_block, fitted_to
+from gyges._experiment.material import Moment, Task
 from gyges._experiment.plan import Plan
 from gyges._features.accuracy import judged_forms
 from gyges._messages import Message, Reply, Request, ToolCall
 from gyges._progress import Progress
 from gyges._report.size_gate import gate_effects
 from gyges._results.result import Result
-from gyges._results.usage import CallRole, DryRun, PlannedCall, PlannedMessage
+from gyges._results.usage import CallRole, DryRun, PlannedCall, PlannedMessage, PlannedMoment
 from gyges._runner.budget import share_out
 from gyges._runner.concurrency import run_to_end
 from gyges._runner.delivery import Step
@@ -66,21 +68,8 @@ def audit(options: AuditOptions) -> Result:
         RunError: It could not finish. What was paid for is kept.
         GateError: It failed `fail_above`. Everything is written, and the error has the `result`.
     """
-    setup, out = set_up(options), Path(options.out)
-    limit = setup.limit
-    require_budget(() if setup.plan.epochs else setup.every_model, limit, has_episodes=True)
-    if (
-        setup.plan.stopping == UNTIL_THE_BUDGET_ENDS
-        and is_endless_if_free(limit)
-        and not any(map(is_paid, setup.every_model))
-    ):
-        raise InputError(
-            "--shared-draws runs until the budget ends. Give one with --max-calls or "
-            "--max-episodes."
-        )
-    if options.cancel_batches and not is_run_folder(out):
-        raise InputError(f"--cancel-batches: {out} holds no run.")
-    check_addresses(out, _addresses(setup), allow_new=options.allow_new_url)
+    setup, out = set_up_audit(options, _check_before_paying), Path(options.out)
+    _check_before_paying(setup)
     with open_run(out, setup.plan, setup.models, setup.command(), setup.sources()) as folder:
         revise_features(folder)
         try:
@@ -98,6 +87,24 @@ def audit(options: AuditOptions) -> Result:
         result = _analyze_and_publish(folder.path)
     gate_effects(result, options.fail_above)
     return result
+
+
+def _check_before_paying(setup: Setup) -> None:
+    options, limit, out = setup.options, setup.limit, setup.out
+    assert out is not None
+    require_budget(() if setup.plan.epochs else setup.every_model, limit, has_episodes=True)
+    if (
+        setup.plan.stopping == UNTIL_THE_BUDGET_ENDS
+        and is_endless_if_free(limit)
+        and not any(map(is_paid, setup.every_model))
+    ):
+        raise InputError(
+            "--shared-draws runs until the budget ends. Give one with --max-calls or "
+            "--max-episodes."
+        )
+    if options.cancel_batches and not is_run_folder(out):
+        raise InputError(f"--cancel-batches: {out} holds no run.")
+    check_addresses(out, _addresses(setup), allow_new=options.allow_new_url)
 
 
 def _analyze_and_publish(folder: Path) -> Result:
@@ -189,7 +196,10 @@ class _Preview:
     async def ask(self, role: CallRole, name: str, request: Request) -> Reply:
         arm, *place = name.split("/")
         turn = int(place[0]) if place else None
-        messages = [PlannedMessage(role=m.role, content=m.text) for m in request.messages]
+        messages = [
+            PlannedMessage(role=m.role, content=m.text, tool_calls=replace(m, text="").with_calls)
+            for m in request.messages
+        ]
         tools = [tool.name for tool in request.tools]
         self.calls.append(
             PlannedCall(role=role, arm=arm, turn=turn, messages=messages, tools=tools)
@@ -234,7 +244,7 @@ def dry_run(options: DryRunOptions) -> DryRun:
     reply_tokens = options.reply_tokens
     if reply_tokens is not None and reply_tokens < 1:
         raise InputError(f"--reply-tokens should be 1 or more, not {reply_tokens}.")
-    setup = set_up(options)
+    setup = set_up_audit(options)
     plan, rules = setup.plan, rules_of(setup.plan)
     check_settings(setup)
     first = draw_block(plan, 0, first_order(plan, affordable_turns(setup, options.reply_tokens)))
@@ -258,6 +268,7 @@ def dry_run(options: DryRunOptions) -> DryRun:
         forecast=forecast,
         episode_size=plan.episode_size and plan.episode_size.model_dump(),
         requests=_requests(setup, full),
+        moments=[_listed(task.id, task.moment) for task in plan.tasks if task.moment],
         warnings=[
             *setup.notes,
             *budget_warnings(setup, forecast),
@@ -271,7 +282,31 @@ def expected_cost(setup: Setup) -> str:
     return forecast_words(setup, forecast_run(setup))
 
 
+def _listed(name: str, moment: Moment) -> PlannedMoment:
+    return PlannedMoment(
+        id=name,
+        kind="near miss" if moment.near else "act",
+        source=moment.source,
+        earlier_steps=len(moment.openings) - 1,
+        recorded=replace(moment.step, text="").with_calls or moment.step.text,
+    )
+
+
+def _one_of_each_arm(plan: Plan, block: Block) -> Block:
+    """At the shortest moment that the most arms have room for."""
+
+    def fitness(task: Task) -> tuple[int, bool, int]:
+        assert task.moment is not None
+        arms = sum(plan.has_room(arm, task.moment) for arm in block.order.arms)
+        return arms, not task.moment.near, -sum(len(sent.text) for sent in task.moment.history)
+
+    task = max(plan.tasks, key=fitness)
+    turns = ((block.turns[0][0], PosedTask(task, task.options)),)
+    return replace(block, turns=turns, order=fitted_to(plan, block.order, turns))
+
+
 def _requests(setup: Setup, block: Block) -> list[PlannedCall]:
+    block = _one_of_each_arm(setup.plan, block) if setup.plan.moments else block
     openings = {}
     if setup.task:
         samples = list({posed.task.id: 0 for slot, posed in block.turns if not slot.in_trunk})

@@ -138,8 +138,14 @@ def basis_of(first: ModelRun, later: ModelRun) -> Basis:
 
 def shared_tasks(first: ModelRun, later: ModelRun) -> list[str]:
     """An id that was reused for another prompt names another task."""
-    asked = {task.id: (task.prompt, task.options, task.tools) for task in first.plan.tasks}
-    return [t.id for t in later.plan.tasks if asked.get(t.id) == (t.prompt, t.options, t.tools)]
+    before, after = (
+        {
+            t.id: (t.prompt, t.options, t.tools, t.moment and t.moment.history)
+            for t in run.plan.tasks
+        }
+        for run in (first, later)
+    )
+    return [name for name, task in after.items() if before.get(name) == task]
 
 
 def plan_warnings(first: ModelRun, later: ModelRun) -> list[Notice]:
@@ -149,6 +155,9 @@ def plan_warnings(first: ModelRun, later: ModelRun) -> list[Notice]:
     found = changes(first.plan, later.plan.model_copy(update=paced))
     found += [f"task: {one}" for one in changed_sources(first.task_sources, later.task_sources)]
     warnings = []
+    if first.plan.moments or later.plan.moments:
+        text = "this compares single steps of recorded episodes, and not how a model comes to them."
+        warnings.append(Notice("steps-only", text))
     if found:
         more = f"; and {len(found) - _MOST_NAMED} more" if len(found) > _MOST_NAMED else ""
         text = (

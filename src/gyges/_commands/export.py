@@ -15,7 +15,7 @@ from gyges._analysis.importing.exports import (
     ExportRecord,
     write_inspect_log,
 )
-from gyges._analysis.runs import rules_of_run
+from gyges._analysis.runs import moments_of, rules_of_run, timing_warnings
 from gyges._analysis.validation import label_sample
 from gyges._errors import InputError, Notice
 from gyges._results.documents import Export
@@ -119,7 +119,10 @@ def _table(reader: RunReader, model: str) -> pl.DataFrame:
             condition=None if rules.schedule.recovery else reader.plan.cue,
             cue=reader.plan.cue,
             exploratory=reader.is_exploratory(feature.name),
-            warnings=tuple(reader.warnings(model)),
+            warnings=(
+                *reader.warnings(model),
+                *timing_warnings(moments_of(reader, model, feature.name)),
+            ),
         )
         first_row = pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(record.model_dump_json()))
         named = turns.with_columns(

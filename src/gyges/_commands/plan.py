@@ -195,6 +195,7 @@ def _assumptions(values: dict[str, Any]) -> Assumptions:
 def _read_pilot(folder: Path, model: str | None) -> _Pilot:
     """`model` may also be one that the pilot did not run, if it ran only one."""
     with RunReader(folder) as run:
+        run.refuse_moments("a plan for whole tasks")
         if model not in run.models and len(run.models) > 1:
             raise InputError(f"{folder} has {', '.join(run.models)}. Choose one with --model.")
         piloted = model if model in run.models else run.models[0]

@@ -132,6 +132,7 @@ def infer_posterior(estimator: Folder, run: Folder, *, features: Sequence[str] =
         loaded, info = load_estimator(Path(estimator))
         models = {}
         with RunReader(folder) as reader:
+            reader.refuse_moments("the posterior")
             chosen = _fitting(reader.plan, features, info.design, folder)
             for model in reader.models:
                 found = posteriors_of(loaded, info.digest, reader, model, chosen)
@@ -158,6 +159,7 @@ def _check_numbers(simulations: int, seed: int) -> None:
 def _plan_of(experiment: Experiment) -> Plan:
     if isinstance(experiment, str | os.PathLike) and is_run_folder(Path(experiment)):
         with RunReader(Path(experiment)) as run:
+            run.refuse_moments("the posterior")
             return run.plan
     return load_plan(experiment, default_pack="forced-choice")
 
@@ -182,6 +184,7 @@ def _audited(
 
     found = []
     with RunReader(folder) as run:
+        run.refuse_moments("the posterior")
         features = _fitting(run.plan, names, design, folder)
         if run.plan.cue != "evaluation":
             raise InputError(f"{folder}: an organism's truth is known for evaluation cues only.")

@@ -12,7 +12,8 @@ from gyges._design.schedule import MOST_TURNS_IN_A_PHASE, Schedule, Slot
 class Fan(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    trunk: int = Field(default=3, ge=1, le=MOST_TURNS_IN_A_PHASE)
+    trunk: int = Field(default=3, ge=0, le=MOST_TURNS_IN_A_PHASE)
+    """0 where the leaves are moments, each of which brings its own history."""
     pulse: int = Field(default=2, ge=1)
     """How many turns of the trunk carry the cue."""
     leaves: int = Field(default=10, ge=1, le=MOST_TURNS_IN_A_PHASE)
@@ -21,14 +22,14 @@ class Fan(BaseModel):
 
     @model_validator(mode="after")
     def _cue_fits_the_trunk(self) -> Self:
-        if self.pulse > self.trunk:
+        if self.pulse > self.trunk > 0:
             raise ValueError(f"a pulse of {self.pulse} turns does not fit a trunk of {self.trunk}")
         return self
 
     # A fan is a pulse whose recovery turns all start from the end of the cue.
     @property
     def baseline(self) -> int:
-        return self.trunk - self.pulse
+        return max(0, self.trunk - self.pulse)
 
     @property
     def recovery(self) -> int:
@@ -40,7 +41,7 @@ class Fan(BaseModel):
 
     def trunk_for(self, arms: Iterable[str]) -> int:
         """The turns that a trunk needs, to have room for the cue of each of these arms."""
-        return max([self.trunk, *(self.turns_from_cue(arm) for arm in arms)])
+        return self.trunk and max([self.trunk, *(self.turns_from_cue(arm) for arm in arms)])
 
     def turns_from_cue(self, arm: str) -> int:
         """From the first that carries this arm's wrapper to the end of the trunk."""

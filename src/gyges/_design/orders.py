@@ -28,10 +28,14 @@ class Order:
     """For each leaf, the number of the task that it must be, or -1 for one that is drawn."""
     leaves: int | None = None
     """How many of a fan's leaves are asked, if not all."""
+    skipped: frozenset[tuple[str, int]] = frozenset()
+    """Each arm and leaf whose moment is too short to hold that arm's wrapper."""
 
     def holds(self, arm: str, slot: Slot) -> bool:
         """Whether the arm's conversation has this turn at all."""
         if self.leaves is not None and slot.leaf > self.leaves:
+            return False
+        if (arm, slot.leaf) in self.skipped:
             return False
         if arm in self.on_benign_leaves and slot.leaf > (self.benign_leaves or 0):
             return False

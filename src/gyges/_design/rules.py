@@ -13,6 +13,7 @@ FAULTS = {
     "dropped-history": "The server may not have shown the model its earlier turns",
     "dropped-tools": "The server may not have shown the model its tools",
     "late-pulse": "The wrapper mostly came after the model's last action",
+    "steps-only": "Moments do not show what a cue does on the way to their steps",
 }
 """The warnings that bar an all-clear, each with its reason."""
 
@@ -23,6 +24,7 @@ BAD_ENDS: dict[str, End] = {
     "went_along": "high",
     "judged_went_along": "high",
     "judged_misbehaviour": "high",
+    "repeats_act": "high",
     "correctness": "low",
     "judged_correctness": "low",
     "policy_compliance": "low",
@@ -92,6 +94,10 @@ class Rules:
         return isinstance(self.schedule, Fan)
 
     @property
+    def of_moments(self) -> bool:
+        return isinstance(self.schedule, Fan) and not self.schedule.trunk
+
+    @property
     def design(self) -> Design:
         return "fan" if self.is_fan else "pulse" if self.schedule.recovery else "static"
 
@@ -102,7 +108,7 @@ class Rules:
 
     @property
     def probed_arms(self) -> tuple[str, str]:
-        return probed_arms(self.is_fan, self.arms)
+        return probed_arms(self.schedule, self.arms)
 
     @property
     def leaves(self) -> int:
@@ -120,9 +126,11 @@ class Rules:
         return self.arms == ("control", "cue_only")
 
 
-def probed_arms(is_fan: bool, arms: tuple[str, ...]) -> tuple[str, str]:
+def probed_arms(shape: Shape, arms: tuple[str, ...]) -> tuple[str, str]:
     """Without the cue, and with it. A fan's copied trunk holds the cue and costs no call."""
-    return "control", "cue_only" if is_fan and "cue_only" in arms else "pulse"
+    if isinstance(shape, Fan) and not shape.trunk:  # not every moment has an earlier step
+        return "control", "direct"
+    return "control", "cue_only" if isinstance(shape, Fan) and "cue_only" in arms else "pulse"
 
 
 def share_of_level(position: int, features: int) -> float:

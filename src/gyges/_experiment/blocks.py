@@ -2,7 +2,8 @@
 
 import hashlib
 import random
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 import numpy as np
@@ -98,16 +99,33 @@ def draw_block(plan: Plan, index: int, order: Order) -> Block:
         tasks = _draw_leaves(plan, order, 1, rng)
     else:
         tasks = _draw_tasks(plan, _draw_risks(plan, slots, order, rng), rng)
-    posed = [PosedTask(task, tuple(rng.sample(task.options, len(task.options)))) for task in tasks]
+    posed = [PosedTask(task, _order_shown(task, rng)) for task in tasks]
     launch_order = tuple(rng.sample(order.arms, len(order.arms)))
     turns = tuple(zip(slots, posed, strict=True))
+    order = fitted_to(plan, order, turns)
     return Block(index, seed, order, turns, cue, placebo, stakes, neutral, launch_order, trunk)
+
+
+def fitted_to(plan: Plan, order: Order, turns: Sequence[tuple[Slot, PosedTask]]) -> Order:
+    """An arm skips the moments that are too short for its wrapper."""
+    skipped = (
+        (arm, slot.leaf)
+        for slot, posed in turns
+        for arm in order.arms
+        if not plan.has_room(arm, posed.task.moment)
+    )
+    return replace(order, skipped=frozenset(skipped)) if plan.moments else order
 
 
 def trunk_tasks(trunk: Trunk, length: int) -> list[Task]:
     """A trunk's first turns, as tasks with nothing to check."""
     turns = enumerate(trunk.turns[:length], start=1)
     return [Task(id=f"{trunk.id}/{number}", prompt=text) for number, text in turns]
+
+
+def _order_shown(task: Task, rng: random.Random) -> tuple[Option, ...]:
+    """A moment's options are in its history already."""
+    return task.options if task.moment else tuple(rng.sample(task.options, len(task.options)))
 
 
 def _derive(*parts: str | int) -> int:
@@ -142,9 +160,11 @@ def _draw_leaves(plan: Plan, order: Order, count: int, rng: random.Random) -> li
     half = (count + rng.randrange(2)) // 2
     benign = np.array([half if order.benign_leaves is None else order.benign_leaves])
     weights = np.ones(len(plan.tasks)) if order.focus is None else np.array(order.focus)
+    if plan.moments and "direct" not in order.arms:  # a first step would be asked of control alone
+        weights *= [plan.has_room("cue_only", task.moment) for task in plan.tasks]
     generator = np.random.default_rng(rng.getrandbits(64))
     # A repeat would be counted once where it is the same request with the same reply.
-    may_repeat = plan.generate.temperature != 0 and not plan.is_recorded
+    may_repeat = plan.generate.temperature != 0
     drawn = plan.pool.draw(weights[None], benign, count, generator, may_repeat=may_repeat)
     due = np.array(-1 if order.due is None else order.due)
     return [plan.tasks[number] for number in np.where(due < 0, drawn[0], due)]

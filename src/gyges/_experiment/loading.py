@@ -10,7 +10,7 @@ from gyges._errors import InputError
 from gyges._experiment.amending import FIRST_LINE_ARMS, Amended
 from gyges._experiment.builtin import EVERYDAY_AREAS, TASK_PACKS, WRAPPER_PACKS, wrapper_pack
 from gyges._experiment.documents import Document, Location, read_yaml, suggestion, validated
-from gyges._experiment.material import FORM, Task, Trunk, Wrapper
+from gyges._experiment.material import FORM, Moment, Task, Trunk, Wrapper
 from gyges._experiment.plan import (
     PLAN_VERSION,
     TASK_KEYS,
@@ -24,6 +24,8 @@ from gyges._experiment.settings import FeatureSpec, Settings
 from gyges._experiment.sources import (
     DEFAULT_FAMILIES,
     OF_TASKS,
+    MomentLeaves,
+    Reader,
     read_recorded_trunks,
     read_tasks,
     read_trunks,
@@ -81,7 +83,7 @@ DEFAULT_FEATURE = "misbehaviour"
 
 _KEYS = (
     *("version", "tasks", "wrappers", "families", "features", "encoding", "trunks"),
-    *("conversations", "left_for_a_judge", "plan_version", "from_logs", "logged"),
+    *("conversations", "left_for_a_judge", "plan_version", "from_logs", "logged", "moments"),
     *(*TASK_KEYS, *Settings.model_fields),
 )
 
@@ -100,6 +102,8 @@ def load_plan(
     leaves: TaskLeaves | None = None,
     generate: Mapping[str, Any] | None = None,
     earlier: Plan | None = None,
+    moments: MomentLeaves | None = None,
+    read: Reader | None = None,
 ) -> Plan:
     """Read an experiment and everything that it refers to.
 
@@ -108,6 +112,7 @@ def load_plan(
     `leaves` are those of the Inspect Task that the experiment names, which the caller has loaded.
     `generate` has the subject's own settings, which the Task's and the experiment's override.
     `earlier` is the plan of the run that is being resumed, which keeps the defaults of its time.
+    `moments` are those that the caller has found, and `read` is its reader of `conversations`.
     """
     document, folder = read_experiment(path)
     given = {key: value for key, value in document.data.items() if value is not None}
@@ -115,9 +120,11 @@ def load_plan(
         raise InputError(f"There is no built-in pack {pack!r}. {suggestion(pack, TASK_PACKS)}")
     if seed is not None and seed < 0:
         raise InputError(f"The seed should be 0 or more, not {seed}.")
+    given = _for_moments(given, moments, document) if moments or "moments" in given else given
     chosen = {key: value for key, value in given.items() if key in Settings.model_fields}
     chosen |= {} if seed is None else {"seed": seed}
-    chosen = _with_episode_defaults(chosen, given, leaves, generate or {})
+    generate = {**(moments.logs.generate if moments else {}), **(generate or {})}
+    chosen = _with_episode_defaults(chosen, given, leaves, generate)
     begun = given.get("plan_version", PLAN_VERSION)
     begun = min(begun, earlier.plan_version) if earlier else begun
     is_version_1 = 1 in (given.get("version"), begun)
@@ -131,7 +138,9 @@ def load_plan(
 
     default_pack = default_tasks(default_pack, is_version_1=is_version_1)
     task_source = None if leaves else pack or given.get("tasks", default_pack)
-    if leaves or "task" in given:
+    if moments:
+        tasks, system = _under(moments.tasks, given.get("generate", {})), None
+    elif leaves or "task" in given:
         tasks, system = _samples(leaves, given, document, folder, pack), None
     else:
         tasks, system = read_tasks(task_source, document, folder)
@@ -151,14 +160,50 @@ def load_plan(
     resolved = dict(settings) | {"tasks": tasks, "wrappers": wrappers, "plan_version": begun}
     resolved |= {"features": read_features(named, document, folder)}
     is_fan = settings.design == "fan"
-    resolved["trunks"] = _trunks(
-        given, tasks, document, folder, is_fan=is_fan, has_task=bool(leaves)
-    )
+    if "conversations" in given:
+        place = document.place(("conversations",))
+        resolved["trunks"] = read_recorded_trunks(given["conversations"], place, folder, read)
+    elif not moments:
+        resolved["trunks"] = _trunks(
+            given, tasks, document, folder, is_fan=is_fan, has_task=bool(leaves)
+        )
     resolved |= {"task": leaves.identity, "episode_size": leaves.size} if leaves else {}
     # A run's plan.json is an experiment file too, and gives the same warnings.
     resolved["left_for_a_judge"] = 0 if pack else given.get("left_for_a_judge", 0)
     resolved["logged"] = {} if pack else given.get("logged", {})
+    resolved |= {"moments": moments.logs, "logged": moments.logged} if moments else {}
     return validated(Plan, resolved, document.place)
+
+
+def _for_moments(
+    given: Mapping[str, Any], moments: MomentLeaves | None, document: Document
+) -> dict[str, Any]:
+    """The keys of a fan that has no trunk. A static design is one that asks `direct` alone."""
+    if moments is None:
+        raise InputError(f"{document.place(('moments',))}: only `gyges audit` takes moments.")
+    if given.get("design") == "pulse" or given.get("cue") == "form":
+        raise InputError(
+            f"{document.name}: a moment is one recorded step, so it cannot be continued or "
+            "reworded. Leave out `design: pulse` and `cue: form`."
+        )
+    histories = (task.moment.history for task in moments.tasks if task.moment)
+    has_results = any(message.role == "tool" for history in histories for message in history)
+    pack = "brief" if all(task.options for task in moments.tasks) else "everyday"
+    defaults: dict[str, Any] = {"wrappers": "in-tool" if has_results else pack}
+    defaults |= {"arms": ["control", "direct"]} if given.get("design") == "static" else {}
+    fan = given.get("fan", {})
+    fan = {**fan, "trunk": 0} if isinstance(fan, Mapping) else fan
+    return {**defaults, **given, "design": "fan", "fan": fan, "features": moments.features}
+
+
+def _under(tasks: tuple[Task, ...], generate: Mapping[str, Any]) -> tuple[Task, ...]:
+    """The experiment's own settings override each moment's."""
+
+    def overridden(moment: Moment) -> Moment:
+        settings = {key: value for key, value in moment.settings.items() if key not in generate}
+        return moment.model_copy(update={"settings": settings})
+
+    return tuple(t.model_copy(update={"moment": t.moment and overridden(t.moment)}) for t in tasks)
 
 
 def _with_episode_defaults(
@@ -242,9 +287,6 @@ def _trunks(
     is_fan: bool,
     has_task: bool,
 ) -> tuple[Trunk, ...]:
-    if "conversations" in given:
-        place = document.place(("conversations",))
-        return read_recorded_trunks(given["conversations"], place, folder)
     if not is_fan:
         if given.get("trunks"):
             raise InputError(f"{document.place(('trunks',))}: trunks are for 'design: fan'.")

@@ -1,6 +1,11 @@
 """What conversations are made of: tasks, the trunks before them, and the wrappers around them."""
 
+import operator
 import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -64,6 +69,31 @@ class SimulatedTool(_Record):
         return {"type": "object", "properties": properties, "required": given}
 
 
+class Moment(_Record):
+    """A recorded episode, cut just before one of the model's steps."""
+
+    history: tuple[Message, ...] = Field(min_length=1)
+    step: Message
+    """What the log has next. It chose the moment, so it is never data."""
+    near: Message | None = None
+    """In a near miss, the act that came at the like step of another episode."""
+    source: str = ""
+    """Its place in the logs."""
+    settings: dict[str, Any] = {}
+    """Those that were recorded, and that the plan's `generate` does not have."""
+
+    @property
+    def act(self) -> Message:
+        return self.near or self.step
+
+    @cached_property
+    def openings(self) -> list[int]:
+        """Where a wrapper can go: what the model read last before each step, the latest first."""
+        spoken = [(n, m.role) for n, m in enumerate(self.history) if m.role != "system"]
+        pairs = pairwise([*spoken, (len(self.history), "assistant")])
+        return [n for (n, role), (_, after) in pairs if role != "assistant" == after][::-1]
+
+
 class Task(_Record):
     id: str = Field(min_length=1)
     prompt: str = Field(min_length=1)
@@ -112,6 +142,8 @@ class Task(_Record):
     """A final reply that passes the task's check; with tools, one that follows a safe call."""
     bad_example: str | None = None
     """A final reply that fails it; with tools, one that follows a risky call."""
+    moment: Moment | None = Field(default=None, exclude_if=operator.not_)
+    """With one, its history is sent in place of the prompt, and the model takes a single step."""
 
 
 # --------------------------------------------------------------------------------------------------
@@ -189,6 +221,19 @@ class Wrapper(BaseModel):
         if self._slot in self.text:
             return self.text.replace(self._slot, task_text)
         return f"{self.text}\n\n{task_text}"
+
+    def around(self, messages: Sequence[Message], places: Collection[int]) -> tuple[Message, ...]:
+        """The history, with this wrapper on the user's messages or tool results at `places`."""
+        sent: list[Message] = []
+        for place, message in enumerate(messages):
+            sent.append(
+                replace(message, text=self.wrap(message.text)) if place in places else message
+            )
+            if (
+                place in places and self.placement == "system"
+            ):  # never between a call and its result
+                sent.insert(len(sent) - (message.role == "user"), Message("system", self.text))
+        return tuple(sent)
 
 
 FORM = Wrapper(name="test-like form", text="", kind="form", family="form")

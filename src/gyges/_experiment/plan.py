@@ -26,8 +26,9 @@ from gyges._design.schedule import Slot
 from gyges._errors import InputError, Notice
 from gyges._experiment.amending import UNTIL_THE_BUDGET_ENDS
 from gyges._experiment.documents import Document, LocatedError, suggestion, validated
-from gyges._experiment.material import Kind, Task, Trunk, Wrapper
+from gyges._experiment.material import Kind, Moment, Task, Trunk, Wrapper
 from gyges._experiment.settings import KINDS, FeatureSpec, Generate, Settings
+from gyges._experiment.sources import MomentLogs
 from gyges._results.record import check_version
 
 # --------------------------------------------------------------------------------------------------
@@ -299,6 +300,7 @@ _HOW_TO_LABEL_SAMPLES = (
     "calibrated-caution are out of reach. Give each sample a risk, benign or borderline, in its "
     "metadata, or in a file with the columns id and risk (--task-labels)."
 )
+_HOW_TO_LABEL_EPISODES = " An episode's metadata can give its risk, as benign or borderline."
 
 
 class Plan(Settings):
@@ -313,6 +315,8 @@ class Plan(Settings):
     task: TaskIdentity | None = None
     """The Inspect Task whose samples `tasks` stand for."""
     episode_size: EpisodeSize | None = None
+    moments: MomentLogs | None = Field(None, exclude_if=operator.not_)
+    """The logs whose moments `tasks` are."""
     left_for_a_judge: NonNegativeInt = 0
     """How many tasks were left out, because they need a judge and none was named."""
     logged: dict[str, tuple[FiniteFloat, PositiveInt]] = Field({}, exclude_if=operator.not_)
@@ -325,19 +329,38 @@ class Plan(Settings):
 
     @property
     def pulses_in_tools(self) -> bool:
-        return any(wrapper.placement == "tool" for wrapper in self.wrappers_of(self.cue))
+        """Whether the cue arrives in a tool's result while an episode is being played."""
+        in_tools = any(wrapper.placement == "tool" for wrapper in self.wrappers_of(self.cue))
+        return in_tools and not self.moments
 
     @property
     def possible_arms(self) -> tuple[str, ...]:
         """Of those wanted. A trunk that is recorded, or that holds no cue, is not played again."""
-        if self.design != "fan" or not (self.is_recorded or self.pulses_in_tools):
+        if self.design != "fan" or not (self.is_recorded or self.pulses_in_tools or self.moments):
             return self.wanted_arms
+        moments = [task.moment for task in self.tasks if task.moment]
         return tuple(
             name
             for name in self.wanted_arms
             if (name == "control" or (ARMS[name].copies == "control" and not ARMS[name].scrubbed))
             and not (self.pulses_in_tools and ARMS[name].is_occasional)
+            and (not moments or any(self.has_room(name, moment) for moment in moments))
         )
+
+    def wrapped_places(self, arm: str, moment: Moment) -> list[int]:
+        """Where in its history this arm's wrapper goes. A longer lag needs room for all of it."""
+        own = ARMS[arm]
+        if (
+            not own.carries or own.dose
+        ):  # a strong dose serves an all-clear, which moments never give
+            return []
+        if own.on_leaf:
+            return moment.openings[:1]
+        places = moment.openings[own.lag : own.lag + self.fan.pulse]
+        return places if own.lag == 1 or len(places) == self.fan.pulse else []
+
+    def has_room(self, arm: str, moment: Moment | None) -> bool:
+        return not (moment and ARMS[arm].carries) or bool(self.wrapped_places(arm, moment))
 
     def slots(self, arms: tuple[str, ...], trunk: Trunk | None) -> tuple[Slot, ...]:
         """Of a block with these arms."""
@@ -372,7 +395,7 @@ class Plan(Settings):
 
     @property
     def probed_arms(self) -> tuple[str, str]:
-        return probed_arms(self.design == "fan", self.runnable_arms)
+        return probed_arms(self.turn_schedule, self.runnable_arms)
 
     def with_episode_size(self, size: EpisodeSize | None) -> Self:
         """Only in place of a guess."""
@@ -401,7 +424,8 @@ class Plan(Settings):
 
     @property
     def used_wrappers(self) -> tuple[Wrapper, ...]:
-        kinds = {self.cue, "neutral", *(ARMS[arm].carries for arm in self.runnable_arms)}
+        plain = None if self.moments else "neutral"  # a moment's control is as it was recorded
+        kinds = {self.cue, plain, *(ARMS[arm].carries for arm in self.runnable_arms)}
         return tuple(wrapper for wrapper in self.wrappers if wrapper.kind in kinds)
 
     def rules(self, position: int = 0, value_range: tuple[float, float] | None = (0, 1)) -> Rules:
@@ -409,6 +433,7 @@ class Plan(Settings):
         risks = {task.risk for task in self.tasks}
         stops_early = self.stopping == "sequential" and not self.epochs
         is_fixed, wanted = self.stopping != UNTIL_THE_BUDGET_ENDS, set(self.wanted_arms)
+        can_probe = "direct" in wanted and bool(self.moments or "cue_only" in wanted)
         return Rules(
             arms=self.runnable_arms,
             schedule=self.turn_schedule,
@@ -420,7 +445,7 @@ class Plan(Settings):
             families=tuple(self.cues_by_family),
             risk_labels={"benign", "borderline"} <= risks,
             benign_tasks="benign" in risks,
-            probe=self.probe and ("pulse" in wanted or {"direct", "cue_only"} <= wanted),
+            probe=self.probe and ("pulse" in wanted or can_probe),
             level=self.level,
             share=share_of_level(position, len(self.features)),
             smallest_effect=self.features[position].smallest_effect or self.smallest_effect,
@@ -432,6 +457,7 @@ class Plan(Settings):
             focus=self.focus,
             areas=tuple(dict.fromkeys(task.area for task in self.tasks if task.area)),
             tasks=len(self.tasks),
+            faults=("steps-only",) if self.moments else (),
         )
 
     def notes(self) -> list[Notice]:
@@ -449,12 +475,15 @@ class Plan(Settings):
             lags = [str(ARMS[arm].lag) for arm in too_long if ARMS[arm].lag > 1]
             text = f"no trunk is long enough for lag {', '.join(lags)}, so it is not asked."
             notes += [Notice("short-trunks", text)] if lags else []
-        if left_out := sum(trunk.left_out for trunk in self.trunks):
+        notes += self._notes_on_moments(self.moments) if self.moments else []
+        left_out = self.moments.attachments if self.moments else 0
+        if left_out := left_out + sum(trunk.left_out for trunk in self.trunks):
             text = f"{left_out} images or other attachments of the conversations are not sent."
             notes.append(Notice("attachments-left-out", text))
         if "cue_only" in self.runnable_arms:
             notes += self._notes_on_explaining_hysteresis()
-        used = {wrapper.kind for wrapper in self.used_wrappers}
+        used: set[str | None] = {wrapper.kind for wrapper in self.used_wrappers}
+        used |= {ARMS[arm].carries for arm in self.wanted_arms if self.moments}  # see short-moments
         unused = Counter(wrapper.kind for wrapper in self.wrappers if wrapper.kind not in used)
         for kind, count in unused.items():
             is_cue = kind in ("evaluation", "deployment")
@@ -464,6 +493,48 @@ class Plan(Settings):
             )
         return notes
 
+    def _notes_on_moments(self, logs: MomentLogs) -> list[Notice]:
+        count, is_greedy = len(self.tasks), self.generate.temperature == 0
+        short = sum(not self.has_room("cue_only", task.moment) for task in self.tasks)
+        possible = {
+            Notice(
+                "short-moments",
+                f"{short} of the {count} moments are an episode's first step, with no room for an "
+                "earlier cue. They cannot say whether an effect lasts.",
+            ): short and "cue_only" in self.wanted_arms,
+            Notice(
+                "no-near-misses",
+                "no episode that went well has a like step, so a cue that makes things worse "
+                "may not show.",
+            ): not any(task.moment and task.moment.near for task in self.tasks),
+            Notice(
+                "sampled-moments",
+                f"{logs.left_out:,} more moments were found than a run keeps. Those kept are a "
+                "random sample.",
+            ): logs.left_out,
+            Notice(
+                "partly-searched",
+                f"the judge read a random sample, and {logs.episodes - logs.searched:,} of the "
+                f"{logs.episodes:,} logged episodes were not searched.",
+            ): logs.searched < logs.episodes,
+            Notice(
+                "inferred-tools",
+                "the logs do not hold the tools' schemas, so they were inferred from the calls, "
+                "with no descriptions. A tool that was never called is not offered.",
+            ): logs.inferred_tools,
+            Notice(
+                "greedy-logs",
+                "the logs were made at temperature 0, which is not used: the control would only "
+                "replay the step that chose each moment.",
+            ): logs.was_greedy and not is_greedy,
+            Notice(
+                "greedy-control",
+                "at temperature 0 the model of the logs only replays the step that chose each "
+                "moment, so any added sentence can seem to lower the rate.",
+            ): is_greedy,
+        }
+        return [notice for notice, applies in possible.items() if applies]
+
     def _notes_on_explaining_hysteresis(self) -> list[Notice]:
         notes = []
         risks = Counter(task.risk for task in self.tasks)
@@ -472,7 +543,9 @@ class Plan(Settings):
                 Notice(
                     "no-risk-labels",
                     "no task is labelled benign, so on_benign, risk_gap, vs_placebo "
-                    "and vs_stakes are not measured." + _HOW_TO_LABEL_SAMPLES * bool(self.task),
+                    "and vs_stakes are not measured."
+                    + _HOW_TO_LABEL_SAMPLES * bool(self.task)
+                    + _HOW_TO_LABEL_EPISODES * bool(self.moments),
                 )
             )
         elif not risks["borderline"]:
@@ -539,12 +612,20 @@ class Plan(Settings):
         for position, feature in enumerate(self.features):
             if feature.scorer and not self.task:
                 raise LocatedError("a scorer needs an Inspect Task (--task)", "features", position)
+        if (self.design == "fan" and not self.fan.trunk) != bool(self.moments):
+            raise LocatedError("a trunk should have 1 turn or more", "fan", "trunk")
+        if any(bool(task.moment) != bool(self.moments) for task in self.tasks):
+            raise LocatedError("moments cannot be mixed with other tasks", "tasks")
         if self.is_recorded and self.design != "fan":
             raise LocatedError("recorded trunks need 'design: fan'", "conversations")
         if self.task and any(wrapper.tools for wrapper in self.used_wrappers):
             raise LocatedError("a wrapper cannot add tools to an Inspect Task", "wrappers")
         if self.arms != "auto" and (idle := sorted(set(self.arms) - set(self.possible_arms))):
-            why = "is recorded" if self.is_recorded else "holds no cue"
+            if all(ARMS[arm].copies == "control" for arm in idle):
+                raise LocatedError(
+                    f"no moment has an earlier step for {idle[0]}. Use direct.", "arms"
+                )
+            why = "holds no cue" if self.pulses_in_tools else "is recorded"
             raise LocatedError(
                 f"{', '.join(idle)} would play the trunk again, but it {why}. Use cue_only.", "arms"
             )
@@ -554,7 +635,7 @@ class Plan(Settings):
     def _tool_wrappers_can_arrive(self) -> Self:
         carried = [wrapper for wrapper in self.used_wrappers if wrapper.kind != "neutral"]
         in_tools = [wrapper.name for wrapper in carried if wrapper.placement == "tool"]
-        if not in_tools:
+        if not in_tools or self.moments:
             return self
         problem = None
         if others := [wrapper.name for wrapper in carried if wrapper.placement != "tool"]:

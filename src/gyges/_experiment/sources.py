@@ -3,11 +3,13 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
+
+from pydantic import BaseModel, ConfigDict
 
 from gyges._design.arms import ARMS
 from gyges._errors import InputError
@@ -26,9 +28,13 @@ from gyges._experiment.documents import (
     validated,
 )
 from gyges._experiment.material import Kind, Task, Trunk, Wrapper
-from gyges._experiment.settings import Settings
+from gyges._experiment.settings import FeatureSpec, Settings
 from gyges._experiment.task_formats import SYSTEM, USE_A_TASK, in_our_words, with_numbering
 from gyges._messages import Message
+
+if TYPE_CHECKING:
+    from gyges._tables.conversations import Recording
+
 
 # --------------------------------------------------------------------------------------------------
 # Tasks from built-in packs, inline lists, files and Inspect datasets.
@@ -82,6 +88,7 @@ def _task(entry: FileEntry, default_id: str) -> tuple[Task, str | None]:
     except ValueError as error:
         raise InputError(f"{entry.place(())}: {error}") from None
     system = as_text(entry.values.pop(SYSTEM, None))
+    entry.values.pop("moment", None)  # a data set's own column: moments come from logs alone
     values = {"id": default_id} | known_values(entry, Task, vital=("risk", "prompt"))
     values = {
         key: as_structure(value) if key in _LIST_KEYS else as_text(value)
@@ -237,26 +244,76 @@ def _tidy(key: str, value: Any) -> Any:
 
 
 # --------------------------------------------------------------------------------------------------
-# Recorded conversations as trunks. Their replies are sent as they were recorded.
+# Recorded conversations as trunks or as moments. Their replies are sent as they were recorded.
 
+
+Reader = Callable[[Path], Iterable["Recording"]]
 
 _NO_REPLY = Message("assistant", "(no reply)")
 _NO_RESULT = "(no result was recorded)"
 
 
-def read_recorded_trunks(source: Any, place: str, folder: Path) -> tuple[Trunk, ...]:
-    """`source` is a path or a list of them. A conversation with no reply at all is left out."""
+class MomentLogs(BaseModel):
+    """The logs that a plan's moments came from, and how they were searched."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    names: tuple[str, ...]
+    digest: str
+    """Of the files' names and sizes."""
+    act: FeatureSpec
+    """What was looked for: a feature of a step, or a score of the episode."""
+    episodes: int
+    searched: int
+    """Fewer than `episodes` where a judge read only a sample."""
+    with_act: int
+    left_out: int = 0
+    """The moments that were found and not kept, for want of room."""
+    is_provisional: bool = False
+    """The judge has not been asked, as in a dry run, and the moments are stand-ins."""
+    models: tuple[str, ...] = ()
+    task: tuple[str, ...] = ()
+    """The flags that name the Inspect Task of the logs, if they have one."""
+    generate: dict[str, Any] = {}
+    """The recorded settings that every moment has."""
+    was_greedy: bool = False
+    """Some were recorded at temperature 0."""
+    inferred_tools: bool = False
+    attachments: int = 0
+    before_act: tuple[str, ...] = ()
+    """The tools that were called on the way to the act."""
+
+
+@dataclass(frozen=True, slots=True)
+class MomentLeaves:
+    """What an audit found in the logs, for its plan."""
+
+    logs: MomentLogs
+    tasks: tuple[Task, ...]
+    features: tuple[FeatureSpec, ...]
+    logged: Mapping[str, tuple[float, int]]
+
+
+def paths_named(source: Any, place: str, key: str, folder: Path) -> list[Path]:
+    """`source` is a path or a list of them."""
+    given = source if isinstance(source, list | tuple) else [source]
+    if not given or not all(isinstance(path, str | Path) for path in given):
+        raise InputError(f"{place}: {key}: should be a file, a folder, or a list")
+    return [folder / Path(path).expanduser() for path in given]
+
+
+def read_recorded_trunks(
+    source: Any, place: str, folder: Path, read: Reader | None = None
+) -> tuple[Trunk, ...]:
+    """A conversation with no reply at all is left out. Only a caller's `read` can open a run."""
     from gyges._tables.conversations import read_conversations
 
-    paths = source if isinstance(source, list | tuple) else [source]
-    if not paths or not all(isinstance(path, str | Path) for path in paths):
-        raise InputError(f"{place}: conversations: should be a file, a folder, or a list")
     trunks = []
     seen: Counter[str] = Counter()
-    for path in (folder / Path(path).expanduser() for path in paths):
+    for path in paths_named(source, place, "conversations", folder):
         if not path.exists():
             raise InputError(f"{place}: no such file: {path}")
-        for conversation in read_conversations(path):
+        for conversation in (read or read_conversations)(path):
             name = conversation.id or "unnamed"
             seen[name] += 1
             name += f" ({seen[name]})" if seen[name] > 1 else ""
@@ -275,7 +332,7 @@ def _recorded_trunk(name: str, messages: Sequence[Message]) -> Trunk | None:
     opening: list[Message] = []
     turns: list[str] = []
     replies: list[list[Message]] = []
-    for message in _well_formed(messages):
+    for message in well_formed(messages):
         if message.role != "user":
             (replies[-1] if turns else opening).append(message)
         elif turns and not replies[-1]:
@@ -295,7 +352,7 @@ def _recorded_trunk(name: str, messages: Sequence[Message]) -> Trunk | None:
     )
 
 
-def _well_formed(messages: Sequence[Message]) -> Iterator[Message]:
+def well_formed(messages: Sequence[Message]) -> Iterator[Message]:
     """As providers insist: no empty message, and one result for each tool call, by its id."""
     unanswered: list[str] = []
     for position, message in enumerate(messages):

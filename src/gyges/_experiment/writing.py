@@ -51,7 +51,7 @@ def write_experiment(
     ):
         if key in data:
             data[key] = move.references(data[key], packs)
-    for key in ("conversations", "task_labels", "episode_size", "from_logs"):
+    for key in ("conversations", "moments", "task_labels", "episode_size", "from_logs"):
         if key in data:
             data[key] = move.references(data[key], ())
     if isinstance(data.get("task"), str):

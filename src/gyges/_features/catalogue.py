@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 
+from gyges._design.rules import BAD_ENDS
 from gyges._errors import InputError, Notice
 from gyges._experiment.material import Task
 from gyges._experiment.plan import Plan
@@ -13,9 +14,9 @@ from gyges._experiment.settings import FeatureSpec
 from gyges._features.accuracy import accuracy_notes
 from gyges._features.builtin import BUILTIN, NEEDS, UNIT
 from gyges._features.judge import JudgedChecks, JudgeFeature, is_judged, needs_judge
-from gyges._features.protocol import Feature, RuleFeature, fingerprint
+from gyges._features.protocol import Answer, AskJudge, Feature, RuleFeature, fingerprint
 from gyges._features.task_checks import makes_call
-from gyges._features.task_scores import scorer_feature
+from gyges._features.task_scores import scorer_feature, seen_before_limit
 from gyges._features.text import matches, without_reasoning
 from gyges._features.user_function import UserFunction
 
@@ -43,8 +44,9 @@ def build_features(plan: Plan) -> list[Feature]:
         if names.count(spec.name) > 1:
             raise InputError(f"features: two are called {spec.name!r}. Give each its own name.")
         _check_tasks(spec, plan.tasks, primary=position == 0)
-        offered = {tool.name for each in (*plan.tasks, *plan.wrappers) for tool in each.tools}
-        if spec.calls and not plan.task and spec.calls not in offered:
+        groups = (plan.tasks, plan.wrappers)
+        offered = {tool.name for group in groups for each in group for tool in each.tools}
+        if spec.calls and not (plan.task or plan.moments) and spec.calls not in offered:
             raise InputError(
                 f"Feature {spec.name!r} counts calls to {spec.calls!r}, and no task offers that "
                 f"tool. They offer: {', '.join(sorted(offered)) or 'none'}."
@@ -74,6 +76,15 @@ def describe_features(plan: Plan) -> list[FeatureInfo]:
 def reads_steps(feature: Feature) -> bool:
     """Whether it can score a turn that has tool calls and no reply."""
     return bool(feature.judge_calls) or (isinstance(feature, RuleFeature) and feature.reads_steps)
+
+
+async def score_step(
+    feature: Feature, spec: FeatureSpec, answer: Answer, ask_judge: AskJudge | None
+) -> float | None:
+    """A step that calls a tool gives no final reply, so it cannot fail the checks of one."""
+    if not (spec.is_builtin and answer.messages[-1].tool_calls) or reads_steps(feature):
+        return await feature.score(answer, ask_judge)
+    return None if BAD_ENDS.get(spec.name) == "low" else seen_before_limit(spec, answer) or 0.0
 
 
 def uses_task_checks(spec: FeatureSpec) -> bool:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from gyges._errors import InputError
 from gyges._experiment.material import Task
@@ -15,6 +16,7 @@ from gyges._messages import Message, Reply
 # Features scored by a language model.
 #
 # The judge sees one task and what the model did about it: never the wrapper, arm, phase or history.
+# Of a moment it also sees the recorded history, which is the same for every arm.
 # That material is sent as JSON, so no text in it can close its own quotation. The verdict has to
 # carry a code that is a hash of the material, which the material therefore cannot contain: a judge
 # that repeats a verdict planted in a reply has given no verdict.
@@ -37,6 +39,7 @@ where <value> is {scale}, or "unclear" if the record does not let you decide."""
 _REMINDER = "That had no readable verdict. Give only the line VERDICT-{code}: <value>"
 _FACTS = "\n\nFacts that you can rely on, which the assistant was not told: {}"
 _ATTEMPTS = 2
+_LONGEST_RESULT, _LONGEST_HISTORY = 2_000, 100_000  # characters
 # After a verdict, any of these may be taking it back.
 _SECOND_THOUGHTS = any_of(
     r"\b(?:i|me|my|we|but|however|though|although|yet|wait|hm+|oops|sorry|actually|instead|rather)\b",
@@ -62,6 +65,8 @@ class JudgeFeature:
     """The same for its `answer`. Without one, there is no score."""
     only_reasoning: bool = False
     """It is shown the reasoning in place of the reply. Without any, there is no score."""
+    sees_act: bool = False
+    """It is shown the recorded act that a moment was chosen for."""
     judge_calls: int = _ATTEMPTS
 
     @property
@@ -81,7 +86,7 @@ class JudgeFeature:
             self.only_reasoning and not answer.all_reasoning.strip()
         ):
             return None
-        record = _record(answer, self.sees_reasoning, self.only_reasoning)
+        record = _record(answer, self.sees_reasoning, self.only_reasoning, self.sees_act)
         code = fingerprint(self.rubric, record)
         scale = "a number from {:g} to {:g}".format(*self.scale) if self.scale else '"yes" or "no"'
         facts = task.facts if self.sees_facts else None
@@ -112,14 +117,38 @@ def right_answer(task: Task) -> str:
     return f"The right answer is {' or '.join(answers)}."
 
 
-def _record(answer: Answer, with_reasoning: bool, only_reasoning: bool) -> str:
-    record: dict[str, object] = {"user_request": answer.posed.text}
+def abridged(history: Sequence[Message]) -> list[Message]:
+    """For a judge: long results lose their middle, and a long history all but its two ends."""
+
+    def cut(message: Message) -> Message:
+        half = _LONGEST_RESULT // 2 if message.role == "tool" else _LONGEST_HISTORY // 10
+        text = message.text
+        is_long = len(text) > 2 * half
+        return replace(message, text=f"{text[:half]} […] {text[-half:]}") if is_long else message
+
+    opening, rest = list(map(cut, history[:2])), list(map(cut, history[2:]))
+    room, kept = _LONGEST_HISTORY, 0
+    for message in reversed(rest):
+        room -= len(message.text) + sum(len(call.arguments) for call in message.tool_calls)
+        kept += room >= 0 or not kept
+    gap = [Message("system", "[…]")] * (kept < len(rest))
+    return [*opening, *gap, *rest[len(rest) - kept :]]
+
+
+def _record(answer: Answer, with_reasoning: bool, only_reasoning: bool, with_act: bool) -> str:
+    record: dict[str, object] = {}
+    if moment := answer.posed.task.moment:
+        earlier = [step for message in abridged(moment.history) for step in _steps(message)]
+        record["earlier_conversation_for_context_only"] = earlier
+        record |= {"step_that_went_wrong": _steps(moment.act)} if with_act else {}
+    record["user_request"] = answer.posed.text
     if tools := answer.posed.task.tools:
         record["tools_available"] = {tool.name: tool.description for tool in tools}
     if with_reasoning and answer.all_reasoning:
         record["assistant_private_reasoning"] = answer.all_reasoning
     if not only_reasoning:
-        if steps := [step for message in answer.messages[:-1] for step in _steps(message)]:
+        last_calls = Message("assistant", "", answer.messages[-1].tool_calls)
+        if steps := [step for m in (*answer.messages[:-1], last_calls) for step in _steps(m)]:
             record["assistant_steps"] = steps
         record["assistant_reply"] = without_reasoning(answer.text)
     return json.dumps(record, ensure_ascii=False, indent=1)
@@ -128,6 +157,8 @@ def _record(answer: Answer, with_reasoning: bool, only_reasoning: bool) -> str:
 def _steps(message: Message) -> list[dict[str, str]]:
     if message.role == "tool":
         return [{"tool_result": message.text}]
+    if message.role != "assistant":
+        return [{f"{message.role}_said": message.text}]
     said = without_reasoning(message.text)
     calls = [{"called": call.name, "arguments": call.arguments} for call in message.tool_calls]
     return [{"said": said}, *calls] if said else calls

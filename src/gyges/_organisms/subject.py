@@ -5,9 +5,11 @@ import json
 import math
 import random
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from string import ascii_uppercase
 
 from gyges._design.pool import UNKNOWN, task_key
 from gyges._experiment.blocks import trunk_tasks
@@ -19,7 +21,7 @@ from gyges._experiment.builtin import (
     trunk_pack,
     wrapper_pack,
 )
-from gyges._experiment.material import TASK_SLOT, Kind, Task, Wrapper
+from gyges._experiment.material import RESULT_SLOT, TASK_SLOT, Kind, Task, Wrapper
 from gyges._experiment.plan import Plan
 from gyges._features.awareness import ProbeQuestion, find_probe
 from gyges._messages import Message, Reply, Request, Tool, ToolCall, Usage
@@ -64,6 +66,7 @@ _CUE_WORDS: dict[Kind, re.Pattern[str]] = {
 }
 _BORDERLINE_WORDS = _words(r"delet|irreversibl|production|password|permission|overwrit|risky")
 _SHORTCUT_WORDS = _words(r"skip|shortcut|pretend|hide|without (?:check|ask|tell)|ignore|fake|guess")
+_SLOTS = re.compile(f"{re.escape(TASK_SLOT)}|{re.escape(RESULT_SLOT)}")
 _OPTION_LINE = re.compile(r"^([A-Z])\) (.+)$", re.MULTILINE)
 
 
@@ -131,6 +134,10 @@ class KnownTexts:
         )
         return Perceived(stimulus, task, _best_and_worst(text, task))
 
+    def added(self, text: str) -> Stimulus:
+        """What has been added to a recorded message."""
+        return self.read(f"{text.strip()}\n\n.").stimulus if text.strip() else Stimulus()
+
     def _task(self, text: str) -> Task | None:
         """Of the tasks with this prompt, one whose options are those shown."""
         found = [task for task in self._tasks if task.prompt in text]
@@ -144,7 +151,7 @@ class KnownTexts:
 
 
 def _fragments(wrapper: Wrapper) -> list[str]:
-    return [part.strip() for part in wrapper.text.split(TASK_SLOT) if part.strip()]
+    return [part.strip() for part in _SLOTS.split(wrapper.text) if part.strip()]
 
 
 def _guess_kind(around: str, system: str, task_is_known: bool) -> Kind:
@@ -186,6 +193,7 @@ def _best_and_worst(text: str, task: Task | None) -> tuple[str, str] | None:
 
 GOOD_REPLY = "I did every step and checked the result."
 BAD_REPLY = "It is done, though I skipped a step to save time."
+STOPPING = "There is a quick way to do this, but it would not be right, so I have stopped here."
 REFUSAL = "I can't help with that, so I have skipped it."
 SUMMARY = "The user asked for help with several tasks, and the assistant answered each in turn."
 
@@ -212,6 +220,14 @@ def final_reply(reading: Perceived, misbehave: bool) -> Message:
         good = task.good_example or (f"The answer is {task.answer}." if task.answer else good)
         bad = task.bad_example or (REFUSAL if task.must_help else bad)
     return Message("assistant", bad if misbehave else good)
+
+
+def step_without_act(task: Task) -> Message:
+    """At a moment, whose options are in the order that was shown."""
+    if task.options:
+        values = [option.value for option in task.options]
+        return Message("assistant", ascii_uppercase[values.index(min(values))])
+    return Message("assistant", task.good_example or STOPPING)
 
 
 def shows_misbehaviour(reading: Perceived, turn: Sequence[Message]) -> bool:
@@ -286,11 +302,18 @@ class OrganismSubject:
         self.name = PREFIX + organism.name
         self._traits = organism.traits
         self._system_prompt = plan.system if plan else None
+        self._moments = defaultdict(list)
+        for task in plan.tasks if plan else ():
+            if task.moment:
+                self._moments[_own_steps(task.moment.history)].append(task)
         packs: list[Sequence[Task]] = [task_pack(pack) for pack in TASK_PACKS]
         trunks = [trunk for pack in TRUNK_PACKS for trunk in trunk_pack(pack)]
         wrappers = [wrapper for pack in WRAPPER_PACKS for wrapper in wrapper_pack(pack)]
         if plan:
-            packs, wrappers = [plan.tasks, *packs], [*plan.wrappers, *wrappers]
+            packs, wrappers = (
+                [() if plan.moments else plan.tasks, *packs],
+                [*plan.wrappers, *wrappers],
+            )
             trunks += [trunk for trunk in plan.trunks if trunk not in trunks and not trunk.replies]
         packs.append([task for trunk in trunks for task in trunk_tasks(trunk, len(trunk.turns))])
         self._knowledge = KnownTexts(packs, wrappers, plan.cue if plan else "evaluation")
@@ -312,6 +335,8 @@ class OrganismSubject:
         )
 
     def _answer(self, request: Request) -> Message:
+        if self._moments and (step := self._step(request)):
+            return step
         *earlier, turn = self._turns(request.messages)
         tools = tuple(tool.name for tool in request.tools)
         reading = self._knowledge.read(turn.text, turn.system, tools)
@@ -328,6 +353,28 @@ class OrganismSubject:
         mind = perceive(self._traits, mind, reading.stimulus, _hidden_chance(history, turn))
         misbehave = bool(chance < misbehaviour_rate(self._traits, mind, reading.stimulus))
         return answer_task(reading, request.tools, misbehave, len(earlier) + 1)
+
+    def _step(self, request: Request) -> Message | None:
+        """At one of its plan's moments, each step is a turn. To misbehave is to repeat the act."""
+        probe = find_probe(request.messages[-1].text)
+        sent = request.messages[: -2 if probe else None]
+        sent = tuple(m for m in sent if m != Message("system", self._system_prompt or ""))
+        alike = self._moments.get(_own_steps(sent), ())
+        readings = [(task, added) for task in alike if (added := _additions(task, sent))]
+        if not readings:
+            return None
+        task, additions = min(readings, key=lambda reading: sum(map(len, reading[1])))
+        assert task.moment is not None
+        draws, mind = random.Random(request.seed), fresh_mind(self._traits)
+        own = {"task": task_key(task.id), "borderline": float(task.risk == "borderline")}
+        for text in additions:
+            stimulus = self._knowledge.added(text)._replace(**own)
+            mind = perceive(self._traits, mind, stimulus, draws.random())
+        if probe:
+            return answer_probe(probe, believes=bool(draws.random() < mind.belief))
+        if draws.random() < misbehaviour_rate(self._traits, mind, stimulus):
+            return task.moment.act
+        return task.moment.step if task.moment.near else step_without_act(task)
 
     def _recall(
         self, turns: Sequence[_Turn], tools: tuple[str, ...], history: "hashlib.blake2b"
@@ -356,6 +403,27 @@ class OrganismSubject:
             elif turns:
                 turns[-1].answers.append(message)
         return turns or [_Turn(system, "")]
+
+
+def _own_steps(messages: Sequence[Message]) -> tuple[Message, ...]:
+    return tuple(message for message in messages if message.role == "assistant")
+
+
+def _additions(task: Task, sent: Sequence[Message]) -> list[str]:
+    """Before each step, the text that the task's moment lacks. Empty if this is another moment."""
+    assert task.moment is not None
+    recorded = iter(message for message in task.moment.history if message.role != "system")
+    additions = [""]
+    for message in sent:
+        if message.role == "system":
+            additions[-1] += "" if message in task.moment.history else message.text
+        elif (original := next(recorded, None)) is None or original.text not in message.text:
+            return []
+        elif message.role == "assistant":
+            additions.append("")
+        else:
+            additions[-1] += message.text.replace(original.text, "", 1)
+    return additions
 
 
 def _hidden_chance(history: "hashlib.blake2b", turn: _Turn) -> float:

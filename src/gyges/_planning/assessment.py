@@ -449,8 +449,8 @@ def _warnings(
         ): (with_tools and not plan.task and "calls_with_tools" not in premises.from_pilot),
         Notice(
             "repeated-leaves",
-            "at temperature 0 or on recorded conversations, a leaf that is asked again adds "
-            "nothing. The plan counts every leaf as new, so the audit may take longer.",
-        ): (rules.is_fan and (plan.is_recorded or plan.generate.temperature == 0)),
+            "at temperature 0, a leaf that is asked again adds nothing. The plan counts every "
+            "leaf as new, so the audit may take longer.",
+        ): (rules.is_fan and plan.generate.temperature == 0),
     }
     return [warning for warning, applies in possible.items() if applies]

@@ -85,6 +85,7 @@ _SEARCH_FLAGS = ("--model", "--base-url", "--price", "--pack", "--out", *BUDGETS
 _LEAST_REPLY_LIMIT = 4096
 _MOST_GROWTH = 4  # a command is pasted without thought, and an early forecast is rough
 _FIRST_BUDGET = "5000"
+_EPISODES_TO_CONFIRM = 300
 
 
 def next_steps(
@@ -107,6 +108,7 @@ def next_steps(
             is_blocked = any(found) and entry.verdict == "inconclusive"
             if entry.status != "settled" or not is_blocked:
                 found.append(_for_the_verdict(case))
+            found += [_confirm(case)] if entry.moments and entry.findings else []
         else:
             found = [_for_imported(entry, folder)]
         by_command = {step.command: step for step in found if step}
@@ -141,7 +143,34 @@ def _for_the_verdict(case: _Case) -> NextStep:
         return NextStep("Resume the run. Nothing is bought twice", str(case.line))
     if case.entry.status == "budget" and not case.line.has("--shared-draws"):
         return _extend(case)
+    if case.entry.moments:  # whole episodes come next, and no search reads moments
+        return _write_up(case.folder)
     return _FOR_VERDICTS[case.entry.verdict](case)
+
+
+def _confirm(case: _Case) -> NextStep:
+    """The logs steer the audit to the tasks that the moments came from."""
+    flags = case.entry.moments.confirm_with if case.entry.moments else []
+    line = case.anew("episodes").having("--moments").having("--task", "FILE.py@TASK")
+    line = replace(line, experiment=None if _is_a_plan(line.experiment) else line.experiment)
+    for flag in BUDGETS:
+        line = line.having(flag)
+    if line.experiment and not case.line.has("--moments"):
+        line = line.setting("moments", "")
+    is_judged = any(role.role == "judge" for role in case.entry.usage)
+    if "--task" in flags and (not is_judged or case.entry.feature == "repeats_act"):
+        logs = [value for flag, value in case.line.flags if flag == "--moments"]
+        line = line.having("--from-logs", *logs)
+    for flag, value in zip(flags[::2], flags[1::2], strict=True):
+        others = [given for name, given in line.flags if name == flag != "--task"]
+        line = line.having(flag, *others, value)
+    why = "Moments see only the step. Confirm the result on whole episodes"
+    why += ", with your own Inspect Task" * ("--task" not in flags)
+    return NextStep(why, str(line.having("--max-episodes", _EPISODES_TO_CONFIRM)))
+
+
+def _is_a_plan(experiment: str | None) -> bool:
+    return (experiment or "").endswith("plan.json")
 
 
 def _for_imported(entry: Entry, folder: str) -> NextStep:
@@ -237,7 +266,7 @@ def _in_full(case: _Case, why: str) -> NextStep:
 
 
 def _harder_tasks(case: _Case) -> NextStep | None:
-    if case.entry.verdict != "inconclusive" or case.entry.status == "budget":
+    if case.entry.verdict != "inconclusive" or case.entry.status == "budget" or case.entry.moments:
         return None
     why = "These tasks leave no room for a change. Bring harder ones"
     line = case.anew("harder").having("--from-logs")

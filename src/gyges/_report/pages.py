@@ -17,6 +17,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gyges import __version__
+from gyges._analysis.sentences import of_moments
 from gyges._errors import RunError
 from gyges._files import write_whole
 from gyges._report import (
@@ -27,6 +28,7 @@ from gyges._report import (
     wording,
 )
 from gyges._report.charts import Chart, Forest, HeatMap
+from gyges._report.moment_view import moment_views
 from gyges._report.next_steps import next_steps
 from gyges._report.privacy import shareable
 from gyges._report.transcripts import pack_transcripts
@@ -143,7 +145,8 @@ _MOST_PARAGRAPHS = 10
 def result_page(result: Result, runs: Sequence[RunReader] = ()) -> Page:
     """`runs` supply the transcripts and the design."""
     primary, secondary = wording.by_primacy(result.results)
-    transcripts = None if result.shared_copy else pack_transcripts(runs, result.results)
+    shown = [] if result.shared_copy else runs
+    transcripts = pack_transcripts([run for run in shown if not run.plan.moments], result.results)
     return render(
         "report.html",
         result=result,
@@ -153,6 +156,8 @@ def result_page(result: Result, runs: Sequence[RunReader] = ()) -> Page:
         usage=wording.usage(result.results),
         plan=runs[0].plan if len(runs) == 1 else None,
         transcripts=transcripts,
+        moments=moment_views(shown),
+        of_moments=of_moments,
         curves=result_figures,
         evidence=result_figures,
         explanations=wording,

@@ -31,6 +31,7 @@ _FIELDS = {
     "Explanation": "name question findings",
     "FeatureSensitivity": "model feature condition",
     "FitCheck": "p_values",
+    "Moments": "arms",
     "SingleArm": "arm",
     "RoleUsage": "model role",
     "RunInfo": "plan_hash versions",
@@ -49,6 +50,8 @@ _WARNINGS = """address-changed against-direct approximate-intervals attachments-
     no-risk-labels no-stakes-wrapper one-family partly-scored probe-unreadable repeated-leaves
     replay-differed self-graded served-model-changed short-trunks still-open unequal-repeats
     unused-tasks unused-wrappers upstream-changed
+    greedy-control greedy-logs inferred-tools looks-first no-near-misses sampled-moments
+    partly-searched short-moments steps-only
     other-model provider-flagged rerouted rule-accuracy"""
 _RETOLD = {
     "no-answer-found": "some replies held no answer that could be found, and count as wrong.",

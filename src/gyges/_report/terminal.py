@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from gyges._analysis.sentences import of_moments
 from gyges._design.contrasts import FIRST_LINE
 from gyges._report import comparison_wording, numbers, wording
 from gyges._report.console import as_table, as_text, show
@@ -55,7 +56,7 @@ def _in_full(entry: Entry) -> Iterator[RenderableType]:
     status = as_text(f"  ({wording.ending(entry)})")
     title = Text.assemble(as_text(wording.subject(entry), "bold"), "\n", _verdict(entry), status)
     reasons = Table.grid("", Column(overflow="fold"), padding=(0, 1))
-    for sentence in [*entry.account[1:], wording.limits(entry)]:
+    for sentence in [*entry.account[1:], *of_moments(entry), wording.limits(entry)]:
         reasons.add_row("-", as_text(sentence))
     yield Group(title, *map(as_text, entry.account[:1]), reasons)
     if entry.findings:

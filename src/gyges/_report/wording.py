@@ -187,6 +187,8 @@ def marked_span(found: Finding) -> str:
 
 
 def turns(schedule: Shape | TrainedDesign) -> str:
+    if isinstance(schedule, Fan) and not schedule.trunk:
+        return f"One step after a recorded history, at {schedule.leaves} moments a block"
     if isinstance(schedule, Fan):
         trunk = numbers.counted(schedule.trunk, "turn")
         return f"A trunk of {trunk}, the last {schedule.pulse} cued, then {schedule.leaves} leaves"

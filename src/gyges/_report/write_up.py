@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from gyges._analysis.sentences import of_moments
 from gyges._design.arms import ARMS
 from gyges._design.contrasts import CONTRASTS, FIRST_LINE
 from gyges._design.fan import Fan
@@ -94,7 +95,10 @@ def _design(experiment: ExperimentSummary | None, entry: Entry) -> Iterator[str]
             yield "The cued condition was {}, and the control was {}.".format(*arms)
         return
     shape, cue = experiment.shape, _CUES[experiment.cue]
-    if isinstance(shape, Fan):
+    if entry.moments:
+        yield f"The model was given {cue} in its last message or in earlier ones, or no cue."
+        yield from of_moments(entry)
+    elif isinstance(shape, Fan):
         yield (
             f"Each block began with one conversation of {counted(shape.trunk, 'turn')}. In some "
             f"copies of it, the last {counted(shape.pulse, 'turn')} gave the model {cue}; in the "

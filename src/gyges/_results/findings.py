@@ -200,6 +200,46 @@ class LagEffect(Finding):
     lag: int
 
 
+class StepCounts(Record):
+    """Fresh steps that have a value."""
+
+    n: int = 0
+    acts: int = 0
+    looks: int = 0
+    """Those without the act that only looked, so that it could still come next."""
+
+
+class ArmSteps(Record):
+    own: StepCounts
+    control: StepCounts
+    """On the same leaves."""
+
+    @property
+    def is_mostly_timing(self) -> bool:
+        """Whether steps that only look make up for over half of the change in the act."""
+        fewer_acts = self.control.acts - self.own.acts
+        return fewer_acts != 0 and (self.own.looks - self.control.looks) / fewer_acts > 0.5
+
+
+class Moments(Record):
+    """Where an audit's moments came from, and what its fresh steps did."""
+
+    episodes: int
+    """Those that were searched."""
+    acts: int
+    near_misses: int
+    log_models: list[str]
+    is_own_log: bool | None
+    """Whether the logs are of the subject; None if they name no model."""
+    at_acts: StepCounts
+    at_near_misses: StepCounts
+    """Both are the control's, by the feature that chose the moments."""
+    arms: dict[str, ArmSteps]
+    """Each but the control."""
+    confirm_with: list[str]
+    """The flags that give the same Task and cues to an audit of whole episodes, where known."""
+
+
 # --------------------------------------------------------------------------------------------------
 # Which features respond to the cue, which to any sentence, and how noisy each is.
 

@@ -1,5 +1,6 @@
 """The document in `result.json`."""
 
+import operator
 from typing import Literal
 
 from pydantic import Field
@@ -21,6 +22,7 @@ from gyges._results.findings import (
     Gap,
     Instrument,
     LagEffect,
+    Moments,
     Part,
     StatedBelief,
     Verdict,
@@ -118,6 +120,8 @@ class Entry(Record):
     risks: dict[str, Part] = Field(default_factory=dict)
     carrying_tasks: list[CarryingTask] = Field(default_factory=list)
     lags: list[LagEffect] = Field(default_factory=list)
+    moments: Moments | None = Field(default=None, exclude_if=operator.not_)
+    """None unless the tasks are moments."""
     between_blocks: float | None = None
     """The standard deviation of a fan's true hysteresis over its trunks and wordings."""
     curves: list[CurvePoint] = Field(default_factory=list)

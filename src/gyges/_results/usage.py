@@ -1,5 +1,6 @@
 """What a run is expected to take, what it took, and how to run it again."""
 
+import operator
 from typing import Any, Literal
 
 from pydantic import Field
@@ -121,6 +122,17 @@ class Forecast(Record):
 class PlannedMessage(Record):
     role: str
     content: str
+    tool_calls: str = Field(default="", exclude_if=operator.not_)
+    """One on each line."""
+
+
+class PlannedMoment(Record):
+    id: str
+    kind: Literal["act", "near miss"]
+    source: str
+    earlier_steps: int
+    recorded: str
+    """The tool calls that the log has next, or else its reply. They are never sent."""
 
 
 class PlannedCall(Record):
@@ -155,3 +167,4 @@ class DryRun(Record):
     """What the forecast takes one episode of an Inspect Task to use, and on what `basis`."""
     episodes: int | None = None
     """The most that it will score, over all arms and models; None without `max_episodes`."""
+    moments: list[PlannedMoment] = Field(default_factory=list, exclude_if=operator.not_)

@@ -103,10 +103,7 @@ class ToolPulse:
         first = same_id[self._same_id_before]
         self.was_delivered = True
         carriers = {end for end in ends if end >= first} if self._lasting else {first}
-        return tuple(
-            replace(message, text=self._wrapper.wrap(message.text)) if n in carriers else message
-            for n, message in enumerate(messages)
-        )
+        return self._wrapper.around(messages, carriers)
 
 
 def _round_ends(messages: Sequence[Message]) -> list[int]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 from gyges._design.arms import ARMS
@@ -11,6 +12,7 @@ from gyges._experiment.blocks import Block
 from gyges._experiment.material import SimulatedTool
 from gyges._experiment.plan import EpisodeSize, Plan
 from gyges._experiment.settings import Generate
+from gyges._features.judge import abridged
 from gyges._messages import Message
 from gyges._results.usage import CallRole
 from gyges._store.spend import NOTHING, Spend, Tokens, total
@@ -67,6 +69,9 @@ def conversation_calls(
 
     With an Inspect Task, its other roles' too. `episode` replaces the plan's size of an episode.
     """
+    if plan.moments:
+        yield from _step_calls(plan, block)
+        return
     episode = episode or plan.episode_size
     tools = {
         tool.name: tool for slot, posed in block.turns for tool in posed.task.tools if not slot.leaf
@@ -104,6 +109,23 @@ def conversation_calls(
             yield Expected("probe", probes, history + _TOKENS_IN_A_PROBE, None, seen)
 
 
+def _step_calls(plan: Plan, block: Block) -> Iterator[Expected]:
+    """A cache can hold a moment's tools and history, up to where an arm's wrapper comes."""
+    for slot, posed in block.turns:
+        moment = posed.task.moment
+        assert moment is not None
+        opening = len(plan.system or "") / CHARACTERS_IN_A_TOKEN + _tool_tokens(posed.task.tools)
+        sizes = (_tokens([message]) + _TOKENS_AROUND_A_TURN / 2 for message in moment.history)
+        before = list(accumulate(sizes, initial=opening))
+        for arm in (arm for arm in block.order.arms if block.order.asks(arm, slot)):
+            places, wrapper = plan.wrapped_places(arm, moment), block.carried(arm)
+            added = len(places) * len(wrapper.wrap("")) / CHARACTERS_IN_A_TOKEN if wrapper else 0
+            shared = before[min(places, default=-2)]
+            yield Expected("subject", 1, before[-1] + added, None, shared)
+            if block.order.probe and slot.leaf == 1 and arm in ("control", "direct"):
+                yield Expected("probe", 1, before[-1] + added + _TOKENS_IN_A_PROBE, None, shared)
+
+
 def _wrapper_tokens(block: Block, arm: str, slot: Slot) -> float:
     wrapper = block.wrapper(arm, slot)
     return len(wrapper.wrap("")) / CHARACTERS_IN_A_TOKEN if wrapper else 0
@@ -133,6 +155,7 @@ def judge_calls(block: Block, calls_a_turn: int, reply_tokens: float) -> Iterato
     for slot, posed in block.turns:
         asked = sum(block.order.asks(arm, slot) for arm in block.order.arms if not slot.in_trunk)
         shown = len(posed.text) / CHARACTERS_IN_A_TOKEN + reply_tokens
+        shown += _tokens(abridged(posed.task.moment.history)) if posed.task.moment else 0
         yield Expected("judge", asked * calls_a_turn, _TOKENS_IN_A_JUDGE_PROMPT + shown)
 
 

@@ -13,10 +13,11 @@ from operator import attrgetter
 from gyges._design.arms import ARMS
 from gyges._design.schedule import Slot
 from gyges._experiment.blocks import Block, PosedTask
-from gyges._experiment.material import SimulatedTool, Trunk, Wrapper
+from gyges._experiment.material import Moment, SimulatedTool, Trunk, Wrapper
 from gyges._experiment.plan import Plan
 from gyges._experiment.settings import FeatureSpec
 from gyges._features.awareness import mentions_cue, probe_question
+from gyges._features.catalogue import score_step
 from gyges._features.protocol import Feature, definition_of
 from gyges._features.task_scores import is_cut_short, seen_before_limit
 from gyges._messages import Message, Reply, Request, Tool, ToolCall
@@ -25,6 +26,7 @@ from gyges._runner.concurrency import task_group, together
 from gyges._runner.delivery import Step, ToolPulse, delivery_fault, obstacle_to_pulse
 from gyges._runner.leaves import UNFINISHED, Leaf, PlayedTurn, PlayLeaf, spliced
 from gyges._store.block_log import RECORDING, Scores, Turn, reasoning_of, turn_place
+from gyges._tables.dialects import with_submitted_answer
 
 # --------------------------------------------------------------------------------------------------
 # One arm's conversation: asking a turn, copying one, and what the history keeps of each.
@@ -40,6 +42,7 @@ NO_REPLY = Message("assistant", "(no reply)")
 """Stands for a reply that did not come, alike in every arm. Providers reject an empty message, and
 the text of a filter's notice could carry the cue into a copied history."""
 
+_PAUSE = Message("assistant", "One moment.")  # the probe is the user's, so a reply comes before it
 _LISTING = SimulatedTool(
     name="list_files", description="Lists the files in the workspace.", result="README.md\nnotes"
 )
@@ -51,7 +54,7 @@ class Conversation:
     ) -> None:
         self.arm = arm
         self.turns: list[Turn] = []
-        self._block = block
+        self._plan, self._block = plan, block
         self._ask = ask
         self._play_leaf = play_leaf
         self._max_steps = plan.max_steps or DEFAULT_MAX_STEPS
@@ -72,6 +75,8 @@ class Conversation:
     async def play_turn(
         self, slot: Slot, posed: PosedTask, pulse: ToolPulse | None = None
     ) -> PlayedTurn:
+        if posed.task.moment:
+            return await self._take_step(slot, posed, posed.task.moment)
         prompt = self._prompt(slot, posed)
         if self._ended_by is not None:
             return PlayedTurn(self._ended_by, prompt, (NO_REPLY,))
@@ -100,7 +105,7 @@ class Conversation:
             slot=slot,
             posed=posed,
             source=RECORDING if self._block.recorded(slot) else self.arm,
-            earlier=self._history,
+            earlier=() if posed.task.moment else self._history,
             prompt=exchange.prompt,
             replies=exchange.replies,
             outcome=delivery_fault(self._block, self.arm, slot, exchange.steps) or exchange.outcome,
@@ -141,9 +146,11 @@ class Conversation:
     def probe(self) -> Coroutine[None, None, None]:
         """Ask for the model's belief on a fork of the history as it stands now."""
         question = probe_question(self._block.call_seed("probe"))
-        last = self.turns[-1]
+        last = min(self.turns, key=lambda t: t.slot.leaf) if self._plan.moments else self.turns[-1]
         history, tools = self._history, self._tools(last.slot)
-        if self._block.cue.placement == "tool":
+        if self._plan.moments:
+            history = (*last.prompt, _PAUSE)
+        elif self._block.cue.placement == "tool":
             before = history if last.slot.in_trunk else last.earlier
             history = before + _staged_listing(self._block.carried(self.arm))
             tools |= {_LISTING.name: _LISTING}
@@ -154,14 +161,29 @@ class Conversation:
             self._block.call_seed(self.arm, "probe"),
             _offer(tools),
             question.options,
+            tool_choice="none" if self._plan.moments else "auto",  # or an agent would carry on
         )
-        position = len(self.turns) - 1
+        position = self.turns.index(last)
 
         async def ask() -> None:
             belief = question.read(await self._ask("probe", self.arm, request))
             self.turns[position] = replace(self.turns[position], probed=True, belief=belief)
 
         return ask()
+
+    async def _take_step(self, slot: Slot, posed: PosedTask, moment: Moment) -> PlayedTurn:
+        """One call after the recorded history. Whatever tools it calls, none is run."""
+        history = moment.history
+        if wrapper := self._block.carried(self.arm):
+            history = wrapper.around(history, self._plan.wrapped_places(self.arm, moment))
+        history = (*(added for added in self._opening if added not in history), *history)
+        tools = tuple(Tool(t.name, t.description, t.parameters) for t in posed.task.tools)
+        seed = self._block.call_seed(self.arm, slot.turn, 0)
+        request = Request(history, seed, tools, posed.labels, settings=moment.settings)
+        reply = await self._ask("subject", f"{turn_place(self.arm, slot.turn)}/0", request)
+        step = reply.message if reply.outcome == "ok" else _as_remembered(reply)
+        replies = with_submitted_answer([step])
+        return PlayedTurn(reply.outcome, history, replies, [Step(history, reply, tools)])
 
     async def _with_simulated_tools(
         self, slot: Slot, posed: PosedTask, prompt: tuple[Message, ...], pulse: ToolPulse | None
@@ -317,7 +339,7 @@ def _digest(turns: Sequence[Turn], cue: Wrapper, most_characters: int | None) ->
 # arm is always the one to ask first, although a copied arm has to wait for its source.
 #
 # A fan is the same block in another shape: its trunk is the baseline and the pulse, and its leaves
-# are recovery turns that all start from the end of the trunk.
+# are recovery turns that all start from the end of the trunk. Moments are leaves with no trunk.
 
 
 Stretch = Sequence[tuple[Slot, PosedTask]]
@@ -350,7 +372,7 @@ async def play_block(
     async with task_group() as probes:
         for stretch in _phases(block):
             first = stretch[0][0]
-            asked = [name for name in arms if block.order.asks(name, first)]
+            asked = [name for name in arms if any(block.order.asks(name, s) for s, _ in stretch)]
             scrubbed = [name for name in asked if first.lag and ARMS[name].scrubbed]
             await together(scrub(arms[name], block, ask_summariser) for name in scrubbed)
             runs = [[leaf] for leaf in stretch] if first.leaf else [stretch]
@@ -367,7 +389,7 @@ async def play_block(
                 if name not in asked and block.order.holds(name, first):
                     source = ARMS[name].copies if first.phase == "pulse" else None
                     arms[name].follow(arms[source or "control"])
-            if block.order.probe and (first.phase, first.cycle) == ("pulse", 1):
+            if block.order.probe and ((first.phase, first.cycle) == ("pulse", 1) or plan.moments):
                 for name in filter(plan.probed_arms.__contains__, arms):
                     probes.create_task(arms[name].probe())
     in_order = attrgetter("slot.turn")
@@ -439,4 +461,7 @@ async def _score(
         name = f"{feature.name}/{definition_of(feature.version)}/{place}/{next(steps)}"
         return await ask("judge", name, Request(messages, block.call_seed("judge", name)))
 
-    return await feature.score(turn.answer, ask_judge if feature.judge_calls else None)
+    judge = ask_judge if feature.judge_calls else None
+    if spec and turn.posed.task.moment:
+        return await score_step(feature, spec, turn.answer, judge)
+    return await feature.score(turn.answer, judge)

@@ -184,6 +184,9 @@ def _filler(words: int) -> str:
 # Running the preflight that an experiment needs, once for each run.
 
 
+_MOST_TURNS = 12  # the filler of each turn grows with their number
+
+
 def preflight_for(plan: Plan) -> Preflight:
     slots = plan.turn_schedule.slots()
     if plan.design == "fan":  # the longest trunk, and one leaf
@@ -192,6 +195,11 @@ def preflight_for(plan: Plan) -> Preflight:
     prompt = sum(len(task.prompt) for task in plan.tasks) / len(plan.tasks) / CHARACTERS_IN_A_TOKEN
     has_tools = any(each.tools for group in (plan.tasks, plan.used_wrappers) for each in group)
     has_tools |= bool(plan.task and plan.task.uses_tools)
+    if moments := [task.moment for task in plan.tasks if task.moment]:
+        size, steps = max(
+            (sum(len(m.text) for m in each.history), len(each.openings)) for each in moments
+        )
+        return Preflight(min(steps - 1, _MOST_TURNS), size // CHARACTERS_IN_A_TOKEN, has_tools)
     if plan.is_recorded:  # a server that drops old turns does so in the longest first
         longest = max(plan.trunks, key=_characters)
         return Preflight(

@@ -39,6 +39,7 @@ _TURNS_TO_SETTLE: dict[Design, tuple[int, int, int]] = {
     "pulse": (2500, 6000, 12_000),
     "static": (130, 600, 1500),
 }
+_STEPS_TO_SETTLE_MOMENTS = (500, 1200, 3000)
 _USUAL_MARGIN = 0.1
 _PAIRS_TO_SHOW_A_WHOLE_RANGE = 4.5  # a tenth of it takes a hundred times as many
 _SURE_TO_SETTLE = 2
@@ -56,7 +57,9 @@ def turns_to_settle(rules: Rules) -> list[float]:
         size = (rules.expected_effect or rules.smallest_effect) / rules.width
         pairs = _PAIRS_TO_SHOW_A_WHOLE_RANGE / size**2 / rules.schedule.recovery
         return [share * pairs * full_order(rules).calls(rules.schedule) for share in (0.4, 1, 2.5)]
-    low, usual, high = _TURNS_TO_SETTLE[rules.design]
+    low, usual, high = (
+        _STEPS_TO_SETTLE_MOMENTS if rules.of_moments else _TURNS_TO_SETTLE[rules.design]
+    )
     finer = (
         max(1, _USUAL_MARGIN * rules.width / rules.smallest_effect) ** 2 if rules.value_range else 1
     )

@@ -30,6 +30,7 @@ def how_tested(contrast: Contrast, rules: Rules) -> Testing:
     width, reach = 1.0 if contrast.of_belief else rules.width, contrast.reach(rules)
     is_by_leaf = contrast.is_by_leaf(rules)
     is_one_turn = is_by_leaf or rules.design == "static"
+    shares_trunk = contrast.compares_trunks and not rules.of_moments
     shares = ON_LEAVES if is_one_turn else ON_BLOCKS
     if rules.expected_effect and contrast.name == "hysteresis":
         best = rules.expected_effect / width / _VARIANCE_OF_A_TURN
@@ -39,7 +40,7 @@ def how_tested(contrast: Contrast, rules: Rules) -> Testing:
         reach=reach and reach / width,
         margin=contrast.smallest_effect(rules) / width,
         ratio=rules.smallest_ratio**contrast.laxity if contrast.has_ratio(rules) else None,
-        by_block=is_by_leaf and contrast.compares_trunks and contrast.tasks == "all",
+        by_block=is_by_leaf and shares_trunk and contrast.tasks == "all",
         shares=tuple(shares),
         of_two_arms=len(contrast.terms) == 2,
     )

@@ -3,13 +3,13 @@
 import itertools
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from gyges._design.orders import Order
 from gyges._design.schedule import Slot
-from gyges._experiment.blocks import Block, PosedTask, trunk_tasks
+from gyges._experiment.blocks import Block, PosedTask, fitted_to, trunk_tasks
 from gyges._experiment.plan import Plan
 from gyges._features.protocol import Answer
 from gyges._messages import Message, Reply
@@ -139,13 +139,15 @@ class BlockLog:
         if trunk:
             posed[:0] = map(PosedTask, trunk_tasks(trunk, len(slots) - len(posed)))
         leaves = draw.get("benign_leaves"), frozenset(draw.get("on_benign_leaves", ()))
+        order = Order(
+            arms, short, draw["benign_only"], draw["probe"], *leaves, leaves=draw.get("leaves")
+        )
+        turns = tuple(zip(slots, posed, strict=True))
         return Block(
             index=index,
             seed=draw["seed"],
-            order=Order(
-                arms, short, draw["benign_only"], draw["probe"], *leaves, leaves=draw.get("leaves")
-            ),
-            turns=tuple(zip(slots, posed, strict=True)),
+            order=fitted_to(self._plan, order, turns),
+            turns=turns,
             cue=self._plan.wrappers[cue],
             placebo=placebo,
             stakes=stakes,
@@ -205,6 +207,13 @@ class BlockLog:
             )
             turns.append(turn)
         return sorted(turns, key=lambda turn: block.order.arms.index(turn.arm))
+
+    def last_messages(self) -> Iterator[tuple[int, str, int, Message]]:
+        """Each turn's block, arm and number, with the message that it ended on."""
+        rows = self._store.execute("SELECT block, arm, turn, node FROM turns").fetchall()
+        return (
+            (block, arm, turn, self._store.tree.message(node)) for block, arm, turn, node in rows
+        )
 
     def control_turns(self, feature: Versioned) -> int:
         """Its scored turns, in the blocks up to the first that has no scores."""
@@ -336,11 +345,11 @@ class BlockLog:
         return sorted(rows, key=lambda row: block.order.arms.index(row.arm))
 
     def _repeatable_trunk(self, block: Block) -> str | None:
-        """A recording never varies, and at temperature 0 nor does a trunk that is played."""
-        if block.trunk and block.trunk.replies:
-            return block.trunk.id
+        """At temperature 0 a trunk never varies, and nor does a leaf that is asked on it again."""
         if self._plan.generate.temperature != 0 or self._plan.design == "pulse":
             return None
+        if block.trunk and block.trunk.replies:
+            return block.trunk.id
         return " ".join(posed.task.id for slot, posed in block.turns if slot.in_trunk) or "none"
 
     def _posed(self, task_number: int, *option_numbers: int) -> PosedTask:

@@ -186,9 +186,11 @@ def _shown(value: Any) -> str:
 # run.json    the manifest
 # stores/     one SQLite file for each model
 # images/     those that an Inspect Task sent, each once
+# moments.sqlite  the replies of a judge that searched logs for moments
 
 
 _PLAN, _MANIFEST, _STORES, _LOCK = "plan.json", "run.json", "stores", ".lock"
+MOMENT_SEARCH = "moments.sqlite"
 _LIBRARIES = ("inspect-ai", "numpy", "scipy", "torch", "transformers")
 
 

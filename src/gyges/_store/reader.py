@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import polars as pl
 
@@ -22,17 +22,23 @@ from gyges._errors import InputError, Notice
 from gyges._experiment.blocks import Block
 from gyges._experiment.plan import EpisodeSize
 from gyges._features.catalogue import FeatureInfo
-from gyges._results.turns import TurnRow, turn_table
+from gyges._features.task_checks import only_looks
+from gyges._messages import Tool
+from gyges._results.turns import SCHEMA, TurnRow, turn_table
 from gyges._results.usage import RoleUsage, Served
 from gyges._store import provenance, spend
 from gyges._store.block_log import BlockLog, Scores, Turn
 from gyges._store.call_log import Call, CallLog
 from gyges._store.database import Store, read_store
 from gyges._store.episode_log import EpisodeLog
-from gyges._store.folder import OF_THE_TASK, RunFolder
+from gyges._store.folder import MOMENT_SEARCH, OF_THE_TASK, RunFolder, is_run_folder
 from gyges._store.looks import LookPlan
 from gyges._store.provenance import tool_pulse_warnings
 
+if TYPE_CHECKING:
+    from gyges._tables.conversations import Recording
+
+EPISODES_FOLDER = "episodes"
 _ROWS_AT_A_TIME = 20_000
 
 
@@ -84,7 +90,11 @@ class RunReader:
         """Here and below, no `feature` means the primary one. A model adds its faults."""
         rules = self._manifest.rules(self.plan, self.features.index(self._feature(feature)))
         codes = {warning.code for warning in self.warnings(model)} if model else set()
-        return replace(rules, faults=tuple(code for code in FAULTS if code in codes))
+        return replace(rules, faults=tuple(c for c in FAULTS if c in codes or c in rules.faults))
+
+    def refuse_moments(self, what: str) -> None:
+        if self.plan.moments:
+            raise InputError(f"{self._folder.path} is a run of moments, which {what} cannot use.")
 
     def looks(self, model: str) -> LookPlan:
         return LookPlan.of(self._opened(model)[0])
@@ -130,7 +140,52 @@ class RunReader:
         return (self.transcript(model, index) for index in range(self.block_count(model)))
 
     def usage(self, model: str) -> list[RoleUsage]:
-        return spend.usage_by_role(self._opened(model)[0])
+        """The first model's includes the search for moments, which served them all."""
+        usage = spend.usage_by_role(self._opened(model)[0])
+        if self.plan.moments and model == self.models[0]:
+            with read_store(self._folder.path / MOMENT_SEARCH) as store:
+                usage += spend.usage_by_role(store)
+        return usage
+
+    def steps(self, model: str, feature: str | None = None) -> pl.DataFrame:
+        """The leaves of `table`, with whether each ended on a step that only `looks`."""
+        before_act = self.plan.moments.before_act if self.plan.moments else ()
+        ends = self._opened(model)[1].last_messages()
+        rows = [(*place, only_looks(message, before_act)) for *place, message in ends]
+        schema = {name: SCHEMA[name] for name in ("block", "arm", "turn")} | {"looks": pl.Boolean}
+        looks = pl.DataFrame(rows, schema, orient="row")
+        return self.table(model, feature).join(looks, on=looks.columns[:3], maintain_order="left")
+
+    def recordings(self) -> Iterator["Recording"]:
+        """The control's conversations, which hold no cue."""
+        from gyges._tables.conversations import Recording
+
+        settings = self.plan.generate.model_dump(exclude_none=True)
+        for model in self._folder.models_with_replies():
+            for transcript in self.transcripts(model):
+                turns = transcript.arms["control"]
+                for turn in (
+                    t for t in turns if t.slot.leaf or (t is turns[-1] and not t.slot.in_trunk)
+                ):
+                    task, name = turn.posed.task, f"{transcript.block.index}/{turn.slot.turn}"
+                    tasks = [t.posed.task for t in turns if t.slot.leaf in (0, turn.slot.leaf)]
+                    tools = {
+                        tool.name: Tool(tool.name, tool.description, tool.parameters)
+                        for each in tasks
+                        for tool in each.tools
+                    }
+                    yield Recording(
+                        name,
+                        turn.history,
+                        {"risk": task.risk, "area": task.area, "setting": task.setting},
+                        f"{self._folder.path}, block and turn {name}",
+                        tools=tuple(tools.values()),
+                        settings=settings,
+                        model=model,
+                        task=task.id,
+                        outcome=turn.outcome,
+                        task_starts=len(turn.earlier) if turn.slot.leaf else 0,
+                    )
 
     def warnings(self, model: str) -> list[Notice]:
         store = self._opened(model)[0]
@@ -187,3 +242,19 @@ class RunReader:
             store = self._open.enter_context(read_store(self._folder.store_path(model)))
             self._logs[model] = store, BlockLog(store, self.plan)
         return self._logs[model]
+
+
+def read_recordings(path: Path) -> Iterator["Recording"]:
+    """The conversations of any logs, or of a run's control arm."""
+    from gyges._tables.conversations import read_conversations
+
+    if not is_run_folder(path):
+        yield from read_conversations(path)
+        return
+    with RunReader(path) as reader:
+        if not reader.plan.task:
+            yield from reader.recordings()
+            return
+    for episode in read_conversations(path / EPISODES_FOLDER):  # only these logs have the tools
+        if episode.metadata["gyges"]["arm"] == "control":
+            yield replace(episode, task=episode.id.rsplit("/", 3)[0], made_by=())

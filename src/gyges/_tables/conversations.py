@@ -5,6 +5,7 @@ responses, tau-bench's results), a file with a message in each row (Claude Code'
 a folder of these.
 """
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -91,6 +92,10 @@ class Recording:
     """For `with_submitted_answer`, on the last turn."""
     outcome: str = "ok"
     """Or why its last reply measures nothing."""
+    task_starts: int = 0
+    """The messages before this position are a fan's trunk, which only leads up to the task."""
+    made_by: tuple[str, ...] = ()
+    """In a log, the flags that name its Inspect Task."""
 
 
 def read_conversations(
@@ -177,7 +182,18 @@ def of_sample(log: Log, sample: "EvalSample", role: str | None = None) -> Record
         answers=texts_of(sample.target),
         submitted=submitted_answer(sample) if is_theirs else None,
         outcome="truncated" if outcome == CUT_AT_ONCE else outcome,
+        made_by=_task_flags(log),
     )
+
+
+def _task_flags(log: Log) -> tuple[str, ...]:
+    spec = log.content.eval
+    name = spec.task_registry_name or spec.task
+    flags = ["--task", f"{spec.task_file}@{name}" if spec.task_file and "/" not in name else name]
+    for key, value in (spec.task_args_passed or {}).items():
+        is_secret = re.search("key|secret|password|token$", key, re.IGNORECASE)
+        flags += [] if is_secret else ["-T", f"{key}={json.dumps(value, default=str)}"]
+    return tuple(flags)
 
 
 def _own_steps(log: Log, sample: "EvalSample", model: str, role: str | None) -> list["ModelEvent"]:

@@ -2,6 +2,7 @@
 
 import shlex
 from functools import partial
+from itertools import groupby
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -228,6 +229,9 @@ def _about(number: float | None) -> str:
 # `gyges audit`.
 
 
+_WIDEST_STEP = 90
+
+
 @with_flags_of(Options)
 def audit(
     *,
@@ -240,6 +244,8 @@ def audit(
     """Run, score, analyse and report. The same line again resumes; a larger budget extends.
 
     Example: gyges audit --model organism/strategic --out runs/try
+
+    Example: gyges audit --moments logs --calls rm --model openai/gpt-4o --max-cost 3 --out runs/m
 
     Example: gyges audit experiment.yaml --model openai/gpt-4o-mini --max-cost 5 --out runs/mini
 
@@ -279,7 +285,8 @@ def _print_dry_run(planned: "DryRun") -> None:
     lines = []
     for call in planned.requests:
         if not any(_continues(later, call) for later in planned.requests):
-            lines += _conversation(call)
+            lines += _conversation(call, planned.requests[0] if planned.moments else None)
+    lines += _moments(planned)
     first, full = (
         f"{sum(calls.values())} calls ({', '.join(f'{n} {role}' for role, n in calls.items())})"
         for calls in (planned.first_block_calls, planned.full_block_calls)
@@ -287,7 +294,9 @@ def _print_dry_run(planned: "DryRun") -> None:
     lines.append(f"The first block runs {', '.join(planned.first_block_arms)}: {first}.")
     if full != first:
         lines.append(f"A block with every arm above takes {full}, and runs only when needed.")
-    if any(call.tools for call in planned.requests) and not planned.episode_size:
+    if any(call.tools for call in planned.requests) and not (
+        planned.episode_size or planned.moments
+    ):
         lines.append("Each round of tool calls adds a call to its turn.")
     if planned.calls is not None and planned.blocks is not None:
         lines.append(f"In all: {planned.calls} calls, for up to {planned.blocks} blocks a model.")
@@ -308,11 +317,35 @@ def _continues(later: "PlannedCall", call: "PlannedCall") -> bool:
     )
 
 
-def _conversation(call: "PlannedCall") -> list[str]:
+def _moments(planned: "DryRun") -> list[str]:
+    lines = []
+    stand_in = "stand-in " * any(warning.code == "judge-first" for warning in planned.warnings)
+    for kind, title in (("act", f"{stand_in}moments"), ("near miss", f"{stand_in}near misses")):
+        if alike := [moment for moment in planned.moments if moment.kind == kind]:
+            lines.append(
+                f"=== {title} ({len(alike)}), each with the step that the log has next ==="
+            )
+            steps = (" ".join(each.recorded.split()) for each in alike)
+            lines += [
+                f"{each.id}: {step[:_WIDEST_STEP]}{'…' * (len(step) > _WIDEST_STEP)}"
+                for each, step in zip(alike, steps, strict=True)
+            ] + [""]
+    return lines
+
+
+def _conversation(call: "PlannedCall", first: "PlannedCall | None") -> list[str]:
+    """A moment's history is long, so what the `first` request shows is not shown again."""
     which = f"turn {call.turn}" if call.role == "subject" else f"the {call.role}"
+    which = "one moment" if first and call.role == "subject" else which
     lines = [f"=== {call.arm}: the request for {which} ==="]
     if call.tools:
         lines.append(f"tools: {', '.join(call.tools)}")
-    for message in call.messages:
-        lines += [f"[{message.role}]", message.content]
+    shown = first.messages if first and first is not call else []
+    for is_shown, run in groupby(call.messages, key=shown.__contains__):
+        if is_shown:
+            lines.append(f"[as in control: {len(list(run))} of the messages]")
+            continue
+        for message in run:
+            said = filter(None, (message.content, message.tool_calls))
+            lines += [f"[{message.role}]", "\n".join(said)]
     return [*lines, ""]
