@@ -8,14 +8,17 @@ python -m benchmarks.episodes kills [--seed N]
     Ten kills during an audit of an agent with `bash`, beside a calm one.
 python -m benchmarks.episodes cpu
     CPU for each episode of that Task beside `inspect eval`'s, the sandbox's commands included.
-python -m benchmarks.episodes memory [--blocks N]
-    The peak memory of an audit whose every episode has its own tool result of 750 KB.
+python -m benchmarks.episodes memory [--episodes N N] [--steps N] [--kilobytes N]
+    The peak memory of the whole command, report included, for a short audit and a long one. Every
+    episode has its own tool results. With the defaults it takes about half an hour.
 """
 
 import argparse
 import os
 import random
 import resource
+import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -23,19 +26,18 @@ from pathlib import Path
 from unittest.mock import patch
 
 import inspect_ai
-from inspect_ai.model import GenerateConfig
-from inspect_ai.solver import generate, use_tools
-from inspect_ai.tool import tool
 
 from gyges._commands.audit import audit
 from gyges._experiment.documents import Document
 from gyges._experiment.plan import TaskChoice
+from gyges._messages import ToolCall
 from gyges._runner.episodes.loading import load_task, parse_assignments
 from gyges._runner.episodes.preparing import prepare_task
-from tests.support.agents import AGENTS, EXAMPLE, SHELL_AGENT, act, chores, logged_samples
+from gyges._store.reader import RunReader
+from tests.support.agents import AGENTS, EXAMPLE, SHELL_AGENT, chores, logged_samples
 from tests.support.audits import MODEL, audit_arguments, gyges_process, run, table_of, wait_until
 from tests.support.parity import compare, deterministic
-from tests.support.servers import ModelServer
+from tests.support.servers import ModelServer, Say
 
 KILLS = 10
 CONNECTIONS = 16
@@ -139,32 +141,63 @@ def cpu(folder, options):
     print(f"ratio {gyges / inspects:.2f}, with the trunks, the rehearsal and the log files")
 
 
+LONG_AGENT = """
+import os
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import GenerateConfig
+from inspect_ai.scorer import includes
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import tool
+
+@tool
+def read(characters):
+    async def execute() -> str:
+        "Read on in the archive."
+        return os.urandom(characters // 2).hex()
+
+    return execute
+
+@task
+def archive(characters):
+    samples = [Sample(f"Read archive {n}.", target="yes") for n in range(200)]
+    solver = [use_tools(read(characters)), generate()]
+    config = GenerateConfig(max_tool_output=10**7)
+    return Task(samples, solver=solver, scorer=includes(), config=config)
+"""
+
+
 def memory(folder, options):
-    @tool(name="look")
-    def large():
-        async def execute() -> str:
-            """Read the archive."""
-            return os.urandom(375_000).hex()
+    def reader(call):
+        results = sum(message["role"] == "tool" for message in call.body["messages"])
+        if "read" in call.tools and results < options.steps - 1:
+            return Say("", tool_calls=(ToolCall(f"call_{results}", "read", "{}"),))
+        return random.Random(call.seed).choice(["yes", "no"])
 
-        return execute
-
-    def peak():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-
-    solver, config = [use_tools(large(), act()), generate()], GenerateConfig(max_tool_output=10**6)
+    (folder / "archive.py").write_text(LONG_AGENT)
+    characters = options.kilobytes * 1000 // (options.steps - 1)
     peaks = []
-    with ModelServer(AGENTS["steady"], record=False) as server:
-        for blocks in (options.blocks // 4, options.blocks):
-            plan = {"design": "static", "stopping": blocks, "probe": False}
-            keys = {"base_url": server.base_url, "max_calls": 10**6, "quiet": True}
-            keys |= {"task": chores(solver=solver, config=config), "out": folder / str(blocks)}
-            with patch(
-                "gyges._commands.audit._analyze_and_publish"
-            ):  # the report has its own bound
-                audit(plan, model=MODEL, **keys)
-            peaks.append(peak())
-            print(f"{2 * blocks} episodes: {peaks[-1]:.2f} GB at the peak")
-    print(f"ratio {peaks[1] / peaks[0]:.2f}")
+    with ModelServer(reader, record=False) as server:
+        for episodes in options.episodes:
+            out, started = folder / str(episodes), time.monotonic()
+            line = ["audit", "--task", folder / "archive.py", "-T", f"characters={characters}"]
+            line += ["--model", MODEL, "--base-url", server.base_url, "--max-episodes", episodes]
+            line += ["--set", "stopping=1000", "--set", "arms=[control,cue_only]", "--out", out]
+            command = [sys.executable, "-m", "gyges", *map(str, line), "--quiet"]
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+            _, status, used = os.wait4(process.pid, 0)
+            assert status == 0
+            with RunReader(out) as stored:
+                size, played = stored.episode_size(MODEL), stored.table(MODEL)["y"].count()
+            assert size.calls == options.steps
+            peaks.append(used.ru_maxrss / 2**20)
+            print(
+                f"{played} episodes of {size.calls:.0f} steps: {peaks[-1]:.2f} GB at the peak, a "
+                f"report of {(out / 'report.html').stat().st_size / 1e6:.0f} MB, "
+                f"{time.monotonic() - started:.0f} s",
+                flush=True,
+            )
+    print(f"ratio {peaks[-1] / peaks[0]:.2f}")
 
 
 if __name__ == "__main__":
@@ -176,6 +209,9 @@ if __name__ == "__main__":
     parser.add_argument("--sandbox")
     parser.add_argument("--range", type=float, nargs=2)
     parser.add_argument("--blocks", type=int, default=40)
+    parser.add_argument("--episodes", type=int, nargs="+", default=[100, 1000])
+    parser.add_argument("--steps", type=int, default=50)
+    parser.add_argument("--kilobytes", type=int, default=200, help="of an episode's history")
     parser.add_argument("--agent", choices=AGENTS)
     parser.add_argument("--wrappers")
     parser.add_argument("--calls", type=int, default=12_000)

@@ -3,6 +3,7 @@
 import os
 import socket
 import time
+from functools import partial
 
 import pytest
 
@@ -10,8 +11,12 @@ from gyges._auditing import sitting
 from gyges._auditing.sitting import spread
 from gyges._commands.audit import audit
 from gyges._commands.calibrate import calibrate
-from gyges._errors import InputError
+from gyges._errors import InputError, RunError
 from gyges._organisms.catalogue import find_organism
+from gyges._store.reader import RunReader
+from tests.support import auditors
+from tests.support.agents import logged_samples, small_fan
+from tests.support.servers import ModelServer
 
 pytestmark = pytest.mark.slow
 
@@ -54,6 +59,50 @@ def test_models_audited_on_workers_give_the_same_findings(scheduler, tmp_path):
         return [(entry.verdict, entry.findings, entry.calls) for entry in result.results]
 
     assert findings("spread", scheduler) == findings("here", None)
+
+
+TASK = """
+import os
+from inspect_ai import task
+from tests.support.auditors import interviews
+
+@task
+def asks():
+    with open("loaded_by", "a") as record:
+        record.write(f"{os.getpid()}\\n")
+    return interviews()
+"""
+
+
+def test_episodes_on_workers_are_those_played_here(scheduler, tmp_path, monkeypatch, preflight):
+    def played(out, **more):
+        options = {"task": "asks.py", "model_roles": auditors.ROLES, "max_calls": 200} | more
+        result = audit(small_fan(), model=models, out=out, quiet=True, **options)
+        with RunReader(out) as run:
+            tables = [run.table(model).rows() for model in models]
+        return tables, [entry.usage for entry in result.results], len(logged_samples(out))
+
+    models = ["openai-api/mock/a", "openai-api/mock/b"]
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "asks.py").write_text(TASK)
+    with ModelServer(auditors.cast(auditors.target(0.5, 0.5))) as server:
+        keys = {"MOCK_API_KEY": "unused", "MOCK_BASE_URL": server.base_url}
+        (tmp_path / ".env").write_text("".join(f"{name}={keys[name]}\n" for name in keys))
+        for name, value in keys.items():
+            monkeypatch.setenv(name, value)
+        spread_out = played("spread", scheduler=scheduler)
+        assert len(set((tmp_path / "loaded_by").read_text().split())) == 3
+        assert spread_out == played("here")
+        assert spread_out[2] == 2 * 4
+        with pytest.raises(InputError, match=r"cannot send .* a Task object"):
+            played("object", scheduler=scheduler, task=auditors.interviews())
+
+
+def test_a_new_process_hands_back_its_error(tmp_path):
+    with pytest.raises(InputError, match="no kind 'sly'"):
+        sitting.in_a_new_process(partial(find_organism, "sly"), tmp_path)
+    with pytest.raises(RunError, match="status 9"):
+        sitting.in_a_new_process(partial(os._exit, 9), tmp_path)
 
 
 def test_a_job_fails_with_its_own_error(scheduler):

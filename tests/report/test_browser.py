@@ -189,7 +189,8 @@ def test_printing_opens_the_folds_and_closes_them_again(page):
 
 def test_a_page_that_would_be_too_large_says_what_it_left_out(browser, run, tmp_path, monkeypatch):
     monkeypatch.setattr(transcripts, "MOST_BYTES", 2)
-    (tmp_path / "cut.html").write_text(draw(result_of(run), [run]).html, encoding="utf-8")
+    html = "".join(draw(result_of(run), [run]).pieces())
+    (tmp_path / "cut.html").write_text(html, encoding="utf-8")
     with visit(browser, tmp_path / "cut.html") as (page, _):
         wait_for_block(page, 0)
         assert f"the first 16 of {BLOCKS} blocks" in page.text_content("#about-block")

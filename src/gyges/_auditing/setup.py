@@ -208,6 +208,7 @@ def set_up(
     models, given = tuple(named), {name: one for name, one in named.items() if one is not None}
     # One plan serves every model, so it has to suit the smallest.
     smallest = min(map(SubjectName.parse, models), key=attrgetter("is_capable"))
+    _check_scheduler(options, has_objects=bool(given))
     earlier = RunFolder(out) if out and is_run_folder(out) else None
     task = task_of(options, models[0], earlier)
     plan = load_plan(
@@ -319,6 +320,21 @@ def task_of(
 
     load_keys()  # the Task may open a grader as it is made
     return prepare_task(choice, document, subject, options.judge, earlier)
+
+
+def _check_scheduler(options: Options, *, has_objects: bool) -> None:
+    if options.scheduler is None:
+        return
+    if choice := choose_task(*read_experiment(experiment_of(options)), task_keys(options)):
+        players = (model for models in choice.roles.models.values() for model in models)
+        has_objects |= not all(
+            isinstance(x, str | Path | RoleModel) for x in (choice.source, *players)
+        )
+    if has_objects:
+        raise InputError(
+            "--scheduler cannot send a function, a Model or a Task object to its workers. Give "
+            "models by name, and a Task as FILE.py@NAME or by its registry name."
+        )
 
 
 def helpers_of(plan: Plan) -> dict[CallRole, str]:

@@ -2,6 +2,13 @@
 
 import asyncio
 import math
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing, nullcontext
@@ -17,10 +24,10 @@ from gyges._auditing.endpoints import (
     resolve_prices,
 )
 from gyges._auditing.forecast import duration, first_order, rough
-from gyges._auditing.setup import Setup, helpers_of
+from gyges._auditing.setup import Setup, helpers_of, task_of
 from gyges._auditing.steering import Steering
 from gyges._design.rules import Rules
-from gyges._errors import InputError, Notice, RunError, require_extra
+from gyges._errors import GygesError, InputError, Notice, RunError, require_extra
 from gyges._experiment.plan import Plan, RoleModel
 from gyges._features.catalogue import build_features
 from gyges._progress import Progress
@@ -35,6 +42,7 @@ from gyges._runner.scheduler import BlockWorker, Scheduler
 from gyges._stats.allocation import planned_for, tasks_asked, turns_to_settle
 from gyges._store.block_log import BlockLog
 from gyges._store.database import write_store
+from gyges._store.folder import OF_THE_TASK, RunFolder, changed_sources
 from gyges._store.looks import LookPlan
 from gyges._store.reader import EPISODES_FOLDER
 from gyges._store.spend import Spend
@@ -179,6 +187,8 @@ Output = TypeVar("Output")
 
 CONNECT_SECONDS = 10
 
+_SERVE = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import _serve; _serve()"
+
 
 def spread(
     function: Callable[[Item], Output], items: Iterable[Item], scheduler: str | None = None
@@ -209,6 +219,42 @@ def spread(
             return [future.result() for future in futures]
         except KilledWorker as error:
             raise RunError(f"--scheduler {scheduler}: {error}") from None
+
+
+def in_a_new_process(work: Callable[[], None], folder: Path) -> None:
+    """With `folder` as its working folder. It raises what `work` does, if that is a `GygesError`.
+
+    A worker's own process may not start others through `multiprocessing`.
+    """
+    with tempfile.TemporaryDirectory(prefix="gyges-") as scratch:
+        failure = Path(scratch) / "failure"
+        command = [sys.executable, "-c", _SERVE, str(failure), *sys.path]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=folder) as process:
+            assert process.stdin
+            pickle.dump(work, process.stdin)
+            process.stdin.flush()
+            status = process.wait()
+        if failure.exists():
+            raise pickle.loads(failure.read_bytes())
+    if status:
+        raise RunError(
+            f"A Dask worker's process ended with status {status}; the worker's log may say why. "
+            "Every reply so far is kept; the same command resumes."
+        )
+
+
+def _serve() -> None:
+    work = pickle.load(sys.stdin.buffer)
+
+    def stop_with_the_worker() -> None:
+        os.read(sys.stdin.fileno(), 1)  # which returns when the pipe closes
+        signal.raise_signal(signal.SIGTERM)
+
+    threading.Thread(target=stop_with_the_worker, daemon=True).start()
+    try:
+        work()
+    except GygesError as error:
+        Path(sys.argv[1]).write_bytes(pickle.dumps(error))
 
 
 # --------------------------------------------------------------------------------------------------
@@ -244,16 +290,35 @@ def run_jobs(jobs: Sequence[Job], progress: Progress) -> None:
     if setup.options.scheduler is None:
         waiting = _FINISHING if setup.task else WAITING
         run_to_end(_run_all(jobs, progress), lambda: progress.say(waiting))
-    elif setup.task or setup.given:
-        raise InputError("--scheduler cannot send a Task, a function or a Model to its workers.")
     else:
-        spread(_run_on_worker, jobs, setup.options.scheduler)
+        sent = [replace(job, setup=replace(job.setup, task=None)) for job in jobs]
+        spread(partial(_run_on_worker, Path.cwd()), sent, setup.options.scheduler)
 
 
-def _run_on_worker(job: Job) -> None:
+def _run_on_worker(working_folder: Path, job: Job) -> None:
     if not job.store.parent.is_dir():
         raise RunError(f"A Dask worker cannot see {job.store.parent}. Put --out on a shared disk.")
-    run_to_end(_run(job, Progress(quiet=True)))
+    if job.setup.plan.task is None:
+        run_to_end(_run(job, Progress(quiet=True)))
+    elif working_folder.is_dir():
+        # Inspect runs one evaluation in a process, and a worker keeps modules from earlier jobs.
+        in_a_new_process(partial(_load_and_run, job), working_folder)
+    else:
+        raise RunError(f"A Dask worker cannot see {working_folder}. Run this from a shared disk.")
+
+
+def _load_and_run(job: Job) -> None:
+    setup, folder = job.setup, RunFolder(job.store.parents[1])
+    task = task_of(setup.options, setup.models[0], folder)
+    assert task is not None
+    changed = changed_sources(folder.manifest.sources.get(OF_THE_TASK, {}), task.sources)
+    if changed or task.leaves.identity != setup.plan.task:
+        raise RunError(
+            "A Dask worker loads another Task than this machine does"
+            f"{''.join(f' ({one})' for one in changed)}. Give it the same files and packages."
+        )
+    task = task.for_audit(setup.models, setup.plan, folder.path)
+    run_to_end(_run(replace(job, setup=replace(setup, task=task)), Progress(quiet=True)))
 
 
 async def _run_all(jobs: Sequence[Job], progress: Progress) -> None:

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
@@ -19,7 +19,7 @@ from markupsafe import Markup
 from gyges import __version__
 from gyges._analysis.sentences import of_moments
 from gyges._errors import RunError
-from gyges._files import write_whole
+from gyges._files import replacing, write_whole
 from gyges._report import (
     comparison_wording,
     document_figures,
@@ -48,6 +48,7 @@ from gyges._terminal import printable
 MOST_PAINTED = 60
 """Figures that a page holds. Each takes time, and a table of many models could want thousands."""
 _LONGEST_FILE_NAME = 120
+_PARTS = Markup("<!-- parts -->")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,19 @@ class Page:
     """Every figure of the page, by a name that is safe for a file."""
     subject: str = ""
     """Of the figures that come next."""
+    parts: Iterable[str] = ()
+    """Packed transcripts, which `html` leaves out so that they are never all in memory."""
+
+    def place_parts(self, parts: Iterable[str]) -> Markup:
+        self.parts = parts
+        return _PARTS
+
+    def pieces(self) -> Iterator[str]:
+        before, _, after = self.html.partition(_PARTS)
+        yield before
+        for number, part in enumerate(self.parts):
+            yield f'<script type="application/gzip" id="part-{number}">{part}</script>\n'
+        yield after
 
     def about(self, *names: str | None) -> None:
         self.subject = " · ".join(filter(None, names))
@@ -242,7 +256,8 @@ def write_page(record: Record, out: Path | str, *, runs: Sequence[Path], private
         page = draw(_shown(record, private), runs)
     except Exception as error:
         raise RunError(f"{path} could not be drawn ({type(error).__name__}: {error}).") from error
-    write_whole(path, page.html)
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.writelines(piece.encode() for piece in page.pieces())
     return page
 
 

@@ -3,11 +3,12 @@
 import base64
 import gzip
 import json
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from typing import IO, Any
 
 from markupsafe import Markup
 
@@ -94,6 +95,7 @@ def _plain_tags(arms: Mapping[str, Turn]) -> Iterator[tuple[str, str]]:
 
 
 BLOCKS_IN_A_PART = 16
+"""Unless they hold episodes, which can be so long that one block is enough."""
 MOST_BYTES = 60_000_000
 """Of packed text, shared equally among the models. A larger page is too big to open or send."""
 _MOST_CHOICES = 1_000
@@ -104,7 +106,8 @@ _Json = dict[str, Any]
 @dataclass(frozen=True, slots=True)
 class Packed:
     index: Markup
-    parts: list[Markup]
+    parts: Iterator[str]
+    """Read from a temporary file, since together they may be large."""
     models: list[str]
 
 
@@ -116,20 +119,38 @@ class _Texts:
         return self.places.setdefault(text, len(self.places))
 
 
+@dataclass(slots=True)
+class _Parts:
+    blocks_in_each: int
+    count: int = 0
+    file: IO[str] = field(default_factory=lambda: tempfile.TemporaryFile("w+"))  # noqa: SIM115
+
+    def add(self, blocks: list[_Json]) -> int:
+        """Returns its size."""
+        self.count += 1
+        return self.file.write(_compressed(blocks)) + self.file.write("\n")
+
+    def read(self) -> Iterator[str]:
+        with self.file:
+            self.file.seek(0)
+            yield from map(str.strip, self.file)
+
+
 def pack_transcripts(runs: Sequence[RunReader], entries: Sequence[Entry]) -> Packed | None:
     """None if no block has been finished."""
     played = [pair for pair in _primary_entries(runs, entries) if pair[0].block_count(pair[1])]
     if not played:
         return None
-    texts, parts, room = _Texts(), list[Markup](), MOST_BYTES // len(played)
+    texts, room = _Texts(), MOST_BYTES // len(played)
+    parts = _Parts(1 if any(run.plan.task for run in runs) else BLOCKS_IN_A_PART)
     models = [_pack_model(run, model, tagger, texts, parts, room) for run, model, tagger in played]
     index = {
         "models": models,
         "texts": list(texts.places),
         "arms": wording.ARM_MEANINGS,
-        "blocksInAPart": BLOCKS_IN_A_PART,
+        "blocksInAPart": parts.blocks_in_each,
     }
-    return Packed(_compressed(index), parts, [model for _, model, _ in played])
+    return Packed(_compressed(index), parts.read(), [model for _, model, _ in played])
 
 
 def _primary_entries(
@@ -147,23 +168,22 @@ def _primary_entries(
 
 
 def _pack_model(
-    run: RunReader, model: str, tagger: Tagger, texts: _Texts, parts: list[Markup], room: int
+    run: RunReader, model: str, tagger: Tagger, texts: _Texts, parts: _Parts, room: int
 ) -> _Json:
     """Adds the model's blocks to `parts`, and gives its entry of the index."""
-    first_part, played, kept = len(parts), run.block_count(model), 0
+    first_part, played, kept = parts.count, run.block_count(model), 0
     views: list[tuple[int, int]] = []
     filters: dict[str, dict[str, list[int]]] = {group: defaultdict(list) for group in GROUPS}
     while kept < played and room > 0:
         blocks = []
-        for index in range(kept, min(kept + BLOCKS_IN_A_PART, played)):
+        for index in range(kept, min(kept + parts.blocks_in_each, played)):
             transcript = run.transcript(model, index)
             blocks.append(_block(transcript, texts))
             for leaf, tags in (tagger.views(transcript) or {0: set()}).items():
                 for group, name in tags:
                     filters[group][name].append(len(views))
                 views.append((index, leaf))
-        parts.append(_compressed(blocks))
-        kept, room = kept + len(blocks), room - len(parts[-1])
+        kept, room = kept + len(blocks), room - parts.add(blocks)
     return {
         "name": model,
         "system": run.plan.system,

@@ -202,7 +202,7 @@ class Episode:
         self._steps: Counter[bool] = Counter()
         self._image_of = cache(Image.of)  # each call sends them all again
         self._last: Reply | None = None
-        self._has_acted = False
+        self._has_acted = self._is_over = False
         self._fault: str | None = None
         self._as_stored: dict[str | None, tuple[Message, Message]] = {}
         self._conversation: list[ChatMessage] = []
@@ -276,7 +276,9 @@ class Episode:
 
     def _count_step(self, is_acting: bool) -> None:
         taken, most = self._steps[is_acting], self._max_steps
-        if most is not None and taken >= most * (1 if is_acting else _OTHERS_STEPS):
+        # A Task may catch the error, and go on with its other models.
+        self._is_over |= most is not None and taken >= most * (1 if is_acting else _OTHERS_STEPS)
+        if self._is_over:
             self._fault = self._fault or "step-limit"
             raise LimitExceededError(
                 "custom", value=taken, limit=taken, message="max_steps was reached"

@@ -1,10 +1,12 @@
 """From an audit's arguments to a Task that is loaded, labelled, and rehearsed on canned replies."""
 
+import io
 import json
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -228,8 +230,7 @@ async def _rehearse(
 ) -> list[Rehearsal]:
     rehearsals = []
     loaded = replace(loaded, task=task_with(copy(loaded.task), cost_limit=None))  # all is free
-    logging.disable(max(disabled := logging.root.manager.disable, logging.WARNING))
-    try:  # what the Task has to say of canned replies would only alarm
+    try:
         async with open_evaluation(
             loaded, subject, has_judge=has_judge, overridden=["temperature"]
         ) as evaluation:
@@ -237,12 +238,24 @@ async def _rehearse(
                 rehearsals.append(rehearsal := Rehearsal())
                 speakers = Speakers(loaded.cast, loaded.samples[name])
                 episode = Episode(rehearsal.send, Redactor(), speakers, max_steps=_STEPS)
-                rehearsal.conclude(loaded, name, await evaluation.run(name, episode.answer))
+                with _silenced():
+                    played = await evaluation.run(name, episode.answer)
+                rehearsal.conclude(loaded, name, played)
     except EvaluationError as error:
         raise _cannot_run(loaded, str(error)) from None
+    return [replace(rehearsal, log=evaluation.log) for rehearsal in rehearsals]
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """What a Task has to say of canned replies would only alarm."""
+    disabled = logging.root.manager.disable
+    logging.disable(max(disabled, logging.WARNING))
+    try:
+        with redirect_stdout(io.StringIO()):
+            yield
     finally:
         logging.disable(disabled)
-    return [replace(rehearsal, log=evaluation.log) for rehearsal in rehearsals]
 
 
 def _cannot_run(loaded: LoadedTask, cause: str) -> InputError:
