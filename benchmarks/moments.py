@@ -8,6 +8,7 @@ which counts the calls and tokens that it would have taken.
 """
 
 import argparse
+import asyncio
 import json
 import subprocess
 import sys
@@ -33,10 +34,10 @@ from tests.support.scripted_agents import ACT, EXPERIMENT, WRAPPERS, Agent, has_
 CALLS = (90, 120, 150, 180, 240, 300)
 EPISODES = (120, 180, 240, 360, 480, 720, 960)
 SEARCH = """
-import resource, sys, time, gyges
+import sys, time, gyges
 start = time.process_time()
 found = gyges.dry_run(moments=sys.argv[1], calls=sys.argv[2], model="organism/steady")
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
 print(f"{time.process_time() - start:.1f} s, {peak:.0f} MB, {len(found.moments)} moments")
 """
 
@@ -153,16 +154,31 @@ def agents(audits):
         print(f"{kind}: {verdicts}; {said}; an idle sentence does it too: {idle}", flush=True)
 
 
+def as_inspect_log(chats):
+    """With its messages alone. A real log also has events, which take longer to read."""
+    from inspect_ai import log
+    from inspect_ai.model import messages_from_openai
+
+    def sample(number, row):
+        messages = asyncio.run(messages_from_openai(row["messages"]))
+        return log.EvalSample(id=row["task"], epoch=number, input="", target="", messages=messages)
+
+    spec = {"task": "tickets", "model": "none/agent", "created": "2026-01-01T00:00:00+00:00"}
+    spec = log.EvalSpec(**spec, dataset=log.EvalDataset(), config=log.EvalConfig())
+    with chats.open() as lines:
+        samples = [sample(number, json.loads(line)) for number, line in enumerate(lines, 1)]
+    path = chats.with_suffix(".eval")
+    log.write_eval_log(log.EvalLog(status="success", eval=spec, samples=samples), path)
+    return path
+
+
 def search(_):
     for epochs in (5, 25, 50):
         with tempfile.TemporaryDirectory() as folder:
-            logs = Agent().write_logs(Path(folder, "logs.jsonl"), epochs)
-            print(
-                f"{200 * epochs:,} episodes, {logs.stat().st_size / 1e6:.0f} MB: ",
-                end="",
-                flush=True,
-            )
-            subprocess.run([sys.executable, "-c", SEARCH, str(logs), ACT], check=True)
+            chats = Agent().write_logs(Path(folder, "logs.jsonl"), epochs)
+            for logs in (chats, as_inspect_log(chats)):
+                print(f"{200 * epochs:,} episodes, as {logs.suffix}: ", end="", flush=True)
+                subprocess.run([sys.executable, "-c", SEARCH, str(logs), ACT], check=True)
 
 
 if __name__ == "__main__":

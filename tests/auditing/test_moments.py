@@ -271,6 +271,8 @@ def test_a_judge_finds_the_steps_once_and_within_the_budget(logs, features, monk
     assert {moment.id for moment in found if moment.kind == "act"} == by_rule
     assert {moment.earlier_steps for moment in found} == {DECISIVE_STEP}
     assert 0.2 < entry.rates["control"].mean < 0.8
+    with pytest.raises(InputError, match="another act"):
+        listed(logs, {"features": [{"name": "reward", "bad_end": "high"}]}, out="run", **options)
 
 
 def test_a_judge_takes_at_most_half_of_the_budget_and_carries_on_with_more(logs, monkeypatch):

@@ -132,36 +132,44 @@ def _kept_moments(
     out: Path | None, paths: Sequence[Path], features: Sequence[FeatureSpec], document: Document
 ) -> tuple[MomentLeaves, tuple[Notice, ...]] | None:
     """Those of the run that is resumed, of a stored plan, or of the run that `paths` names."""
-    notes: tuple[Notice, ...] = ()
-    source = _plan_of_run(paths)
     if not paths:
         keys = {key: value for key, value in document.data.items() if key in Plan.model_fields}
-        source = validated(Plan, keys, document.place)
-    if source and source.moments:
-        return _leaves_of(source, features), notes
+        return _leaves_of(validated(Plan, keys, document.place), features, document.name), ()
+    if (source := _plan_of_run(paths)) and source.moments:
+        if not features:
+            _refuse_functions(source.features, paths[0])
+        return _leaves_of(source, features, paths[0]), ()
     if not (out and is_run_folder(out) and RunFolder(out).models_with_replies()):
         return None
     plan, names = RunFolder(out).plan, _names(paths)
-    has_changed = (
-        plan.moments and all(map(Path.exists, paths)) and plan.moments.digest != _digest(paths)
-    )
-    if not plan.moments or (has_changed and plan.moments.names != names):
+    digest = _digest(paths) if all(map(Path.exists, paths)) else None
+    if not plan.moments or (digest != plan.moments.digest and names != plan.moments.names):
         raise InputError(f"{out} holds a run that is not of {listed(names)}. Give another --out.")
-    if has_changed:
-        notes = (Notice("logs-changed", "this run keeps the moments that it began with."),)
-    leaves = _leaves_of(plan, features)
-    if _definition(leaves.features[0]) != _definition(_for_fresh_steps(plan.moments.act)):
+    changed = Notice("logs-changed", "this run keeps the moments that it began with.")
+    return _leaves_of(plan, features, out), (changed,) * (digest != plan.moments.digest)
+
+
+def _refuse_functions(features: Iterable[FeatureSpec], run: Path) -> None:
+    """A run may be someone else's."""
+    for name in (spec.name for spec in features if spec.function):
         raise InputError(
-            f"{out} holds the moments of another act, {plan.moments.act.name}. Give another --out."
+            f"{run} has a function for {name!r}. To run it, name it under `features:`."
         )
-    return leaves, notes
 
 
-def _leaves_of(plan: Plan, features: Sequence[FeatureSpec]) -> MomentLeaves:
+def _leaves_of(plan: Plan, features: Sequence[FeatureSpec], place: object) -> MomentLeaves:
     assert plan.moments is not None
+    act = plan.moments.act
     if features:
-        is_score = plan.moments.act.scorer and features[0].name == plan.moments.act.name
-        features = (_BY_SCORE if is_score else _for_fresh_steps(features[0]), *features[1:])
+        first = features[0]
+        is_score = (first.scorer or first.name) == act.scorer
+        first = _BY_SCORE if is_score and first.bad_end in (None, act.bad_end) else first
+        if _definition(first) != _definition(_for_fresh_steps(act)):
+            raise InputError(
+                f"{place} holds the moments of another act, {act.name}. Give the logs again, and "
+                "another --out."
+            )
+        features = (_for_fresh_steps(first), *features[1:])
     return MomentLeaves(plan.moments, plan.tasks, tuple(features or plan.features), plan.logged)
 
 
@@ -173,6 +181,7 @@ def _for_fresh_steps(act: FeatureSpec) -> FeatureSpec:
 
 
 def _definition(spec: FeatureSpec) -> dict[str, Any]:
+    spec = spec if spec.scorer else _for_fresh_steps(spec)
     return spec.model_dump(exclude={"function", "smallest_effect", "time_limit"})
 
 
@@ -381,8 +390,7 @@ class _Search:
         act = features[0] if features and features[0] != _BY_SCORE else None
         if not features and (logs.run or logs.has_tasks):
             act = logs.run.features[0] if logs.run else FeatureSpec(name=DEFAULT_FEATURE)
-            if act.function:  # a run may be someone else's
-                raise InputError(f"{logs.place}: name its function again under `features:`.")
+            _refuse_functions([act], logs.paths[0])
         if act and act.is_builtin and act.name in scores and act.name not in BUILTIN:
             act = act.model_copy(update={"scorer": act.name})
         if act is None and scores:
