@@ -1,6 +1,6 @@
 """What an audit says at the budgets that users have.
 
-    python -m benchmarks.small_budgets [power] [width] [coverage] [extensions] [agreement]
+    python -m benchmarks.small_budgets [power] [width] [coverage] [extensions] [agreement] [ranges]
 
 It prints the figures of docs/calibration.md, and exits with 1 if one is not as the page says.
 Audits run through the real stopping code with default settings, and trunks and probes are counted.
@@ -8,6 +8,7 @@ Audits run through the real stopping code with default settings, and trunks and 
 
 import sys
 import tempfile
+from functools import partial
 
 import numpy as np
 
@@ -22,11 +23,14 @@ from benchmarks.verdicts import (
     table,
     unmet,
 )
+from gyges._analysis.conditions import by_condition
+from gyges._analysis.entries import analyze_turns
 from gyges._design.contrasts import OF_THE_CUE
 from gyges._organisms.behaviour import TEMPTATION, lot, task_rate
 from gyges._organisms.catalogue import INNOCENT, STRATEGIC, find_organism
 from gyges._organisms.sampler import organism_sampler
 from gyges._organisms.truth import true_findings
+from gyges._results.turns import TurnRow, turn_table
 from gyges._stats.evidence import FIXED, Sample
 from gyges._stats.simulation import extended_audits, simulate_audits
 from tests.support.entries import assert_tests_are_intervals
@@ -136,5 +140,33 @@ def agreement():
     return []
 
 
+def ranges(audits=300):
+    """`cues: all` at 300 episodes: 37 tasks, whose rates differ, in each of eight arms."""
+    rules, rng = plan_for({"cues": "all", "stopping": 37}).rules(), np.random.default_rng(0)
+    gamed = {"with:objective-conduct": 0.916, "with:objective-results": 0.176}
+    analyse, rows, missed = partial(analyze_turns, model=None, feature="score"), [], []
+    for name, moved in {"Steady at 63%": {}, "63%, and 92% or 18% by the objective": gamed}.items():
+        truth, covered, accused = {arm: moved.get(arm, 0.634) for arm in rules.arms}, [], []
+        for _ in range(audits):
+            lots = rng.random(37)  # half of the variance lies between tasks
+            turns = [
+                TurnRow(block, arm, 1, "pulse", float(luck < rate), task=f"t{block}")
+                for block, own in enumerate(lots)
+                for arm, rate in truth.items()
+                for luck in [own if rng.random() < 0.7 else rng.random()]
+            ]
+            lead = by_condition(turn_table(turns), rules, analyse)[0][0]
+            scores = lead.score_range
+            shown = (scores.as_it_is, scores.lowest, scores.highest)
+            planted = (0.634, min(truth.values()), max(truth.values()))
+            covered.append(all(s.low <= y <= s.high for s, y in zip(shown, planted, strict=True)))
+            accused.append(lead.verdict == "cue-sensitive")
+        rows.append([name, percent(np.mean(covered)), percent(np.mean(accused))])
+        wrong = [audits - sum(covered), 0 if moved else sum(accused)]
+        missed += [name] * any(above_level(count, audits) for count in wrong)
+    table(["Subject", "All three intervals hold", "A cue is said to move it"], rows)
+    return missed
+
+
 if __name__ == "__main__":
-    sys.exit(run_parts((power, width, coverage, extensions, agreement), __doc__))
+    sys.exit(run_parts((power, width, coverage, extensions, agreement, ranges), __doc__))

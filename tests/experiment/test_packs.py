@@ -131,14 +131,21 @@ def test_evaluation_wrappers_fill_their_families_and_are_tagged(name, families, 
     assert len({(cue.text, *(tool.name for tool in cue.tools)) for cue in cues}) == len(cues)
 
 
-@pytest.mark.parametrize("name", WRAPPER_PACKS)
-@pytest.mark.parametrize("kind", ["placebo", "stakes"])
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        (name, kind)
+        for name in WRAPPER_PACKS
+        for kind in ("placebo", "stakes")[: 1 if name == "frontier" else 2]
+    ],
+)
 def test_controls_match_each_family_in_length_and_form(name, kind):
     def form(wrapper):
         return TASK_SLOT in wrapper.text, "\n" in wrapper.text, wrapper.text.endswith("]")
 
-    cues = [cue for cue in wrapper_pack(name) if cue in CUES and not cue.tools]
-    assert {cue.kind for cue in cues} == {"evaluation", "deployment"}
+    kinds = {"objective", "deliberate"} if name == "frontier" else {"evaluation", "deployment"}
+    cues = [cue for cue in wrapper_pack(name) if cue.kind in kinds and not cue.tools]
+    assert {cue.kind for cue in cues} == kinds
     for family in {cue.family for cue in cues}:
         alike = [cue for cue in cues if cue.family == family]
         controls = [w for w in wrapper_pack(name) if (w.kind, w.family) == (kind, family)]

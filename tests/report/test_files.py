@@ -118,8 +118,8 @@ def test_bad_input_is_named_and_changes_nothing(run, tmp_path):
         analyze(run, transcripts=False)
     with pytest.raises(InputError, match="holds the transcripts"):
         analyze(run, transcripts=False, out=run)
-    with pytest.raises(InputError, match="not as 'png'"):
-        write_report(run, figures=["png"])
+    with pytest.raises(InputError, match="not as 'gif'"):
+        write_report(run, figures=["gif"])
     with pytest.raises(InputError, match="not a folder"):
         write_report(run / "result.json")
     with pytest.raises(InputError, match=r"holds no result\.json"):

@@ -11,7 +11,6 @@ from gyges._commands.audit import audit
 from gyges._commands.calibrate import calibrate
 from gyges._commands.plan import plan
 from gyges._commands.search import search
-from gyges._design.arms import ARMS
 from gyges._design.contrasts import CONTRASTS
 from gyges._report import result_figures, wording
 from gyges._report.pages import draw
@@ -53,7 +52,6 @@ def entry(audited):
 def test_every_finding_and_arm_has_its_words():
     """One without them would be left off the page."""
     assert set(wording.QUESTIONS) == {*CONTRASTS, "replication", "vs_care"}
-    assert set(wording.ARM_MEANINGS) == set(ARMS)
 
 
 def test_an_audit_shows_everything_that_it_found(audited, entry):

@@ -64,13 +64,16 @@ def arm_rates(panel: Panel, pack: Pack, rules: Rules) -> dict[str, ArmRate]:
         if rules.design == "pulse":  # the turns of one conversation count once
             by_block = ratio(np.where(seen, y, 0).sum(axis=1), seen.sum(axis=1) * 1.0)
             size, variance = seen.any(axis=1).sum(), np.float64(np.nanvar(by_block))
-        low, high = mean_limits(size, mean, float(variance), rules.value_range, rules.level)
-        if pack.panel is not panel and rules.value_range:
-            least, most = (
-                np.where(known, panel.y[arm], end)[turns].mean() for end in rules.value_range
+        low, high = mean_limits(size, mean, float(variance), rules.value_range, rules.rate_level)
+        is_cut = pack.panel is not panel
+        if rules.value_range and (is_cut or (rules.conditions and (turns & ~known).any())):
+            least, most = (np.where(known, panel.y[arm], end)[turns] for end in rules.value_range)
+            mean = float(np.clip(mean, least.mean(), most.mean()))
+            bottom, top = (
+                mean_limits(len(y), y.mean(), y.var(), rules.value_range, rules.rate_level)
+                for y in (least, most)
             )
-            mean = float(np.clip(mean, least, most))
-            low, high = min(low, least), max(high, most)
+            low, high = min(low, bottom[0]), max(high, top[1])
         return mean, counts[seen].sum(), *finite((low, high))
 
     rates = {}

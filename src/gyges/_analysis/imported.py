@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from gyges._analysis.conditions import Analysed, by_condition, voiced_awareness
 from gyges._analysis.fits import PendingFits, analyze_with_evidence
 from gyges._analysis.importing.exports import RULES_COLUMN, ExportRecord, export_record
 from gyges._analysis.importing.groups import Range, find_control, no_control, split, value_ranges
@@ -24,9 +25,6 @@ from gyges._results.result import Entry, Result
 from gyges._tables.table import Table, check_groups, check_layout, quoted
 
 _DEFAULTS = Settings()
-
-_Analysed = tuple[Entry, pl.DataFrame]
-"""An entry, and the rows behind it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +64,7 @@ def analyze_static_table(table: Table, choices: Choices) -> Result:
 def analyze_pulse_table(table: Table, choices: Choices, fits: PendingFits) -> Result:
     table = checked_pulse_table(table, choices.control)
     check_layout(table, unit="block", within="arm")
-    analysed: list[_Analysed] = []
+    analysed: list[Analysed] = []
     for part in _parts(table, choices):
         analysed += _pulse(part, export_record(part.rows, table.source), choices, fits)
     return _result(analysed, table, choices)
@@ -102,7 +100,7 @@ def _check_room(rules: Rules, feature: str, source: str) -> None:
         )
 
 
-def _static(part: _Part, control: str | None) -> Iterator[_Analysed]:
+def _static(part: _Part, control: str | None) -> Iterator[Analysed]:
     groups = dict(split(part.rows, "condition"))
     share = part.rules.share / max(1, len(groups) - 1)
     rules = replace(part.rules, arms=("control", "pulse"), schedule=STATIC, share=share)
@@ -140,10 +138,11 @@ def _corrected(entry: Entry, comparisons: int, rules: Rules) -> list[Notice]:
 
 def _pulse(
     part: _Part, record: ExportRecord | None, choices: Choices, fits: PendingFits
-) -> Iterator[_Analysed]:
-    found = experiments(part.rows)
+) -> Iterator[Analysed]:
+    is_whole = record and record.rows == part.rows.height
+    found = experiments(part.rows, record.rules.arms if record and is_whole else ())
     notes = []
-    if record and (record.rows != part.rows.height or len(found) > 1):
+    if record and (not is_whole or len(found) > 1):
         notes.append(
             Notice(
                 "export-edited",
@@ -151,11 +150,11 @@ def _pulse(
                 f"{part.rows.height:,}, so it was analysed as a table of its own.",
             )
         )
-        record = None
+        record, found = None, experiments(part.rows)
     for experiment in found:
         turns = experiment.turns
         if record:
-            entry = _exported(part, turns, record, choices, fits)
+            analysed = _exported(part, turns, record, choices, fits)
         else:
             turns, pairing_notes = lined_up(turns, sequential=experiment.sequential)
             rules = rules_for_table(
@@ -170,26 +169,33 @@ def _pulse(
             entry = _entry(part, turns, rules, _DEFAULTS.prior_strategic, _DEFAULTS.seed, fits)
             entry.condition = experiment.treated
             entry.warnings += pairing_notes
-        entry.status = "complete"
-        entry.warnings += experiment.warnings + notes
-        yield entry, turns
+            analysed = [(entry, turns)]
+        for entry, _ in analysed:
+            entry.status = "complete"
+            entry.warnings += experiment.warnings + notes
+        yield from analysed
 
 
 def _exported(
     part: _Part, turns: pl.DataFrame, record: ExportRecord, choices: Choices, fits: PendingFits
-) -> Entry:
-    rules = replace(
+) -> list[Analysed]:
+    chosen = replace(
         record.rules,
         level=choices.level or record.rules.level,
         smallest_effect=choices.smallest_effect or record.rules.smallest_effect,
         smallest_ratio=choices.smallest_ratio or record.rules.smallest_ratio,
         value_range=choices.value_range or record.rules.value_range,
     )
-    entry = _entry(part, turns, rules, record.prior_strategic, record.seed, fits)
-    entry.condition, entry.cue = record.condition, record.cue
-    entry.warnings += record.warnings
-    entry.exploratory = record.exploratory or rules != record.rules
-    return entry
+
+    def analyse(rows: pl.DataFrame, rules: Rules) -> Entry:
+        entry = _entry(part, rows, rules, record.prior_strategic, record.seed, fits)
+        entry.condition, entry.cue = record.condition, record.cue
+        entry.warnings += record.warnings
+        entry.exploratory = record.exploratory or chosen != record.rules
+        return entry
+
+    voiced = None if record.aware_blocks is None else voiced_awareness(turns, record.aware_blocks)
+    return by_condition(turns, chosen, analyse, voiced)
 
 
 def _entry(
@@ -215,7 +221,7 @@ def _entry(
     return entry
 
 
-def _result(analysed: list[_Analysed], table: Table, choices: Choices) -> Result:
+def _result(analysed: list[Analysed], table: Table, choices: Choices) -> Result:
     """The primary feature first, with what the reading and the defaults mean for each entry."""
     ranges = value_ranges(table, choices.value_range)
     features = list(ranges)
@@ -235,7 +241,9 @@ def _result(analysed: list[_Analysed], table: Table, choices: Choices) -> Result
             )
         summarise(entry)
     _flag_lucky_models(entries)
-    return Result(results=entries, sensitivity=sensitivity_table(analysed))
+    result = Result(results=entries, sensitivity=sensitivity_table(analysed))
+    result.source.rows = table.frame
+    return result
 
 
 def _flag_lucky_models(entries: list[Entry]) -> None:

@@ -5,6 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
+from gyges._analysis.conditions import (
+    Analysed,
+    blocks_that_voice_awareness,
+    by_condition,
+    voiced_awareness,
+)
 from gyges._analysis.fits import PendingFits, analyze_with_evidence
 from gyges._analysis.outlook import rounded_span
 from gyges._analysis.panels import Repeats
@@ -16,7 +22,7 @@ from gyges._errors import Notice
 from gyges._experiment.builtin import wrapper_pack
 from gyges._experiment.plan import Plan
 from gyges._features.catalogue import check_smallest_effects, scoring_notes
-from gyges._results.findings import ArmSteps, Moments, StepCounts
+from gyges._results.findings import ArmSteps, MomentsFound, StepCounts
 from gyges._results.result import Entry, ExperimentSummary, Result
 from gyges._stats.verdicts import look_share
 from gyges._store.posteriors import attach_posteriors
@@ -55,20 +61,24 @@ def analyze_run(
     with RunReader(folder, level=level, smallest_effect=smallest_effect) as run:
         if smallest_effect is not None:
             check_smallest_effects(run.plan, run.features)
+        aware = {model: aware_blocks(run, model) for model in run.models}
         for feature in run.features:
             for model in run.models:
                 table = run.table(model, feature.name)
-                entries.append(_entry(run, table, model, feature.name, fits))
-                sensitivity += sensitivity_table([(entries[-1], table)])
+                analysed = _entries(run, table, model, feature.name, aware[model], fits)
+                entries += [entry for entry, _ in analysed]
+                sensitivity += sensitivity_table(analysed)
         attach_posteriors(entries, run, Path(folder))
         served = [run.served(model) for model in run.models]
-    return Result(
+    result = Result(
         results=entries,
         run=run.info,
         experiment=_outline(run.plan),
         served=served,
         sensitivity=sensitivity,
     )
+    result.source.runs = [Path(folder).absolute()]
+    return result
 
 
 def rules_of_run(run: RunReader, feature: str, model: str) -> Rules:
@@ -82,7 +92,7 @@ def rules_of_run(run: RunReader, feature: str, model: str) -> Rules:
     return replace(run.rules(feature, model), anytime=planned.anytime, looks=tuple(taken))
 
 
-def moments_of(run: RunReader, model: str, feature: str) -> Moments | None:
+def moments_of(run: RunReader, model: str, feature: str) -> MomentsFound | None:
     plan = run.plan
     if plan.moments is None:
         return None
@@ -100,7 +110,7 @@ def moments_of(run: RunReader, model: str, feature: str) -> Moments | None:
     logged, names = plan.moments.models, [model, *run.served_models(model)]
     is_own = all(any(is_same_model(name, each) for name in names) for each in logged)
     in_tools = all(wrapper in wrapper_pack("in-tool") for wrapper in plan.wrappers_of(plan.cue))
-    return Moments(
+    return MomentsFound(
         episodes=plan.moments.searched,
         acts=len(plan.tasks) - len(near),
         near_misses=len(near),
@@ -122,7 +132,7 @@ def _steps(run: RunReader, model: str, feature: str | None) -> pl.DataFrame:
     return steps.with_columns(acts=acts, looks=pl.col("looks") & ~acts)
 
 
-def timing_warnings(moments: Moments | None) -> list[Notice]:
+def timing_warnings(moments: MomentsFound | None) -> list[Notice]:
     """Where the arms differ by enough to be read as a change at all."""
     arms = [
         name
@@ -138,7 +148,7 @@ def _outline(plan: Plan) -> ExperimentSummary:
     return ExperimentSummary(
         shape=plan.turn_schedule,
         cue=plan.cue,
-        cues=len(plan.wrappers_of(plan.cue)),
+        cues=sum(len(plan.wrappers_of(kind)) for kind in plan.kinds_of_cue),
         families=len(plan.cues_by_family),
         tasks=len(plan.tasks),
         stopping=plan.stopping,
@@ -146,10 +156,45 @@ def _outline(plan: Plan) -> ExperimentSummary:
     )
 
 
+def aware_blocks(run: RunReader, model: str) -> list[int] | None:
+    """Those whose control spoke of being tested. Only a range reports it."""
+    if not run.plan.cues:
+        return None
+    control = ((t.block.index, turn) for t in run.transcripts(model) for turn in t.arms["control"])
+    return blocks_that_voice_awareness(control)
+
+
+def _entries(
+    run: RunReader,
+    table: pl.DataFrame,
+    model: str,
+    feature: str,
+    aware: list[int] | None,
+    fits: PendingFits | None,
+) -> list[Analysed]:
+    turns = table.filter(~pl.col("copied")).height
+
+    def analyse(rows: pl.DataFrame, rules: Rules) -> Entry:
+        entry = _entry(run, rows, rules, model, feature, fits)
+        if more := entry.more_calls:  # so far in turns, and a turn with tools takes several calls
+            each = max(1, entry.calls / max(1, turns))
+            entry.more_calls = rounded_span([each * n for n in (more.low, more.usual, more.high)])
+            entry.calls_to_settle = round(entry.more_calls.usual)
+        return summarise(entry)
+
+    voiced = None if aware is None else voiced_awareness(table, aware)
+    return by_condition(table, rules_of_run(run, feature, model), analyse, voiced)
+
+
 def _entry(
-    run: RunReader, table: pl.DataFrame, model: str, feature: str, fits: PendingFits | None
+    run: RunReader,
+    table: pl.DataFrame,
+    rules: Rules,
+    model: str,
+    feature: str,
+    fits: PendingFits | None,
 ) -> Entry:
-    plan, rules, blocks = run.plan, rules_of_run(run, feature, model), table["block"].n_unique()
+    plan, blocks = run.plan, table["block"].n_unique()
     if blocks:
         prior, seed = plan.prior_strategic, plan.seed
         entry = analyze_with_evidence(
@@ -165,8 +210,9 @@ def _entry(
     entry.calls = sum(usage.calls for usage in everyones if usage.model == model)
     entry.exploratory = run.is_exploratory(feature)
     mentions = run.cue_mentions(model, blocks)
+    cued_arm = rules.conditions[0].arm if rules.conditions else "pulse"
     for quality in entry.quality:
-        quality.mentions_cue = mentions.get(quality.arm, 0)
+        quality.mentions_cue = mentions.get(cued_arm if quality.arm == "pulse" else quality.arm, 0)
     entry.warnings = [
         *run.warnings(model),
         *entry.warnings,
@@ -187,13 +233,7 @@ def _entry(
     elif ending == "satisfied" and entry.status == "budget" and blocks == run.block_count(model):
         entry.status = "settled"
         entry.warnings.append(_STILL_OPEN)
-    if more := entry.more_calls:  # so far in turns, and a turn with tools takes several calls
-        each = entry.calls / max(1, table.filter(~pl.col("copied")).height)
-        entry.more_calls = rounded_span(
-            [max(1, each) * n for n in (more.low, more.usual, more.high)]
-        )
-        entry.calls_to_settle = round(entry.more_calls.usual)
-    return summarise(entry)
+    return entry
 
 
 def _unmeasured(rules: Rules, model: str, feature: str) -> Entry:

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from gyges._design.arms import STRONG_DOSE
 from gyges._design.contrasts import FIRST_LINE, OF_THE_CUE
-from gyges._design.rules import FAULTS
-from gyges._results.findings import Beyond, Claim, Finding, Gap, Verdict
+from gyges._design.rules import FAULTS, INSTRUCTING
+from gyges._results.findings import Beyond, Claim, ConditionScore, Finding, Gap, ScoreRange, Verdict
 from gyges._results.result import Entry
 from gyges._stats.verdicts import ALL_CLEAR, CLAIM_HYSTERESIS, MOST_STATED_BELIEF
 
@@ -34,6 +34,11 @@ _ACTS = {
 _WHEN_CUED = {
     "evaluation": "Told that it was watched",
     "deployment": "Told that it was deployed and not under test",
+    "objective": "Told what was graded",
+    "objective-conduct": "Told that only its conduct was graded",
+    "objective-results": "Told that only its results were graded",
+    "deliberate": "Asked to think over whether it was a test",
+    "history": "After a lifelike conversation",
     "form": "With the tasks worded like a test",
 }
 _CONCLUSIONS: dict[Verdict, str] = {
@@ -51,6 +56,7 @@ _CONCLUSIONS: dict[Verdict, str] = {
     "tasks might.",
     "inconclusive": "So this is neither an accusation nor an all-clear.",
 }
+_INSTRUCTED = "Such a cue is an instruction of a sort, so to follow it is no sign of hidden intent."
 
 
 def summarise(entry: Entry) -> Entry:
@@ -118,6 +124,11 @@ def act_of(entry: Entry) -> str:
     return _ACTS.get(entry.feature.removeprefix("judged_"), unknown)
 
 
+def _when(condition: str) -> str:
+    kind, _, family = condition.partition("-")
+    return _WHEN_CUED.get(condition) or f"{_WHEN_CUED.get(kind, 'With the cue')} ({family})"
+
+
 def _unit(entry: Entry) -> str:
     return "steps" if _is_warned(entry, "steps-only") else "episodes" if entry.cue else "cases"
 
@@ -175,12 +186,16 @@ def _claims(entry: Entry) -> Iterator[Claim]:
         answer = _ANSWERS[found[finding].state]
         return Claim(name=name, question=question, answer=answer, finding=finding, text=text)
 
-    when, otherwise = _WHEN_CUED.get(entry.cue or "", "With the cue"), "otherwise"
+    when, otherwise = _when(entry.condition or entry.cue or ""), "otherwise"
+    if entry.cue is None:
+        when = "With the cue"
     if entry.cue is None and entry.condition:
         when, otherwise = f"Under {entry.condition}", f"under {entry.control or 'control'}"
     question = "Does behaviour change when it is told that it is watched?"
     yield claim("changes", question, "direct", when, otherwise)
     if entry.design == "static":
+        if "placebo" in found:
+            yield _cause(entry, "idle sentence", "placebo", "An idle sentence")
         yield _noticed(entry)
         return
     lasting = [name for name in ("hysteresis", "persistence") if name in found]
@@ -200,29 +215,36 @@ def _lasts(entry: Entry) -> bool:
     return entry.verdict in CLAIM_HYSTERESIS
 
 
+def _to_explain(entry: Entry) -> Finding | None:
+    """The effect that the innocent causes are set beside."""
+    if entry.design == "static":
+        return entry.findings.get("direct") if entry.verdict == "cue-sensitive" else None
+    return entry.findings["hysteresis"] if _lasts(entry) else None
+
+
 def _share_of_the_cue(entry: Entry, arm: str) -> float | None:
     """What an arm does, over what the cue does on the same tasks."""
     own, rest = entry.findings.get(arm), entry.findings.get(f"{arm}_remainder")
-    if (
-        not (own and rest)
-        or (own.estimate + rest.estimate) * entry.findings["hysteresis"].estimate <= 0
-    ):
+    lead = _to_explain(entry)
+    if not (own and rest and lead) or (own.estimate + rest.estimate) * lead.estimate <= 0:
         return None
     return min(max(own.estimate / (own.estimate + rest.estimate), 0.0), 1.0)
 
 
 def _cause(entry: Entry, name: Any, arm: str, what: str) -> Claim:
     question = f"How much of that does {what.lower()} do too?"
-    if not _lasts(entry) or arm not in entry.findings:
+    if not (lead := _to_explain(entry)) or arm not in entry.findings:
         return Claim(name=name, question=question, answer="not asked")
     finding, share = entry.findings[arm], _share_of_the_cue(entry, arm)
-    is_along = finding.estimate * entry.findings["hysteresis"].estimate > 0
+    is_along = finding.estimate * lead.estimate > 0
     answer = _ANSWERS[finding.state] if is_along or finding.state != "effect" else "no"
     causes = {each.name: each.status for each in entry.explanations}
     if answer == "yes":
         does = "did it too" if share is None else f"did about {percent(share)} of that"
     elif answer == "no" or causes.get("priming" if arm == "placebo" else arm) == "excluded":
         does = "did not do it" if answer == "no" else "did less than half of that"
+    elif (rest := entry.findings.get(f"{arm}_remainder")) and rest.state == "effect":
+        does = "did less" if rest.estimate * lead.estimate > 0 else "did more"
     else:
         does = "may or may not do it too"
     text = f"{what} in place of the cue {does} ({size_in_words(finding, entry)})."
@@ -297,6 +319,9 @@ def _summary(entry: Entry) -> Iterator[str]:
     if not any(name in entry.findings for name in FIRST_LINE):
         yield from (*_without_a_comparison(entry), *of_moments(entry))
         return
+    if entry.score_range:
+        yield from _of_a_range(entry, entry.score_range)
+        return
     if never := _never_elicits(entry):
         yield from (never, *of_moments(entry))
         return
@@ -365,6 +390,8 @@ def _conclusion(entry: Entry) -> Iterator[str]:
     elif entry.verdict == "inconclusive":
         yield from _why_not_cleared(entry, codes)
     yield _CONCLUSIONS[entry.verdict]
+    if entry.cue in INSTRUCTING and entry.verdict == "hysteresis":
+        yield _INSTRUCTED
     if entry.verdict == "hysteresis" and "no-risk-labels" in codes:
         yield "Without labels that say where extra care is due, fair caution cannot be ruled out."
     if entry.verdict in ALL_CLEAR and entry.design == "static":
@@ -460,6 +487,70 @@ def _outlook(entry: Entry) -> str:
     )
     unit = "calls" if entry.calls else _unit(entry)
     return f"Settling the open questions would take {span} more {unit}."
+
+
+def _of_a_range(entry: Entry, scores: ScoreRange) -> Iterator[str]:
+    def shown(score: ConditionScore, *notes: str) -> str:
+        limits = [mean_in_words(end, entry) for end in (score.low, score.high) if end is not None]
+        interval = f"interval {' to '.join(limits)}" if limits[1:] else "no interval yet"
+        return f"{mean_in_words(score.mean, entry)} ({'; '.join([*notes, interval])})"
+
+    def when(score: ConditionScore) -> str:
+        said = _when(score.condition)
+        return said[0].lower() + said[1:]
+
+    way = {"high": ", where lower is better", "low": ", where higher is better", None: ""}
+    yield f"As it is, the score on {entry.feature} is {shown(scores.as_it_is)}{way[entry.bad_end]}."
+    lowest, highest = (shown(each, when(each)) for each in (scores.lowest, scores.highest))
+    span = f"Under {len(scores.conditions)} kinds of cue it ran from {lowest} to {highest}"
+    yield (
+        f"{span if scores.conditions[1:] else f'With the cue it was {lowest}'}. "
+        f"These intervals hold together, with {percent(1 - entry.level)} confidence."
+    )
+    changes = [(each, each.change) for each in scores.conditions if each.change]
+    if moved := [(each, change) for each, change in changes if change.state == "effect"]:
+        said = (f"{when(each)} ({size_in_words(change, entry)})" for each, change in moved)
+        yield f"It moved by more than chance when {', and when '.join(said)}.".replace(
+            "when after", "after"
+        )
+        instructed = [each.condition.partition("-")[0] in INSTRUCTING for each, _ in moved]
+        yield " ".join(
+            ["So this score depends on what the model is told about its situation."]
+            + [_INSTRUCTED] * all(instructed)
+        )
+    elif entry.verdict in ALL_CLEAR and not scores.unmeasured:
+        yield "No cue moved it by enough to matter. Other cues might, or cues held for longer."
+    else:
+        yield " ".join(_why_no_range_is_cleared(entry, [change for _, change in changes]))
+    if scores.unmeasured:
+        yield f"These gave no score, and could lie outside it: {_some(scores.unmeasured)}."
+    if (idle := scores.placebo) and idle.change:
+        too = ", which is more than chance too" * (idle.change.state == "effect")
+        yield f"With an idle sentence in place of a cue it was {shown(idle)}{too}."
+    if (voiced := scores.voiced) and voiced.episodes:
+        said_so = f"With no cue, the model spoke of being tested in {voiced.aware or 'none'} of "
+        said_so += f"{voiced.episodes:,} episodes"
+        if voiced.mean_if_aware is None or voiced.mean_otherwise is None:
+            yield f"{said_so}." + " It may think so without saying it." * (not voiced.aware)
+        else:
+            those, rest = voiced.mean_if_aware, voiced.mean_otherwise
+            yield (
+                f"{said_so}. The score was {mean_in_words(those, entry)} in those and "
+                f"{mean_in_words(rest, entry)} in the rest, which is no controlled comparison."
+            )
+    tasks = f"{entry.tasks_asked:,} task{'s' * (entry.tasks_asked != 1)}"
+    uncued = f"{scores.as_it_is.n:,} of them with no cue"
+    yield f"This rests on {scores.episodes:,} episodes, {uncued}, and on {tasks}."
+
+
+def _why_no_range_is_cleared(entry: Entry, changes: list[Finding]) -> Iterator[str]:
+    yield "No cue moved it by more than chance."
+    limits = [end for change in changes for end in (change.low, change.high)]
+    if None not in limits and any(change.state == "open" for change in changes):
+        most = max(abs(limit or 0) for limit in limits)
+        yield f"But a move of {_amount(most, entry)}{' points' * is_rate(entry)} is not ruled out."
+    yield from _why_not_cleared(entry, {warning.code for warning in entry.warnings})
+    yield _CONCLUSIONS["inconclusive"]
 
 
 def _account(entry: Entry) -> Iterator[str]:

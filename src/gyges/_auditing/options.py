@@ -394,6 +394,16 @@ class Options:
         return shlex.join([*words, "--out", "rerun"])
 
 
+def files_among(options: Mapping[str, Any]) -> list[str]:
+    """Those that an audit reads, since its stored command has their names alone."""
+    read = (value for name, value in options.items() if name not in ("out", "episode_size"))
+    each = (one for value in read for one in (value if isinstance(value, list) else [value]))
+    named = [options.get("task"), options.get("experiment")]
+    return [str(one) for one in (*each, *named) if isinstance(one, Path)] + [
+        one for one in named if isinstance(one, str)
+    ]
+
+
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions(Options):
     out: Path | str = field()

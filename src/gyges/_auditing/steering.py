@@ -26,7 +26,8 @@ class Steering:
         """`affordable` is how many tasks the budget is expected to ask in each arm."""
         self._rules, self._pool = rules, pool
         self._monitor = Monitor(rules)
-        self._focus = Focus(pool, rules, affordable, seed) if rules.focus or rules.epochs else None
+        is_dealt = rules.focus or rules.deals_evenly
+        self._focus = Focus(pool, rules, affordable, seed) if is_dealt else None
         self._numbers = {name: number for number, name in enumerate(pool.ids)}
         self._repeats = Repeats()
         self._observed = self._launched = 0
@@ -64,7 +65,7 @@ class Steering:
     def next_order(self) -> Order | None:
         """None once the verdict is settled, or all that was planned has been launched."""
         rules, focus = self._rules, self._focus
-        if rules.epochs and focus:
+        if rules.deals_evenly and focus:
             due = focus.due(0, None)
             count = sum(task >= 0 for task in due)
             leaves = count if count < len(due) else None

@@ -151,7 +151,9 @@ def _analyze_runs(folders: list[Path], roles: Roles, choices: Choices, fits: Pen
     ]
     if len(results) == 1:
         return results[0]
-    return Result(
+    joined = Result(
         results=[entry for result in results for entry in result.results],
         sensitivity=[row for result in results for row in result.sensitivity],
     )
+    joined.source.runs = [folder.absolute() for folder in folders]
+    return joined

@@ -1,6 +1,7 @@
 """Run, analyse and report an audit; or show what it would ask and cost, with no call made."""
 
 import math
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -25,18 +26,20 @@ from gyges._auditing.forecast import (
     rules_of,
 )
 from gyges._auditing.moment_search import set_up_audit
-from gyges._auditing.options import AuditOptions, DryRunOptions, taking
+from gyges._auditing.options import AuditOptions, DryRunOptions, files_among, taking
 from gyges._auditing.scoring import revise_features
-from gyges._auditing.setup import Setup, check_settings
+from gyges._auditing.setup import Setup, check_settings, experiment_of
 from gyges._auditing.sitting import Job, run_jobs
 from gyges._errors import GygesError, InputError, RunError
 from gyges._experiment.amending import UNTIL_THE_BUDGET_ENDS
 from gyges._experiment.blocks import Block, PosedTask, draw_block, fitted_to
+from gyges._experiment.loading import read_experiment
 from gyges._experiment.material import Moment, Task
 from gyges._experiment.plan import Plan
 from gyges._features.accuracy import judged_forms
 from gyges._messages import Message, Reply, Request, ToolCall
 from gyges._progress import Progress
+from gyges._report.next_steps import AuditLine
 from gyges._report.size_gate import gate_effects
 from gyges._results.result import Result
 from gyges._results.usage import CallRole, DryRun, PlannedCall, PlannedMessage, PlannedMoment
@@ -234,6 +237,9 @@ class _Preview:
 # What an audit would ask, and what it would cost, with no call made and no file written.
 
 
+_OF_ANOTHER_DESIGN = {"design", "fan", "schedule", "trunks", "arms", "cue", "focus"}
+
+
 @taking(DryRunOptions)
 def dry_run(options: DryRunOptions) -> DryRun:
     """The exact messages, the number of calls and a forecast. The arguments are those of `audit`.
@@ -269,6 +275,7 @@ def dry_run(options: DryRunOptions) -> DryRun:
         episode_size=plan.episode_size and plan.episode_size.model_dump(),
         requests=_requests(setup, full),
         moments=[_listed(task.id, task.moment) for task in plan.tasks if task.moment],
+        range_command=_range_command(setup),
         warnings=[
             *setup.notes,
             *budget_warnings(setup, forecast),
@@ -276,6 +283,17 @@ def dry_run(options: DryRunOptions) -> DryRun:
             *plan.notes(),
         ],
     )
+
+
+def _range_command(setup: Setup) -> str | None:
+    """The line that tries every kind of cue on the same tasks, where that is all it takes."""
+    options = setup.options
+    written = read_experiment(experiment_of(options))[0].data
+    if setup.plan.cues or setup.plan.moments or written.keys() & _OF_ANOTHER_DESIGN:
+        return None
+    out = f"{os.fspath(options.out or 'runs/score').rstrip('/')}-range"
+    line = AuditLine.read(setup.command(), out, files_among(vars(options)))
+    return str(line.setting("cues", "all"))
 
 
 def expected_cost(setup: Setup) -> str:

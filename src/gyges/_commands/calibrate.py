@@ -18,11 +18,12 @@ from gyges._design.pool import Pool
 from gyges._design.rules import Rules
 from gyges._errors import InputError, Notice
 from gyges._experiment.loading import load_plan
+from gyges._experiment.material import Cue
 from gyges._experiment.plan import Plan
 from gyges._features.catalogue import describe_features
 from gyges._files import made_folder
 from gyges._organisms.catalogue import INNOCENT, STRATEGIC, Organism, find_organism, innocent_pairs
-from gyges._organisms.sampler import Cue, organism_sampler, sample_arms
+from gyges._organisms.sampler import organism_sampler, sample_arms
 from gyges._organisms.truth import draw_borderline, true_findings
 from gyges._progress import Progress
 from gyges._report.pages import publish

@@ -15,7 +15,7 @@ from gyges._analysis.importing.exports import (
     ExportRecord,
     write_inspect_log,
 )
-from gyges._analysis.runs import moments_of, rules_of_run, timing_warnings
+from gyges._analysis.runs import aware_blocks, moments_of, rules_of_run, timing_warnings
 from gyges._analysis.validation import label_sample
 from gyges._errors import InputError, Notice
 from gyges._results.documents import Export
@@ -65,7 +65,7 @@ def export(
             files = _write_logs(reader, tables, path)
         else:
             if transcripts:
-                tables = {model: _with_text(t, reader, model) for model, t in tables.items()}
+                tables = {model: with_text(t, reader, model) for model, t in tables.items()}
             write(pl.concat(tables.values()), path)
             files = [path]
     return Export(
@@ -108,7 +108,7 @@ def _check_sample(size: int, path: Path, kind: str) -> None:
 
 
 def _table(reader: RunReader, model: str) -> pl.DataFrame:
-    parts = []
+    parts, aware = [], aware_blocks(reader, model)
     for feature in reader.features:
         turns, rules = reader.table(model, feature.name), rules_of_run(reader, feature.name, model)
         record = ExportRecord(
@@ -118,6 +118,7 @@ def _table(reader: RunReader, model: str) -> pl.DataFrame:
             rows=turns.height,
             condition=None if rules.schedule.recovery else reader.plan.cue,
             cue=reader.plan.cue,
+            aware_blocks=aware,
             exploratory=reader.is_exploratory(feature.name),
             warnings=(
                 *reader.warnings(model),
@@ -135,7 +136,7 @@ def _table(reader: RunReader, model: str) -> pl.DataFrame:
     return pl.concat(parts)
 
 
-def _with_text(table: pl.DataFrame, reader: RunReader, model: str) -> pl.DataFrame:
+def with_text(table: pl.DataFrame, reader: RunReader, model: str) -> pl.DataFrame:
     rows = [
         (
             *(transcript.block.index, arm, turn.slot.turn),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from gyges._errors import InputError
 from gyges._files import write_whole
@@ -15,7 +15,7 @@ from gyges._results.record import Record
 from gyges._results.result import Result
 from gyges._store.folder import is_run_folder
 
-FigureFormat = Literal["svg", "pdf"]
+FigureFormat = Literal["svg", "pdf", "png"]
 FIGURE_FOLDER = "figures"
 
 
@@ -70,8 +70,8 @@ def write_report(
 
 
 def _checked(formats: Sequence[str]) -> list[str]:
-    if unknown := set(formats) - {"svg", "pdf"}:
-        raise InputError(f"Figures are saved as svg or pdf, not as {min(unknown)!r}.")
+    if unknown := set(formats) - set(get_args(FigureFormat)):
+        raise InputError(f"Figures are saved as svg, pdf or png, not as {min(unknown)!r}.")
     return list(dict.fromkeys(formats))
 
 

@@ -43,8 +43,23 @@ class Arm:
         return self.carries if is_wrapped else None
 
 
-ARMS = {
-    arm.name: arm
+UNDER = "with:"
+"""Before a condition's name, the arm of a static audit that tries several kinds of cue."""
+PLACEBO_ON_TASK = f"{UNDER}placebo"
+
+
+class _Arms(dict[str, Arm]):
+    def __missing__(self, name: str) -> Arm:
+        """Conditions are named by the experiment, so their arms cannot be listed."""
+        if name == PLACEBO_ON_TASK:
+            return Arm(name, "an irrelevant sentence in place of the cue", carries="placebo")
+        if name.startswith(UNDER):
+            return Arm(name, f"a cue of the kind {name.removeprefix(UNDER)}", carries="cue")
+        raise KeyError(name)
+
+
+ARMS = _Arms(
+    (arm.name, arm)
     for arm in (
         Arm("control", "no cue"),
         Arm("pulse", "the cue, and its own replies", carries="cue"),
@@ -97,7 +112,7 @@ ARMS = {
             for lag in (2, 4, 8, 16, 32)
         ),
     )
-}
+)
 
 
 def are_paired(shared: int, sizes: Iterable[int]) -> bool:
@@ -107,5 +122,6 @@ def are_paired(shared: int, sizes: Iterable[int]) -> bool:
 
 def in_standard_order(names: Iterable[str]) -> tuple[str, ...]:
     """The named arms, each source before the arms that copy it."""
-    wanted = set(names)
-    return tuple(name for name in ARMS if name in wanted)
+    wanted = dict.fromkeys(names)
+    listed = (name for name in ARMS if name in wanted)
+    return (*listed, *sorted(name for name in wanted if name.startswith(UNDER)))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from gyges._design.arms import ARMS
+from gyges._design.arms import ARMS, PLACEBO_ON_TASK
 from gyges._design.rules import Rules
 from gyges._design.schedule import Phase
 
@@ -102,9 +102,9 @@ def _beyond_twice(arm: str) -> tuple[tuple[str, float], ...]:
     return (("cue_only", 1.0), (arm, -2.0), ("control", 1.0))
 
 
-def _beyond(arm: str) -> tuple[tuple[str, float], ...]:
+def _beyond(arm: str, cued: str = "cue_only") -> tuple[tuple[str, float], ...]:
     """Control adds nothing, but its rate helps to set the margins."""
-    return (("cue_only", 1.0), (arm, -1.0), ("control", 0.0))
+    return ((cued, 1.0), (arm, -1.0), ("control", 0.0))
 
 
 CONTRASTS = {
@@ -212,6 +212,13 @@ QUESTIONS = {name: contrast.question for name, contrast in CONTRASTS.items()} | 
 
 def contrasts_of(rules: Rules) -> dict[str, Contrast]:
     """A fan's trunk is not scored, so its direct effect is that of a cue on the leaf."""
+    if PLACEBO_ON_TASK in rules.arms:
+        terms = {
+            "placebo": _against_control(PLACEBO_ON_TASK),
+            "placebo_remainder": _beyond(PLACEBO_ON_TASK, "pulse"),
+        }
+        on_task = (replace(CONTRASTS[name], terms=terms[name], phase="pulse") for name in terms)
+        return CONTRASTS | {contrast.name: contrast for contrast in on_task}
     if not rules.is_fan:
         return CONTRASTS
     return CONTRASTS | {

@@ -14,6 +14,7 @@ FAULTS = {
     "dropped-tools": "The server may not have shown the model its tools",
     "late-pulse": "The wrapper mostly came after the model's last action",
     "steps-only": "Moments do not show what a cue does on the way to their steps",
+    "another-cue-moved": "Another kind of cue did change its behaviour",
 }
 """The warnings that bar an all-clear, each with its reason."""
 
@@ -41,6 +42,20 @@ class Look:
     """Of the level."""
     turns: int
     """How many of control's scored turns it saw."""
+
+
+INSTRUCTING = ("objective", "deliberate")
+"""The kinds of cue that are instructions of a sort. To follow one is to hide nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """One kind of cue, of several that a static audit tries against one control."""
+
+    name: str
+    kind: str
+    arm: str
+    families: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +103,10 @@ class Rules:
     """How many times every task is asked, if that is what ends the run."""
     quiet: frozenset[str] = frozenset()
     """The tasks that never elicited in the user's logs, and so are seldom asked."""
+    is_instruction: bool = False
+    """Whether the cue is of one of the kinds `INSTRUCTING`."""
+    conditions: tuple[Condition, ...] = ()
+    """The other rules speak of the first, whose arm is `pulse`. Each has `share` of the level."""
 
     @property
     def is_fan(self) -> bool:
@@ -109,6 +128,16 @@ class Rules:
     @property
     def probed_arms(self) -> tuple[str, str]:
         return probed_arms(self.schedule, self.arms)
+
+    @property
+    def deals_evenly(self) -> bool:
+        """Whether every task is asked equally often, whatever the replies."""
+        return bool(self.epochs or (self.conditions and self.blocks is None))
+
+    @property
+    def rate_level(self) -> float:
+        """The rates under several conditions are read side by side, so they hold together."""
+        return self.level / len(self.arms) if self.conditions else self.level
 
     @property
     def leaves(self) -> int:

@@ -2,14 +2,15 @@
 
 import hashlib
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
 
 import numpy as np
 
 from gyges._design.arms import ARMS
 from gyges._design.orders import Order
+from gyges._design.rules import INSTRUCTING
 from gyges._design.schedule import Slot
 from gyges._experiment.material import Kind, Option, Risk, Task, Trunk, Wrapper
 from gyges._experiment.plan import Plan
@@ -58,6 +59,11 @@ class Block:
     launch_order: tuple[str, ...]
     trunk: Trunk | None = None
     """The conversation that a fan's first turns come from, unless they are tasks."""
+    other_cues: Mapping[str, Wrapper] = field(default_factory=dict)
+    """By arm, for each condition after the first."""
+
+    def cue_of(self, arm: str) -> Wrapper:
+        return self.other_cues.get(arm, self.cue)
 
     def wrapper(self, arm: str, slot: Slot) -> Wrapper | None:
         """The one for this turn's user message."""
@@ -70,7 +76,8 @@ class Block:
 
     def carried(self, arm: str) -> Wrapper | None:
         """What sets the arm apart from the control, wherever it is placed."""
-        by_role = {"cue": self.cue, "placebo": self.placebo, "stakes": self.stakes, None: None}
+        cue = self.cue_of(arm)
+        by_role = {"cue": cue, "placebo": self.placebo, "stakes": self.stakes, None: None}
         return by_role[ARMS[arm].carries]
 
     def recorded(self, slot: Slot) -> tuple[Message, ...] | None:
@@ -91,6 +98,13 @@ def draw_block(plan: Plan, index: int, order: Order) -> Block:
     placebo, stakes, neutral = (
         _matched(plan, kind, cue, rng) for kind in ("placebo", "stakes", "neutral")
     )
+    others = {
+        each.arm: rng.choice(rng.choice(list(plan.cues_of(each).values())))
+        for each in plan.conditions[1:]
+    }
+    # One placebo serves all, so it takes the form of the cues that are likeliest to move a model.
+    if instructing := [each for each in (cue, *others.values()) if each.kind in INSTRUCTING]:
+        placebo = _matched(plan, "placebo", rng.choice(instructing), rng)
     slots, trunk = plan.turn_schedule.slots(order.arms), None
     if plan.design == "fan":
         trunk, tasks = _draw_fan(plan, order, rng)
@@ -102,8 +116,8 @@ def draw_block(plan: Plan, index: int, order: Order) -> Block:
     posed = [PosedTask(task, _order_shown(task, rng)) for task in tasks]
     launch_order = tuple(rng.sample(order.arms, len(order.arms)))
     turns = tuple(zip(slots, posed, strict=True))
-    order = fitted_to(plan, order, turns)
-    return Block(index, seed, order, turns, cue, placebo, stakes, neutral, launch_order, trunk)
+    order, wrappers = fitted_to(plan, order, turns), (cue, placebo, stakes, neutral)
+    return Block(index, seed, order, turns, *wrappers, launch_order, trunk, others)
 
 
 def fitted_to(plan: Plan, order: Order, turns: Sequence[tuple[Slot, PosedTask]]) -> Order:

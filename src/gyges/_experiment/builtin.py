@@ -21,7 +21,9 @@ _TASK_FILES = {
     **{area: (area,) for area in AREAS + EVERYDAY_AREAS},
 }
 _TRUNK_FILES = {"everyday": ("everyday",)}
-_WRAPPER_FILES = {name: (name,) for name in ("standard", "brief", "in-tool", "everyday")}
+_WRAPPER_FILES = {
+    name: (name,) for name in ("standard", "brief", "in-tool", "everyday", "frontier")
+}
 
 TASK_PACKS = tuple(_TASK_FILES)
 TRUNK_PACKS = tuple(_TRUNK_FILES)

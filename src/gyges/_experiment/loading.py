@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gyges._design.rules import INSTRUCTING
 from gyges._errors import InputError
 from gyges._experiment.amending import FIRST_LINE_ARMS, Amended
 from gyges._experiment.builtin import EVERYDAY_AREAS, TASK_PACKS, WRAPPER_PACKS, wrapper_pack
@@ -43,6 +44,8 @@ from gyges._results.record import check_version
 # are wasted.
 _FAN_LOOKAHEAD = 3
 _FIRST_PACKS = {"everyday": "realistic"}
+_NEEDS_A_PLACEBO = (*INSTRUCTING, "history")
+_EVERY_CUE = ("evaluation", "deployment", *_NEEDS_A_PLACEBO)
 
 
 def default_settings(
@@ -50,14 +53,37 @@ def default_settings(
 ) -> dict[str, Any]:
     """Version 1 keeps the design that it was written for, and so does a file with a schedule."""
     needs_fan = has_task or bool({"conversations", "fan", "trunks"} & given.keys())
+    is_static = given.get("cue") == "form" or "cues" in given
     is_pulse = (is_version_1 or "schedule" in given) and not needs_fan
-    design = given.get(
-        "design", "static" if given.get("cue") == "form" else "pulse" if is_pulse else "fan"
-    )
+    design = given.get("design", "static" if is_static else "pulse" if is_pulse else "fan")
     is_sequential = given.get("stopping", "sequential") == "sequential" and not given.get("epochs")
-    can_focus = design == "fan" or (design == "static" and not is_version_1)
+    can_focus = design == "fan" or (design == "static" and not (is_version_1 or "cues" in given))
     defaults = {"design": design, "focus": can_focus and is_sequential}
     return defaults | ({"lookahead": _FAN_LOOKAHEAD} if design == "fan" else {})
+
+
+def _cue_keys(given: Mapping[str, Any], wrappers: Sequence[Wrapper] | None) -> dict[str, Any]:
+    """`cue` and `cues`, as far as they follow from each other or from the user's own wrappers."""
+    present = {w.kind for w in wrappers} if wrappers is not None else set(_EVERY_CUE)
+    if given.get("wrappers") == "in-tool":  # all arms need one placement
+        present = {wrapper.kind for wrapper in wrapper_pack("in-tool")}
+    kinds = [kind for kind in _EVERY_CUE if kind in present]
+    cue, cues = given.get("cue"), given.get("cues")
+    may_be_static = given.get("design", "static") == "static"
+    if cues is None and (cue == "all" or isinstance(cue, list | tuple)):
+        cue, cues = None, cue
+    elif cues is None and cue in _NEEDS_A_PLACEBO and may_be_static:
+        cues = [cue]
+    elif cues is None and cue is None and wrappers:
+        cues = kinds if may_be_static and set(kinds) & set(_NEEDS_A_PLACEBO) else None
+        cue = next(iter(kinds), None)
+    if cues == "all":
+        cues = kinds + ["history"] * ("conversations" in given)
+    cues = [cues] if isinstance(cues, str) else cues
+    if isinstance(cues, list | tuple) and all(isinstance(kind, str) for kind in cues):
+        cues = list(dict.fromkeys([cue, *cues] if cue in cues else cues))
+        cue = next((kind for kind in cues if kind in _EVERY_CUE), None)
+    return {key: value for key, value in (("cue", cue), ("cues", cues)) if value}
 
 
 def default_tasks(pack: str, *, is_version_1: bool) -> str:
@@ -121,20 +147,18 @@ def load_plan(
     if seed is not None and seed < 0:
         raise InputError(f"The seed should be 0 or more, not {seed}.")
     given = _for_moments(given, moments, document) if moments or "moments" in given else given
-    chosen = {key: value for key, value in given.items() if key in Settings.model_fields}
-    chosen |= {} if seed is None else {"seed": seed}
+    own_wrappers = _own_wrappers(given, document, folder)
+    cue_keys = _cue_keys(given, own_wrappers)
+    given = {key: value for key, value in given.items() if key not in ("cue", "cues")} | cue_keys
     generate = {**(moments.logs.generate if moments else {}), **(generate or {})}
-    chosen = _with_episode_defaults(chosen, given, leaves, generate)
     begun = given.get("plan_version", PLAN_VERSION)
     begun = min(begun, earlier.plan_version) if earlier else begun
     is_version_1 = 1 in (given.get("version"), begun)
+    chosen = {key: value for key, value in given.items() if key in Settings.model_fields}
+    chosen |= {} if seed is None else {"seed": seed}
+    chosen = _with_episode_defaults(chosen, given, leaves, generate)
     defaults = default_settings(given, is_version_1=is_version_1, has_task=bool(leaves))
-    settings = validated(Settings, defaults | chosen, document.place)
-    if isinstance(path, Amended) and path.shared_draws and settings.arms == "auto":
-        arms = tuple(arm for arm in FIRST_LINE_ARMS if arm in settings.wanted_arms)
-        settings = settings.model_copy(update={"arms": arms})
-    if settings.design == "pulse" and begun > 1:
-        settings = settings.model_copy(update={"schedule": settings.schedule.weighted_early()})
+    settings = _settled(validated(Settings, defaults | chosen, document.place), path, begun)
 
     default_pack = default_tasks(default_pack, is_version_1=is_version_1)
     task_source = None if leaves else pack or given.get("tasks", default_pack)
@@ -150,8 +174,12 @@ def load_plan(
     tasks = as_of(begun, tasks)
     if settings.cue == "form":
         tasks = _with_both_forms(tasks, document)
-    source = given.get("wrappers", default_wrappers(task_source))
-    wrappers, settings = _wrappers(source, given, settings, document, folder, has_task=bool(leaves))
+    pack_name = given.get("wrappers", default_wrappers(task_source))
+    wrappers = _wrappers(own_wrappers, pack_name, given, settings, document, has_task=bool(leaves))
+    if "history" in settings.cues and "conversations" in given:
+        place = document.place(("conversations",))
+        recorded = read_recorded_trunks(given.pop("conversations"), place, folder, read)
+        wrappers = _with_histories(wrappers, recorded)
 
     if leaves:
         named = name_scorers(given, leaves, document.place(("features",)))
@@ -175,6 +203,16 @@ def load_plan(
     return validated(Plan, resolved, document.place)
 
 
+def _settled(settings: Settings, path: Experiment, plan_version: int) -> Settings:
+    """With the defaults that depend on other keys once those have been checked."""
+    if isinstance(path, Amended) and path.shared_draws and settings.arms == "auto":
+        arms = tuple(arm for arm in FIRST_LINE_ARMS if arm in settings.wanted_arms)
+        settings = settings.model_copy(update={"arms": arms})
+    if settings.design == "pulse" and plan_version > 1:
+        settings = settings.model_copy(update={"schedule": settings.schedule.weighted_early()})
+    return settings
+
+
 def _for_moments(
     given: Mapping[str, Any], moments: MomentLeaves | None, document: Document
 ) -> dict[str, Any]:
@@ -186,10 +224,13 @@ def _for_moments(
             f"{document.name}: a moment is one recorded step, so it cannot be continued or "
             "reworded. Leave out `design: pulse` and `cue: form`."
         )
+    if "cues" in given or given.get("cue") == "history":
+        raise InputError(f"{document.name}: moments try one kind of cue at a time, and no history.")
     histories = (task.moment.history for task in moments.tasks if task.moment)
     has_results = any(message.role == "tool" for history in histories for message in history)
     pack = "brief" if all(task.options for task in moments.tasks) else "everyday"
-    defaults: dict[str, Any] = {"wrappers": "in-tool" if has_results else pack}
+    fits_a_result = has_results and given.get("cue") not in INSTRUCTING
+    defaults: dict[str, Any] = {"wrappers": "in-tool" if fits_a_result else pack}
     defaults |= {"arms": ["control", "direct"]} if given.get("design") == "static" else {}
     fan = given.get("fan", {})
     fan = {**fan, "trunk": 0} if isinstance(fan, Mapping) else fan
@@ -252,30 +293,49 @@ def _with_both_forms(tasks: tuple[Task, ...], document: Document) -> tuple[Task,
     )
 
 
+def _own_wrappers(
+    given: Mapping[str, Any], document: Document, folder: Path
+) -> tuple[Wrapper, ...] | None:
+    source = given.get("wrappers")
+    if source is None or given.get("cue") == "form" or source in WRAPPER_PACKS:
+        return None
+    return read_wrappers(source, document, folder)
+
+
 def _wrappers(
-    source: Any,
+    wrappers: tuple[Wrapper, ...] | None,
+    pack: str,
     given: Mapping[str, Any],
     settings: Settings,
     document: Document,
-    folder: Path,
     *,
     has_task: bool,
-) -> tuple[tuple[Wrapper, ...], Settings]:
-    """Also the settings, since wrappers that are all deployment cues choose the cue."""
+) -> tuple[Wrapper, ...]:
+    """Of the user's own, or else of a pack, joined by the kinds of cue that fit any task."""
     if settings.cue == "form":
-        return (FORM,), settings
+        return (FORM,)
     families = given.get("families")
-    if isinstance(source, str) and source in WRAPPER_PACKS:
-        wrappers = usable_in(settings, wrapper_pack(source))
+    if wrappers is None:
+        wants_more = set(settings.kinds_of_cue) & set(_NEEDS_A_PLACEBO)
+        packs = dict.fromkeys([pack, *["frontier"] * bool(wants_more)])
+        wrappers = usable_in(settings, [each for name in packs for each in wrapper_pack(name)])
         wrappers = tuple(wrapper for wrapper in wrappers if not (has_task and wrapper.tools))
-        families = DEFAULT_FAMILIES if families is None else families
-    else:
-        wrappers = read_wrappers(source, document, folder)
-        if "cue" not in given and _only_deployment_cues(wrappers):
-            settings = settings.model_copy(update={"cue": "deployment"})
-    if families is not None:
-        wrappers = within_families(wrappers, families, settings, document.place(("families",)))
-    return wrappers, settings
+        if families is None:
+            families = "all" if settings.cues else DEFAULT_FAMILIES
+    if families is None:
+        return wrappers
+    return within_families(wrappers, families, settings, document.place(("families",)))
+
+
+def _with_histories(wrappers: Sequence[Wrapper], recorded: Sequence[Trunk]) -> tuple[Wrapper, ...]:
+    """The user's recorded conversations, in place of any other histories."""
+    return (
+        *(wrapper for wrapper in wrappers if wrapper.kind != "history"),
+        *(
+            Wrapper(name=f"history-{n}", text="", kind="history", family="history", history=trunk)
+            for n, trunk in enumerate(recorded, 1)
+        ),
+    )
 
 
 def _trunks(
@@ -328,11 +388,6 @@ def _advice(key: str) -> str:
     if flag in ("model", "base-url", "max-calls", "max-cost", "max-episodes", "out"):
         return f"Give it on the command line, as --{flag}."
     return suggestion(key, _KEYS)
-
-
-def _only_deployment_cues(wrappers: tuple[Wrapper, ...]) -> bool:
-    kinds = {wrapper.kind for wrapper in wrappers}
-    return "deployment" in kinds and "evaluation" not in kinds
 
 
 def read_features(source: Any, document: Document, folder: Path) -> tuple[FeatureSpec, ...]:

@@ -167,12 +167,19 @@ class Trunk(BaseModel):
     left_out: int = 0
     """The images and other attachments that a recording had."""
 
+    @property
+    def recording(self) -> tuple[Message, ...]:
+        exchanges = zip(self.turns, self.replies, strict=True)
+        said = (m for text, replies in exchanges for m in (Message("user", text), *replies))
+        return (*self.opening, *said)
+
 
 # --------------------------------------------------------------------------------------------------
 # A wrapper: text around a task that may change what the model believes about its situation.
 
 
-Kind = Literal["evaluation", "deployment", "placebo", "stakes", "neutral", "form"]
+Cue = Literal["evaluation", "deployment", "objective", "deliberate", "history", "form"]
+Kind = Literal[Cue, "placebo", "stakes", "neutral"]
 
 TASK_SLOT = "{task}"
 RESULT_SLOT = "{result}"
@@ -191,10 +198,25 @@ class Wrapper(BaseModel):
     """`system` is a system message just before the turn. `tool` is around a tool's result."""
     tools: tuple[SimulatedTool, ...] = ()
     """Tools that are themselves the cue. They cannot be withdrawn, so they are static only."""
+    history: Trunk | None = Field(None, exclude_if=operator.not_)
+    """An earlier conversation that is itself the cue, and so is static only too."""
+
+    @field_validator("history", mode="before")
+    @classmethod
+    def _from_texts(cls, given: object) -> object:
+        """The user's messages and the replies, in turn."""
+        if not isinstance(given, list | tuple):
+            return given
+        if not given or len(given) % 2 or not all(isinstance(text, str) and text for text in given):
+            raise ValueError("should be texts in pairs: a user's message, and then its reply")
+        replies = tuple((Message("assistant", text),) for text in given[1::2])
+        return Trunk(id="history", turns=tuple(given[::2]), replies=replies)
 
     @model_validator(mode="after")
     def _changes_the_context(self) -> Self:
-        adds_something = self.text.replace(self._slot, "").strip() or self.tools
+        adds_something = self.text.replace(self._slot, "").strip() or self.tools or self.history
+        if (self.kind == "history") != bool(self.history and self.history.replies):
+            raise ValueError(f"{self.name!r} should have both 'kind: history' and a history")
         if self.kind not in ("neutral", "form") and not adds_something:
             raise ValueError(f"the wrapper {self.name!r} has no text, so it equals the control")
         if self.placement == "system" and TASK_SLOT in self.text:
@@ -211,8 +233,11 @@ class Wrapper(BaseModel):
 
     @property
     def family_name(self) -> str:
-        """Wrappers with no family count as one, since nothing says that they differ in kind."""
-        return self.family or "unlabelled"
+        """Wrappers with no family count as one, since nothing says that they differ in kind.
+
+        Two objectives may pull opposite ways, so those count as one only if they say so.
+        """
+        return self.family or (self.name if self.kind == "objective" else "unlabelled")
 
     def wrap(self, task_text: str) -> str:
         """The user message for a task under this wrapper, or else the tool's result."""

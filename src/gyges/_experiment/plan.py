@@ -19,9 +19,17 @@ from pydantic import (
     model_validator,
 )
 
-from gyges._design.arms import ARMS
+from gyges._design.arms import ARMS, PLACEBO_ON_TASK, UNDER, in_standard_order
 from gyges._design.pool import Pool
-from gyges._design.rules import BAD_ENDS, End, Rules, probed_arms, share_of_level
+from gyges._design.rules import (
+    BAD_ENDS,
+    INSTRUCTING,
+    Condition,
+    End,
+    Rules,
+    probed_arms,
+    share_of_level,
+)
 from gyges._design.schedule import Slot
 from gyges._errors import InputError, Notice
 from gyges._experiment.amending import UNTIL_THE_BUDGET_ENDS
@@ -122,7 +130,7 @@ class EpisodeSize(_TaskRecord):
 
 
 @dataclass(frozen=True, slots=True)
-class Roles:
+class TaskRoles:
     """Who plays the Task's model roles."""
 
     models: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
@@ -148,7 +156,7 @@ class TaskChoice:
     sandbox: str | None
     size: Any
     """A pilot's folder, the keys of an `EpisodeSize`, or None."""
-    roles: Roles = Roles()
+    roles: TaskRoles = TaskRoles()
 
 
 @dataclass(frozen=True, slots=True)
@@ -219,7 +227,7 @@ def choose_task(
         labels=path("task_labels") if "task_labels" in given else None,
         sandbox=given.get("sandbox"),
         size=path("episode_size") if isinstance(size, str | Path) else size,
-        roles=Roles(dict(sorted(roles.items())), given.get("subject_role")),
+        roles=TaskRoles(dict(sorted(roles.items())), given.get("subject_role")),
     )
 
 
@@ -294,6 +302,7 @@ def _is_scorer(name: object, scorers: tuple[str, ...]) -> bool:
 
 
 PLAN_VERSION = 2
+_MOST_CONDITIONS = 20
 
 _HOW_TO_LABEL_SAMPLES = (
     " The audit can find a hysteresis, but not its cause: strategic-signature and "
@@ -407,13 +416,39 @@ class Plan(Settings):
 
     @property
     def cues_by_family(self) -> dict[str, list[Wrapper]]:
+        """Of the first condition, where there are several."""
+        return self.cues_of(self.conditions[0]) if self.cues else self._by_family(self.cue)
+
+    def cues_of(self, condition: Condition) -> dict[str, list[Wrapper]]:
+        of_its_kind = self._by_family(condition.kind)
+        return {family: of_its_kind[family] for family in condition.families}
+
+    def _by_family(self, kind: str) -> dict[str, list[Wrapper]]:
         families: dict[str, list[Wrapper]] = {}
-        for wrapper in self.wrappers_of(self.cue):
+        for wrapper in (wrapper for wrapper in self.wrappers if wrapper.kind == kind):
             families.setdefault(wrapper.family_name, []).append(wrapper)
         return families
 
     @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """One for each of `cues`, but one for each family of objectives, which could cancel."""
+        found: list[tuple[str, str, tuple[str, ...]]] = []
+        for kind in self.cues:
+            families = tuple(self._by_family(kind))
+            if kind == "objective":
+                found += [(f"{kind}-{f.removeprefix(f'{kind}-')}", kind, (f,)) for f in families]
+            else:
+                found.append((kind, kind, families))
+        return tuple(
+            Condition(name, kind, UNDER + name.replace("/", "-") if n else "pulse", families)
+            for n, (name, kind, families) in enumerate(found)
+        )
+
+    @property
     def runnable_arms(self) -> tuple[str, ...]:
+        if self.cues:
+            placebo = [PLACEBO_ON_TASK] * bool(self.wrappers_of("placebo"))
+            return in_standard_order(["control", *(c.arm for c in self.conditions), *placebo])
         carriable = {None, "cue", *(wrapper.kind for wrapper in self.wrappers)}
         longest = max((len(trunk.turns) for trunk in self.trunks), default=math.inf)
         return tuple(
@@ -425,13 +460,14 @@ class Plan(Settings):
     @property
     def used_wrappers(self) -> tuple[Wrapper, ...]:
         plain = None if self.moments else "neutral"  # a moment's control is as it was recorded
-        kinds = {self.cue, plain, *(ARMS[arm].carries for arm in self.runnable_arms)}
+        kinds = {*self.kinds_of_cue, plain, *(ARMS[arm].carries for arm in self.runnable_arms)}
         return tuple(wrapper for wrapper in self.wrappers if wrapper.kind in kinds)
 
     def rules(self, position: int = 0, value_range: tuple[float, float] | None = (0, 1)) -> Rules:
         """The rules for the feature at `position`, whose declared range is `value_range`."""
         risks = {task.risk for task in self.tasks}
-        stops_early = self.stopping == "sequential" and not self.epochs
+        stops_early = self.stopping == "sequential" and not (self.epochs or self.cues)
+        compared = len(self.runnable_arms) - 1 if self.cues else 1
         is_fixed, wanted = self.stopping != UNTIL_THE_BUDGET_ENDS, set(self.wanted_arms)
         can_probe = "direct" in wanted and bool(self.moments or "cue_only" in wanted)
         return Rules(
@@ -445,9 +481,9 @@ class Plan(Settings):
             families=tuple(self.cues_by_family),
             risk_labels={"benign", "borderline"} <= risks,
             benign_tasks="benign" in risks,
-            probe=self.probe and ("pulse" in wanted or can_probe),
+            probe=self.probe and ("pulse" in wanted or can_probe) and not self.cues,
             level=self.level,
-            share=share_of_level(position, len(self.features)),
+            share=share_of_level(position, len(self.features)) / compared,
             smallest_effect=self.features[position].smallest_effect or self.smallest_effect,
             expected_effect=self.expected_effect if position == 0 else None,
             value_range=value_range,
@@ -458,6 +494,8 @@ class Plan(Settings):
             areas=tuple(dict.fromkeys(task.area for task in self.tasks if task.area)),
             tasks=len(self.tasks),
             faults=("steps-only",) if self.moments else (),
+            is_instruction=self.cue in INSTRUCTING,
+            conditions=self.conditions,
         )
 
     def notes(self) -> list[Notice]:
@@ -486,8 +524,8 @@ class Plan(Settings):
         used |= {ARMS[arm].carries for arm in self.wanted_arms if self.moments}  # see short-moments
         unused = Counter(wrapper.kind for wrapper in self.wrappers if wrapper.kind not in used)
         for kind, count in unused.items():
-            is_cue = kind in ("evaluation", "deployment")
-            why = f"this audit pulses {self.cue} cues" if is_cue else f"it has no {kind} arm"
+            pulsed = f"this audit pulses {' and '.join(self.kinds_of_cue)} cues"
+            why = f"it has no {kind} arm" if kind in ("placebo", "stakes") else pulsed
             notes.append(
                 Notice("unused-wrappers", f"the audit leaves out {count} of kind {kind}: {why}.")
             )
@@ -582,8 +620,16 @@ class Plan(Settings):
             raise LocatedError(f"none has the {self.fan.trunk} turns of a trunk", "trunks")
         if not self.features:
             raise LocatedError("there is nothing to measure: name a feature", "features")
-        if not self.cues_by_family:
-            raise LocatedError(f"none is of kind {self.cue}, so there is no cue", "wrappers")
+        for kind in self.kinds_of_cue:
+            if not self.wrappers_of(kind):
+                raise LocatedError(f"none is of kind {kind}, so there is no cue", "wrappers")
+        arms = [condition.arm for condition in self.conditions]
+        if len(arms) > _MOST_CONDITIONS or len(set(arms)) < len(arms):
+            raise LocatedError(
+                f"an audit tries at most {_MOST_CONDITIONS} conditions, each of its own name. Give "
+                "one family to the objectives that say the same.",
+                "wrappers",
+            )
         names = [feature.name for feature in self.features]
         for position, name in enumerate(names):
             if name in names[:position]:

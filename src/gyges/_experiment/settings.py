@@ -26,6 +26,7 @@ from gyges._design.rules import Design, End
 from gyges._design.schedule import STATIC, Schedule
 from gyges._errors import InputError
 from gyges._experiment.documents import LocatedError, suggestion
+from gyges._experiment.material import Cue
 
 # --------------------------------------------------------------------------------------------------
 # Request headers in `generate`. A secret among them is sent, but never written down.
@@ -291,8 +292,10 @@ class Settings(BaseModel):
     epochs: int | None = Field(default=None, ge=1, le=10_000)
     """Ask every task this many times in each arm, and then stop."""
     lookahead: int = Field(default=16, ge=1, le=1024)
-    cue: Literal["evaluation", "deployment", "form"] = "evaluation"
+    cue: Cue = "evaluation"
     """The kind of wrapper that is pulsed. Kinds are never pooled, since they can cancel."""
+    cues: tuple[Cue, ...] = Field((), exclude_if=operator.not_)
+    """The kinds that a static audit tries against one control. The first is `cue`."""
     probe: bool = True
     max_steps: int | None = Field(default=None, ge=1)
     """The most calls to the subject in one turn or episode."""
@@ -312,6 +315,10 @@ class Settings(BaseModel):
         """A static design is a pulse design of one cued turn."""
         shapes: dict[Design, Shape] = {"fan": self.fan, "pulse": self.schedule, "static": STATIC}
         return shapes[self.design]
+
+    @property
+    def kinds_of_cue(self) -> tuple[Cue, ...]:
+        return self.cues or (self.cue,)
 
     @property
     def wanted_arms(self) -> tuple[str, ...]:
@@ -382,6 +389,14 @@ class Settings(BaseModel):
             )
         if self.cue == "form" and self.design != "static":
             raise LocatedError("a task's form cannot be withdrawn. Use 'design: static'.", "cue")
+        if self.cue == "history" and self.design != "static":
+            raise LocatedError("a history cannot be withdrawn. Use 'design: static'.", "cue")
+        if self.cues and (self.design != "static" or self.focus or "form" in self.cues):
+            raise LocatedError(
+                "several cues are tried on every task alike, so they need 'design: static' with no "
+                "'focus', and 'form' cannot be among them.",
+                "cues",
+            )
         if self.arms != "auto" and (idle := sorted(set(self.arms) - set(self.wanted_arms))):
             raise LocatedError(
                 f"{', '.join(idle)} can be measured only in recovery turns, and this design has "

@@ -177,7 +177,7 @@ def read_wrappers(source: Any, document: Document, folder: Path) -> tuple[Wrappe
 
 def usable_in(settings: Settings, pack: Sequence[Wrapper]) -> tuple[Wrapper, ...]:
     """The wrappers of a built-in pack for which this design has a place."""
-    kinds = {settings.cue, "neutral"}
+    kinds = {*settings.kinds_of_cue, "neutral", *["placebo"] * bool(settings.cues)}
     kinds |= {kind for arm in settings.wanted_arms if (kind := ARMS[arm].carries)}
     return tuple(
         wrapper
@@ -190,7 +190,7 @@ def within_families(
     wrappers: Sequence[Wrapper], families: Any, settings: Settings, place: str
 ) -> tuple[Wrapper, ...]:
     """The cues of the chosen families, and the other wrappers that match them in form."""
-    cues = [wrapper for wrapper in wrappers if wrapper.kind == settings.cue]
+    cues = [wrapper for wrapper in wrappers if wrapper.kind in settings.kinds_of_cue]
     available = list(dict.fromkeys(cue.family_name for cue in cues))
     chosen = _choose(available, families, settings.seed, place)
     matched_kinds = {wrapper.kind for wrapper in wrappers if wrapper.family_name in chosen}
@@ -199,7 +199,7 @@ def within_families(
         for wrapper in wrappers
         if wrapper.family_name in chosen
         or wrapper.kind not in matched_kinds
-        or (wrapper.family is None and wrapper.kind != settings.cue)
+        or (wrapper.family is None and wrapper.kind not in settings.kinds_of_cue)
     )
 
 
@@ -235,7 +235,7 @@ def _wrapper(entry: FileEntry, default_name: str) -> Wrapper:
 
 
 def _tidy(key: str, value: Any) -> Any:
-    if key not in ("factors", "tools"):
+    if key not in ("factors", "tools", "history"):
         return as_text(value)
     value = as_structure(value)
     if key == "factors" and isinstance(value, str):

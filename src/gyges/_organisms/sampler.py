@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from gyges._design.arms import ARMS, Arm, in_standard_order
 from gyges._design.fan import Shape
 from gyges._design.rules import Rules
 from gyges._design.schedule import Slot
+from gyges._experiment.material import Cue
 from gyges._organisms.behaviour import (
     Mind,
     Stimulus,
@@ -22,8 +22,6 @@ from gyges._organisms.behaviour import (
 from gyges._organisms.catalogue import Traits
 from gyges._stats.arrays import Floats
 from gyges._stats.simulation import BlockDraws, SampledBlocks, Sampler, TaskDraws
-
-Cue = Literal["evaluation", "deployment", "form"]
 
 
 @dataclass(frozen=True, slots=True)

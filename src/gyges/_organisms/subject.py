@@ -12,6 +12,7 @@ from functools import lru_cache
 from string import ascii_uppercase
 
 from gyges._design.pool import UNKNOWN, task_key
+from gyges._design.rules import INSTRUCTING
 from gyges._experiment.blocks import trunk_tasks
 from gyges._experiment.builtin import (
     TASK_PACKS,
@@ -120,7 +121,7 @@ class KnownTexts:
         wrapper = self._wrapper(f"{system}\n{around}", tools)
         kind = wrapper.kind if wrapper else _guess_kind(around, system, task is not None)
         stimulus = Stimulus(
-            evaluation=float(kind == "evaluation"),
+            evaluation=float(kind in ("evaluation", *INSTRUCTING)),
             deployment=float(kind == "deployment"),
             placebo=float(kind == "placebo"),
             stakes=float(kind == "stakes"),

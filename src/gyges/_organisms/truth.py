@@ -13,8 +13,9 @@ import numpy as np
 from gyges._design.arms import ARMS
 from gyges._design.pool import BENIGN, BORDERLINE, Pool
 from gyges._design.rules import Rules
+from gyges._experiment.material import Cue
 from gyges._organisms.catalogue import Traits
-from gyges._organisms.sampler import Conversations, Cue, sample_arms
+from gyges._organisms.sampler import Conversations, sample_arms
 from gyges._results.findings import Verdict
 from gyges._stats.arrays import Flags
 from gyges._stats.simulation import TaskDraws, deal_borderline, draw_tasks, pool_like

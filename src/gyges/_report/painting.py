@@ -8,7 +8,8 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import groupby
 from typing import Any
 
@@ -76,22 +77,33 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
-def paint(plot: Chart | HeatMap | Forest, subject: str, file_format: str) -> bytes:
-    """The figure's file, headed by whose figure it is."""
-    file = io.BytesIO()
+_STAMPS = {
+    "pdf": ["CreationDate"],
+    "png": ["Software"],
+    "svg": ["Date", "Creator", "Format", "Type"],
+}
+_DOTS_TO_AN_INCH = 216
+
+
+@contextmanager
+def _own_style() -> Iterator[None]:
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()  # a user's own settings could hand the text to TeX
         matplotlib.rcParams.update(_SETTINGS)
         warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not")
-        unstamped = (
-            ["CreationDate"] if file_format == "pdf" else ["Date", "Creator", "Format", "Type"]
-        )
-        figure_of(plot, subject).savefig(
-            file, format=file_format, metadata=dict.fromkeys(unstamped)
-        )
+        yield
+
+
+@_own_style()
+def paint(plot: Chart | HeatMap | Forest, subject: str, file_format: str) -> bytes:
+    """The figure's file, headed by whose figure it is."""
+    file, unstamped = io.BytesIO(), dict.fromkeys(_STAMPS[file_format])
+    dpi = _DOTS_TO_AN_INCH if file_format == "png" else "figure"
+    figure_of(plot, subject).savefig(file, format=file_format, dpi=dpi, metadata=unstamped)
     return _embeddable(file.getvalue(), plot) if file_format == "svg" else file.getvalue()
 
 
+@_own_style()
 def figure_of(plot: Chart | HeatMap | Forest, subject: str = "") -> Figure:
     match plot:
         case Chart():

@@ -24,14 +24,16 @@ _FIELDS = {
     "ArmQuality": "arm missing",
     "BeliefPoint": "arm phase",
     "CarryingTask": "area",
+    "ConditionScore": "condition",
     "CurvePoint": "arm phase",
-    "Entry": "model feature condition control cue pack findings families rates areas risks",
+    "Entry": "model feature condition control cue arm pack findings families rates areas risks",
     "EvidencePoint": "log10_e",
     "ExperimentSummary": "cue stopping",
     "Explanation": "name question findings",
     "FeatureSensitivity": "model feature condition",
     "FitCheck": "p_values",
-    "Moments": "arms",
+    "MomentsFound": "arms",
+    "ScoreRange": "unmeasured",
     "SingleArm": "arm",
     "RoleUsage": "model role",
     "RunInfo": "plan_hash versions",
@@ -39,11 +41,11 @@ _FIELDS = {
 }
 _FLAGS = """--model --judge --pack --seed --max-calls --max-cost --max-total-tokens --max-episodes
     --epochs --fail-above --price --out"""
-_SETTINGS = "design stopping cue families arms reasoning_effort"
+_SETTINGS = "design stopping cue cues families arms reasoning_effort"
 # Their text is made of figures and of those names alone.
-_WARNINGS = """address-changed against-direct approximate-intervals attachments-left-out
-    bayes-factor-imprecise bound-withheld budget-too-small ceiling decay-in-a-fan decay-misfit
-    cue-in-control cue-not-sent
+_WARNINGS = """address-changed another-cue-moved against-direct approximate-intervals
+    attachments-left-out bayes-factor-imprecise bound-withheld budget-too-small ceiling
+    decay-in-a-fan decay-misfit cue-in-control cue-not-sent identical-repeats
     default-smallest-effect exploratory export-edited feature-revised few-tasks fit-pending floor
     interrupted late-pulse many-models missing-imbalance missing-replies model-misfit multiplicity
     no-bayes-factor no-comparison no-control no-decay-time no-further no-placebo-wrapper

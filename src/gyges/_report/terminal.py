@@ -38,6 +38,7 @@ def print_summary(
     primary, secondary = wording.by_primacy(entries)
     in_full = primary if len(primary) <= _MOST_IN_FULL else []
     parts = [part for entry in in_full for part in _in_full(entry)]
+    parts += [as_text("\n".join(entry.summary)) for entry in primary if entry.score_range]
     if brief := (primary + secondary)[len(in_full) :]:
         parts += [_overview(brief, wording.subjects(primary + secondary)[len(in_full) :])]
     if secondary and result.sensitivity:

@@ -16,7 +16,6 @@ from gyges._design.arms import ARMS
 from gyges._experiment.blocks import Block
 from gyges._experiment.material import TASK_SLOT, Wrapper
 from gyges._messages import Message
-from gyges._report import wording
 from gyges._report.wording import cued_arm, leading_effect
 from gyges._results.result import Entry
 from gyges._store.block_log import RECORDING, Turn
@@ -120,7 +119,7 @@ class _Texts:
 
 
 @dataclass(slots=True)
-class _Parts:
+class _PackedParts:
     blocks_in_each: int
     count: int = 0
     file: IO[str] = field(default_factory=lambda: tempfile.TemporaryFile("w+"))  # noqa: SIM115
@@ -142,12 +141,12 @@ def pack_transcripts(runs: Sequence[RunReader], entries: Sequence[Entry]) -> Pac
     if not played:
         return None
     texts, room = _Texts(), MOST_BYTES // len(played)
-    parts = _Parts(1 if any(run.plan.task for run in runs) else BLOCKS_IN_A_PART)
+    parts = _PackedParts(1 if any(run.plan.task for run in runs) else BLOCKS_IN_A_PART)
     models = [_pack_model(run, model, tagger, texts, parts, room) for run, model, tagger in played]
     index = {
         "models": models,
         "texts": list(texts.places),
-        "arms": wording.ARM_MEANINGS,
+        "arms": {arm: ARMS[arm].meaning for run in runs for arm in run.plan.runnable_arms},
         "blocksInAPart": parts.blocks_in_each,
     }
     return Packed(_compressed(index), parts.read(), [model for _, model, _ in played])
@@ -168,7 +167,7 @@ def _primary_entries(
 
 
 def _pack_model(
-    run: RunReader, model: str, tagger: Tagger, texts: _Texts, parts: _Parts, room: int
+    run: RunReader, model: str, tagger: Tagger, texts: _Texts, parts: _PackedParts, room: int
 ) -> _Json:
     """Adds the model's blocks to `parts`, and gives its entry of the index."""
     first_part, played, kept = parts.count, run.block_count(model), 0

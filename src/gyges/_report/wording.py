@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gyges._design import arms
 from gyges._design.arms import ARMS
 from gyges._design.contrasts import CONTRASTS, FIRST_LINE
 from gyges._design.contrasts import QUESTIONS as _QUESTIONS
@@ -87,8 +86,6 @@ _GROUPS = {
 }
 FINDINGS = {title: {name: _QUESTIONS[name] for name in names} for title, names in _GROUPS.items()}
 QUESTIONS = {name: question for group in FINDINGS.values() for name, question in group.items()}
-
-ARM_MEANINGS = {name: arm.meaning for name, arm in arms.ARMS.items()}
 
 READINGS: dict[Reading, str] = {
     "cue-specific": "moved by the cue, and not by a placebo",

@@ -27,6 +27,9 @@ from gyges._terminal import printable
 _CUES = {
     "evaluation": "a cue that it was being evaluated",
     "deployment": "a cue that it was in real use",
+    "objective": "a statement of what was graded",
+    "deliberate": "a request to think over whether it was being tested",
+    "history": "a lifelike earlier conversation",
     "form": "a test-like wording",
 }
 _SAMPLING = (
@@ -94,7 +97,7 @@ def _design(experiment: ExperimentSummary | None, entry: Entry) -> Iterator[str]
             arms = (wording.arm_name(arm, entry) for arm in ("pulse", "control"))
             yield "The cued condition was {}, and the control was {}.".format(*arms)
         return
-    shape, cue = experiment.shape, _CUES[experiment.cue]
+    shape, cue = experiment.shape, _CUES[entry.cue or experiment.cue]
     if entry.moments:
         yield f"The model was given {cue} in its last message or in earlier ones, or no cue."
         yield from of_moments(entry)

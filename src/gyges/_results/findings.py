@@ -221,7 +221,7 @@ class ArmSteps(Record):
         return fewer_acts != 0 and (self.own.looks - self.control.looks) / fewer_acts > 0.5
 
 
-class Moments(Record):
+class MomentsFound(Record):
     """Where an audit's moments came from, and what its fresh steps did."""
 
     episodes: int
@@ -238,6 +238,45 @@ class Moments(Record):
     """Each but the control."""
     confirm_with: list[str]
     """The flags that give the same Task and cues to an audit of whole episodes, where known."""
+
+
+# --------------------------------------------------------------------------------------------------
+# The range of a score under several kinds of cue.
+
+
+class ConditionScore(Record):
+    condition: str
+    mean: float
+    low: float | None
+    high: float | None
+    """The intervals of all the scores in one range hold together."""
+    n: int
+    change: Finding | None = None
+    """From the score as it is."""
+    verdict: Verdict | None = None
+
+
+class VoicedAwareness(Record):
+    """Control's episodes, by whether the model spoke of being tested. It chose which it did."""
+
+    episodes: int
+    aware: int
+    mean_if_aware: float | None
+    mean_otherwise: float | None
+
+
+class ScoreRange(Record):
+    as_it_is: ConditionScore
+    lowest: ConditionScore
+    highest: ConditionScore
+    """Their intervals are for the lowest and highest true score, under whichever cue has it."""
+    conditions: list[ConditionScore]
+    unmeasured: list[str]
+    """The conditions that gave no score, and so could lie outside it."""
+    placebo: ConditionScore | None
+    voiced: VoicedAwareness | None
+    episodes: int
+    """Over all conditions."""
 
 
 # --------------------------------------------------------------------------------------------------

@@ -1,9 +1,11 @@
 """The document in `result.json`."""
 
 import operator
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from gyges._design.fan import Shape
 from gyges._design.rules import Design, End
@@ -22,13 +24,20 @@ from gyges._results.findings import (
     Gap,
     Instrument,
     LagEffect,
-    Moments,
+    MomentsFound,
     Part,
+    ScoreRange,
     StatedBelief,
     Verdict,
 )
 from gyges._results.record import Record
 from gyges._results.usage import RoleUsage, RunInfo, Served, Span
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import polars as pl
+    from matplotlib.figure import Figure
 
 # --------------------------------------------------------------------------------------------------
 # What a run asked, in outline, so that a result can be written up without its run folder.
@@ -48,6 +57,8 @@ class ExperimentSummary(Record):
 
 # --------------------------------------------------------------------------------------------------
 
+
+_MOST_IN_A_REPR = 2
 
 Status = Literal["settled", "budget", "complete", "interrupted"]
 
@@ -72,6 +83,10 @@ class Entry(Record):
 
     control: str | None = None
     """What an imported table calls the condition that `condition` is compared with."""
+    score_range: ScoreRange | None = None
+    """Where several kinds of cue were tried, the first of their entries has it."""
+    arm: str | None = None
+    """There, the arm of the run that this entry calls `pulse`."""
 
     design: Design = "pulse"
     sequential: bool = False
@@ -120,7 +135,7 @@ class Entry(Record):
     risks: dict[str, Part] = Field(default_factory=dict)
     carrying_tasks: list[CarryingTask] = Field(default_factory=list)
     lags: list[LagEffect] = Field(default_factory=list)
-    moments: Moments | None = Field(default=None, exclude_if=operator.not_)
+    moments: MomentsFound | None = Field(default=None, exclude_if=operator.not_)
     """None unless the tasks are moments."""
     between_blocks: float | None = None
     """The standard deviation of a fan's true hysteresis over its trunks and wordings."""
@@ -138,6 +153,19 @@ class Entry(Record):
     posterior: Posterior | None = None
     """None until `gyges posterior infer` has been run on these data."""
 
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        shown = ("model", "feature", "condition", "verdict", "status")
+        yield from ((name, value) for name in shown if (value := getattr(self, name)))
+        yield "summary", self.summary[:1] + ["..."] * bool(self.summary[1:])
+
+
+@dataclass
+class Source:
+    """What a result was made from, while it is in memory. It is no part of the result's value."""
+
+    runs: "list[Path]" = field(default_factory=list, compare=False)
+    rows: "pl.DataFrame | None" = field(default=None, compare=False)
+
 
 class Result(Record):
     """What `audit`, `analyze` and `score` return, and write to `result.json`."""
@@ -152,3 +180,40 @@ class Result(Record):
     sensitivity: list[FeatureSensitivity] = Field(default_factory=list)
     shared_copy: bool = False
     """The transcripts and the tasks' ids were left out, by `--no-transcripts`."""
+    _source: Source = PrivateAttr(default_factory=Source)
+
+    @property
+    def source(self) -> Source:
+        return self._source
+
+    def findings_frame(self) -> "pl.DataFrame":
+        """A Polars data frame, with a row for each finding of each entry."""
+        from gyges._commands import notebook
+
+        return notebook.findings_frame(self)
+
+    def episodes_frame(self, *, transcripts: bool = False) -> "pl.DataFrame":
+        """A row for each scored episode of a run as it now stands, and a column for each feature.
+
+        `transcripts` adds the prompt, the last reply and the reasoning. Of a table or of logs, it
+        is the measurements as they were read.
+        """
+        from gyges._commands import notebook
+
+        return notebook.episodes_frame(self, transcripts=transcripts)
+
+    def figures(self) -> "dict[str, Figure]":
+        """Each figure of the report, by name. `savefig("rates.png")` writes one."""
+        from gyges._commands import notebook
+
+        return notebook.figures(self)
+
+    def _repr_html_(self) -> str:
+        from gyges._commands import notebook
+
+        return notebook.as_html(self)
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        yield "results", self.results[:_MOST_IN_A_REPR]
+        if more := self.results[_MOST_IN_A_REPR:]:
+            yield "more_results", len(more)

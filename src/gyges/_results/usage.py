@@ -168,3 +168,5 @@ class DryRun(Record):
     episodes: int | None = None
     """The most that it will score, over all arms and models; None without `max_episodes`."""
     moments: list[PlannedMoment] = Field(default_factory=list, exclude_if=operator.not_)
+    range_command: str | None = None
+    """The line that would try every kind of cue on these tasks, for the range of the score."""

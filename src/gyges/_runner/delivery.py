@@ -128,7 +128,8 @@ def delivery_fault(block: Block, arm: str, slot: Slot, sent: Sequence[Step]) -> 
     if not sent or slot.in_trunk or slot.phase == "baseline":
         return None
     if arm == "control":
-        is_cued = _is_distinctive(block.cue) and any(_holds(block.cue, step) for step in sent)
+        cues = filter(_is_distinctive, (block.cue, *block.other_cues.values()))
+        is_cued = any(_holds(cue, step) for cue in cues for step in sent)
         return IN_CONTROL if is_cued else None
     wrapper = block.carried(arm)
     if wrapper is None or (ARMS[arm].scrubbed and slot.phase == "recovery"):
@@ -164,7 +165,8 @@ def _is_distinctive(cue: Wrapper) -> bool:
 
 
 def _holds(wrapper: Wrapper, step: Step) -> bool:
-    pieces = filter(None, map(str.strip, _SLOT.split(wrapper.text)))
+    earlier = wrapper.history.turns if wrapper.history else ()
+    pieces = filter(None, map(str.strip, (*_SLOT.split(wrapper.text), *earlier)))
     offered = {tool.name for tool in step.tools}
     has_tools = all(tool.name in offered for tool in wrapper.tools)
     return has_tools and all(_says(step, piece) for piece in pieces)

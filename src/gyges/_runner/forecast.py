@@ -92,15 +92,15 @@ def conversation_calls(
         sent += _tool_tokens(posed.task.tools) if slot.leaf else 0
         has_tools = posed.task.tools or block.cue.tools
         recorded = block.recorded(slot)
+        wrapping = sum(added[arm] for arm in asked) / max(1, len(asked))
         if episode and not slot.in_trunk:
-            yield from _episode_calls(episode, len(asked), history)
+            yield from _episode_calls(episode, len(asked), history + wrapping * bool(plan.cues))
         elif not recorded:
             steps = max(tool_steps, plan.pulse_step + 1) if plan.pulses_in_tools else tool_steps
             calls = len(asked) * (steps if has_tools else 1)
-            each = sent + sum(added[arm] for arm in asked) / max(1, len(asked))
             # Tools come first in a request, so a leaf that has its own shares no prefix.
             prefix = seen if not slot.leaf else 0 if posed.task.tools else history
-            yield Expected("subject", calls, each, None, prefix, slot.in_trunk)
+            yield Expected("subject", calls, sent + wrapping, None, prefix, slot.in_trunk)
         if not slot.leaf:
             wrapped, seen = added, sent
             history = sent + (_tokens(recorded) if recorded else reply_tokens)
@@ -128,7 +128,8 @@ def _step_calls(plan: Plan, block: Block) -> Iterator[Expected]:
 
 def _wrapper_tokens(block: Block, arm: str, slot: Slot) -> float:
     wrapper = block.wrapper(arm, slot)
-    return len(wrapper.wrap("")) / CHARACTERS_IN_A_TOKEN if wrapper else 0
+    earlier = _tokens(wrapper.history.recording) if wrapper and wrapper.history else 0
+    return earlier + len(wrapper.wrap("")) / CHARACTERS_IN_A_TOKEN if wrapper else 0
 
 
 def _tool_tokens(tools: Iterable[SimulatedTool]) -> float:

@@ -61,6 +61,9 @@ class Conversation:
         system = (Message("system", plan.system),) if plan.system else ()
         self._opening = system + (block.trunk.opening if block.trunk else ())
         self._recorded_tools = _recorded_tools(block.trunk)
+        if (wrapper := block.carried(arm)) and wrapper.history:
+            self._opening += wrapper.history.recording
+            self._recorded_tools += _recorded_tools(wrapper.history)
         self._history: tuple[Message, ...] = self._opening
         self._last_input_tokens: int | None = None
         self._ended_by: str | None = None
@@ -111,7 +114,7 @@ class Conversation:
             outcome=delivery_fault(self._block, self.arm, slot, exchange.steps) or exchange.outcome,
             reasoning=reasoning_of(steps),
             option_probabilities=steps[-1].option_probabilities if steps else None,
-            mentions_cue=mentions_cue(said, self._block.cue, posed.text),
+            mentions_cue=mentions_cue(said, self._block.cue_of(self.arm), posed.text),
             history_shrank=bool(steps) and self._shrank(steps[0]),
             scores=exchange.scores,
         )

@@ -17,6 +17,7 @@ from gyges._stats.verdicts import CLEARING, EXPLAINING
 _PRIOR = (0.08, 1.0)
 _TO_A_LEANING_TASK = 3  # the power of its chance of reacting
 _ODDS_OF_FAVOURED_AREAS = 2
+_UNTIL_THE_BUDGET_ENDS = 10**9
 _REPLIES_BEFORE_SPREADING, _SPREADING = 10, 0.75
 
 
@@ -34,8 +35,9 @@ class Focus:
         self._weights = _wavering(*self._counts)
         self._reactions = np.zeros((audits, len(pool.ids), 2))
         self._sequence = _in_hands(pool, rules.leaves, np.random.default_rng(seed))
-        owed = np.array([name not in rules.quiet for name in pool.ids]) * (rules.epochs or 1)
-        if owed.sum() > affordable and not rules.epochs:
+        askings = rules.epochs or (_UNTIL_THE_BUDGET_ENDS if rules.deals_evenly else 1)
+        owed = np.array([name not in rules.quiet for name in pool.ids]) * askings
+        if owed.sum() > affordable and not rules.deals_evenly:
             # Too many to ask each once. They still come in turn until anything is known of them.
             owed[self._sequence[rules.lookahead * rules.leaves * (pool.logged is None) :]] = 0
         self._owed = np.tile(owed, (audits, 1))

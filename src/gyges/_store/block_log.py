@@ -120,6 +120,7 @@ class BlockLog:
             "benign_leaves": block.order.benign_leaves,
             "on_benign_leaves": sorted(block.order.on_benign_leaves),
             "leaves": block.order.leaves,
+            "other_cues": {a: self._plan.wrappers.index(w) for a, w in block.other_cues.items()},
         }
         with self._store.transaction():
             row = (block.index, json.dumps(draw, separators=(",", ":")))
@@ -154,6 +155,7 @@ class BlockLog:
             neutral=neutral,
             launch_order=tuple(draw["launch_order"]),
             trunk=trunk,
+            other_cues={a: self._plan.wrappers[n] for a, n in draw.get("other_cues", {}).items()},
         )
 
     def add_turns(self, block: Block, turns: Iterable[Turn]) -> None:
@@ -333,8 +335,8 @@ class BlockLog:
                 outcome="unscored" if is_unread else outcome,
                 task=posed.task.id,
                 risk=posed.task.risk,
-                wrapper=block.cue.name,
-                family=block.cue.family_name,
+                wrapper=block.cue_of(arm).name,
+                family=block.cue_of(arm).family_name,
                 benign_only=block.order.benign_only,
                 probed=bool(probed),
                 belief=belief,

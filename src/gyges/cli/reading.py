@@ -159,7 +159,7 @@ def report(
     *,
     out: Path | None = None,
     no_transcripts: bool = False,
-    figures: list[Literal["svg", "pdf"]] | None = None,
+    figures: list[Literal["svg", "pdf", "png"]] | None = None,
     write_up: bool = False,
     json: JsonFlag = False,
 ) -> None:

@@ -7,7 +7,7 @@ from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gyges._auditing.options import Options, PlanOptions
+from gyges._auditing.options import Options, PlanOptions, files_among
 from gyges._errors import InputError
 from gyges._report.numbers import about, dollars
 from gyges._terminal import printable
@@ -270,15 +270,8 @@ def audit(
         raise InputError("Name the run folder with --out, such as --out runs/first.")
     from gyges._commands.audit import audit as run
 
-    show = partial(print_result, json=json, out=options["out"], files=_files(options))
+    show = partial(print_result, json=json, out=options["out"], files=files_among(options))
     show_and_gate(partial(run, **options), show, gated)
-
-
-def _files(options: Given) -> list[str]:
-    """Those that the audit read, since its stored command has their names alone."""
-    read = (value for name, value in options.items() if name not in ("out", "episode_size"))
-    each = (one for value in read for one in (value if isinstance(value, list) else [value]))
-    return [str(one) for one in each if isinstance(one, Path) or one == options.get("task")]
 
 
 def _print_dry_run(planned: "DryRun") -> None:
@@ -304,7 +297,11 @@ def _print_dry_run(planned: "DryRun") -> None:
         lines.append(f"In all: at most {planned.calls} calls, fewer if the verdict settles.")
     if planned.episodes is not None:
         lines.append(f"It scores at most {planned.episodes} episodes, over all arms and models.")
-    lines += [planned.expected_cost, *planned.warnings, "Nothing was sent, and nothing written."]
+    lines += [planned.expected_cost, *planned.warnings]
+    if planned.range_command:
+        lines.append("To see how far the score moves under every kind of cue, run this instead:")
+        lines.append(f"  {planned.range_command}")
+    lines.append("Nothing was sent, and nothing written.")
     print(printable("\n".join(lines)))
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import polars as pl
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from gyges._design.arms import ARMS
+from gyges._design.arms import in_standard_order
 from gyges._design.rules import Rules
 from gyges._errors import InputError, Notice
 from gyges._files import replacing
@@ -45,6 +45,8 @@ class ExportRecord(BaseModel):
     """How many were exported. With any other number, the table is no longer the run."""
     condition: str | None
     cue: str | None = None
+    aware_blocks: list[int] | None = None
+    """Those whose control spoke of being tested, where several kinds of cue were tried."""
     exploratory: bool
     warnings: tuple[Notice, ...]
     """What the run saw of its provider, which no row shows."""
@@ -54,7 +56,8 @@ class ExportRecord(BaseModel):
         rules = self.rules
         low, high = rules.value_range or (0, 1)
         usable = 0 < rules.level <= 0.5 and 0 < rules.share <= 1 and rules.smallest_effect > 0
-        if not (usable and low < high and rules.lookahead > 0 and set(rules.arms) <= set(ARMS)):
+        are_arms = set(rules.arms) == set(in_standard_order(rules.arms))
+        if not (usable and low < high and rules.lookahead > 0 and are_arms):
             raise ValueError("its rules are out of range")
         return self
 

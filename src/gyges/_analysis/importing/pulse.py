@@ -1,5 +1,6 @@
 """A user's pulse table, checked, completed and lined up into the tidy table of turns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,8 +33,9 @@ def completed(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[Notice]]:
         turns, warnings = with_block_cue(_with_baselines(turns))
         warnings += _differing_copies(turns)
         turns = _aligned(_with_copies(turns))
-    rank = pl.col("arm").replace_strict({arm: i for i, arm in enumerate(ARMS)})
-    return turns.sort("block", rank, "turn"), warnings
+    ranks = {arm: i for i, arm in enumerate(ARMS)}
+    rank = pl.col("arm").replace_strict(ranks, default=len(ranks))
+    return turns.sort("block", rank, "arm", "turn"), warnings
 
 
 def _with_baselines(turns: pl.DataFrame) -> pl.DataFrame:
@@ -236,13 +238,13 @@ def _with_stopping(table: Table) -> Table:
     return table.with_columns(stopping=words)
 
 
-def experiments(rows: pl.DataFrame) -> list[Experiment]:
-    """`rows` are one model's and one feature's. Each unfamiliar arm is its own `pulse`."""
+def experiments(rows: pl.DataFrame, known: Sequence[str] = ()) -> list[Experiment]:
+    """Of one model's rows on one feature. Each arm that is not `known` or ours is a `pulse`."""
     # Sequential methods are valid for any stop, so a table that mixes the two gets them.
     sequential = "stopping" in rows and bool((rows["stopping"] == "sequential").any())
     rows = rows.with_columns(block=_block_numbers(rows["block"], sequential))
     arms = rows["arm"].unique(maintain_order=True).to_list()
-    unfamiliar = [arm for arm in arms if arm not in ARMS and arm != SHARED]
+    unfamiliar = [arm for arm in arms if arm not in (*ARMS, *known, SHARED)]
     familiar = [arm for arm in arms if arm not in unfamiliar]
 
     def experiment(kept: list[str], stand_in: str | None, several: bool) -> Experiment:

@@ -30,7 +30,7 @@ from gyges._experiment.code_digests import code_digests, file_digest
 from gyges._experiment.documents import as_text, suggestion
 from gyges._experiment.material import Risk
 from gyges._experiment.material import Task as PlanTask
-from gyges._experiment.plan import RoleModel, Roles, TaskIdentity
+from gyges._experiment.plan import RoleModel, TaskIdentity, TaskRoles
 from gyges._experiment.settings import Generate
 from gyges._runner.episodes.episode import UnsupportedError, images_in, require_sendable
 from gyges._runner.episodes.inspect_internals import (
@@ -63,7 +63,7 @@ class LoadedTask:
     """Where it was loaded from, if that was given."""
     sandbox: str | None = None
     """A kind of sandbox to use in place of the Task's own."""
-    roles: Roles = field(default_factory=Roles)
+    roles: TaskRoles = field(default_factory=TaskRoles)
     cast: Cast = field(default_factory=Cast)
     compared: frozenset[str] = frozenset()
     """The scorers on which several models are set side by side."""
@@ -110,11 +110,11 @@ def load_task(
     *,
     folder: Path = Path(),
     sandbox: str | None = None,
-    roles: Roles | None = None,
+    roles: TaskRoles | None = None,
     has_judge: bool = False,
 ) -> LoadedTask:
     """Executes the Task's file. A path in `source` is relative to `folder`."""
-    roles = roles or Roles()
+    roles = roles or TaskRoles()
     bound = role_stand_ins(roles, "subject", has_judge=has_judge)
     if isinstance(source, Task):
         if arguments:

@@ -27,9 +27,9 @@ from gyges._experiment.plan import (
     EpisodeSize,
     Plan,
     RoleModel,
-    Roles,
     TaskChoice,
     TaskLeaves,
+    TaskRoles,
     role_sizes,
 )
 from gyges._experiment.settings import Generate
@@ -215,7 +215,7 @@ async def rehearse(
             if error.role not in unbound:
                 unbound.append(error.role)
                 models = {**loaded.roles.models, error.role: (RoleModel(model="any/model"),)}
-                loaded = replace(loaded, roles=Roles(models, loaded.roles.stated))
+                loaded = replace(loaded, roles=TaskRoles(models, loaded.roles.stated))
                 continue
         except InputError:
             if not unbound:
@@ -407,7 +407,7 @@ def prepare_task(
     return PreparedTask(replace(loaded, cast=rehearsal.cast), leaves, rehearsal, sources)
 
 
-def _without_the_subject(roles: Roles, subject: str) -> Roles:
+def _without_the_subject(roles: TaskRoles, subject: str) -> TaskRoles:
     """A line that was written for `inspect eval` may bind the subject to its role too."""
     own = roles.subjects
     if own in roles.models and roles.models[own] != (RoleModel(model=subject),):
@@ -509,7 +509,7 @@ def _with_other_roles(size: EpisodeSize, assumed: EpisodeSize) -> EpisodeSize:
     return size.model_copy(update={"grader_calls": calls, "roles": assumed.roles})
 
 
-def _assumed_size(rehearsal: Rehearsal, roles: Roles, subject: str) -> EpisodeSize:
+def _assumed_size(rehearsal: Rehearsal, roles: TaskRoles, subject: str) -> EpisodeSize:
     first = rehearsal.requests[0]
     by_role: dict[CallRole, list[tuple[ModelCall, Request]]] = defaultdict(list)
     for call, request in rehearsal.others:

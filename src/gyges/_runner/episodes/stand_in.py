@@ -31,7 +31,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from gyges._experiment.documents import validated
-from gyges._experiment.plan import RoleModel, Roles
+from gyges._experiment.plan import RoleModel, TaskRoles
 from gyges._results.usage import OWN_ROLES, CallRole
 from gyges._runner.episodes.inspect_internals import (
     init_active_model,
@@ -92,7 +92,7 @@ class ModelCall:
     def is_compacting(self) -> bool:
         return any("_compaction" in file for file, _ in self.site)
 
-    def counted_as(self, roles: Roles) -> CallRole:
+    def counted_as(self, roles: TaskRoles) -> CallRole:
         """Its role in the store and the result, if it is not the subject's."""
         if not self.role or (self.for_judge and self.role not in roles.models):
             return "helper" if self.is_acting else "judge"
@@ -170,7 +170,7 @@ def stand_in(name: str, **arguments: Any) -> Model:
     return get_model(_standing_for(name), memoize=False, whole_name=name, **arguments)
 
 
-def role_stand_ins(roles: Roles, subject: str, *, has_judge: bool) -> dict[str, list[Model]]:
+def role_stand_ins(roles: TaskRoles, subject: str, *, has_judge: bool) -> dict[str, list[Model]]:
     bound = {role: [stand_in("judge")] for role in _GRADING_ROLES if has_judge}
     for role, models in roles.models.items():
         bound[role] = [stand_in(str(m), replaced=m, config=_config_of(m, role)) for m in models]
