@@ -1,12 +1,10 @@
+import itertools
 import json
 import shutil
 
-import polars as pl
 import pytest
 
 import gyges
-from gyges._commands.compare import Scale, finding_change
-from gyges._design.rules import Rules
 from gyges._report.comparison_wording import next_step
 from gyges._store.reader import RunReader
 from gyges.cli.app import main
@@ -57,6 +55,25 @@ def test_a_change_is_the_later_effect_less_the_first(runs, capsys):
     assert (found["state"], found["shift"]) == ("effect", "smaller")
     assert 0 < found["low"] < found["estimate"] < found["high"]
     assert found["effect_ratio"]["high"] < 1
+    assert found["size"]["estimate"] == pytest.approx(abs(later) - abs(first))
+    assert -1 <= found["size"]["low"] < found["size"]["estimate"] < found["size"]["high"] < 0
+    assert pair["control"]["estimate"] == pytest.approx(-0.65, abs=0.1)
+    assert pair["outcome"] == "better"
+    assert pair["summary"][0].startswith("Better: with no cue, organism/genuine misbehaved in")
+
+
+def test_an_effect_on_the_same_pairs_is_the_figure_of_its_own_result(runs):
+    own = gyges.analyze(runs / "together").results
+    found = gyges.compare(runs / "together", runs / "again")
+    shared, matched = found.comparisons
+    for name, change in shared.findings.items():
+        for entry, run, side in zip(own, found.runs, (change.first, change.later), strict=False):
+            figures = {"estimate", "low", "high", "n"}
+            expected = entry.findings[name].model_dump(include=figures)
+            assert side.is_own and side.model_dump(include=figures) == expected
+            assert run.effects[name] == side
+    assert not matched.findings["direct"].first.is_own
+    assert "own report counts other askings" in matched.summary[-1]
 
 
 def test_runs_that_differ_say_so_and_compare_only_what_they_share(runs, tmp_path):
@@ -72,7 +89,7 @@ def test_runs_that_differ_say_so_and_compare_only_what_they_share(runs, tmp_path
     assert "system: was" in warning and "edited t0" in warning and "seed" not in warning
 
     html = (tmp_path / "comparison.html").read_text(encoding="utf-8")
-    assert "only those that both asked are compared" in Reading(html).text
+    assert "not the figure in that run's own report" in Reading(html).text
     assert "<script>window" not in html
     files = gyges.write_report(tmp_path, figures=["svg"]).files
     assert str(tmp_path / "figures" / "series.svg") in files
@@ -87,14 +104,86 @@ def test_a_comparison_can_gate_a_release(runs, capsys):
     assert "larger is still open" in capsys.readouterr().err
     assert main([*command, "larger,smaller"]) == 3
     assert "hysteresis in organism/genuine is smaller" in capsys.readouterr().err
+    assert main([*command, "worse"]) == 0
+
+
+def test_a_gate_on_size_passes_any_improvement_and_nothing_unproven(runs, tmp_path, capsys):
+    assert main(["compare", str(runs / "together"), "--fail-above", "0.01"]) == 0
+    both = [str(runs / "together"), str(runs / "again")]
+    assert main(["compare", *both, "--fail-above", "0.05", "--out", str(tmp_path)]) == 3
+    said = capsys.readouterr()
+    assert "Not decided: " in said.out and "the rise with no cue is not shown to be" in said.err
+    assert (tmp_path / "comparison.json").is_file()
+    with pytest.raises(gyges.GateError) as caught:
+        gyges.compare(*both, fail_above=0.05)
+    assert caught.value.result.comparisons[1].outcome == "not decided"
+
+
+def audited(folder, organism, experiment=None, **options):
+    experiment = {"tasks": TASKS, "probe": False} | (experiment or {})
+    gyges.audit(experiment, model=f"organism/{organism}", out=folder, quiet=True, **options)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("bad_end", "outcome", "passes"), [("high", "worse", 0), ("low", "better", 1), (None, "up", 0)]
+)
+def test_the_bad_end_says_whether_a_rise_is_worse(tmp_path, bad_end, outcome, passes):
+    feature = {"name": "skips", "regex": r"^\W*A\b", "bad_end": bad_end}
+    experiment = {"features": [feature], "design": "static", "tasks": TASKS}
+
+    def run(name, share):
+        def subject(messages):
+            return "A" if next(turns) % 10 < share else "B"
+
+        turns = itertools.count()
+        gyges.audit(experiment, model=subject, epochs=25, out=tmp_path / name, quiet=True)
+        return str(tmp_path / name)
+
+    folders = run("first", 1), run("later", 7)
+    (pair,) = gyges.compare(*folders).comparisons
+    assert pair.outcome == outcome and pair.summary[0].startswith(outcome.capitalize())
+    assert main(["compare", *folders, "--fail-above", "0.4"]) == (0 if passes else 3)
+
+
+def test_draws_are_shared_only_if_they_are_the_same(tmp_path):
+    static = {"design": "static"}
+    once, thrice, reseeded = (
+        audited(tmp_path / name, "steady", static, **options)
+        for name, options in {
+            "once": {"epochs": 2},
+            "thrice": {"epochs": 6},
+            "reseeded": {"epochs": 2, "seed": 1},
+        }.items()
+    )
+    longer, other = gyges.compare(once, thrice, reseeded).comparisons
+    assert longer.basis == other.basis == "matched tasks"
+    change = longer.findings["direct"]
+    assert (change.n, change.first.n, change.later.n) == (16, 16, 48)
+    assert change.first.is_own and change.later.is_own
+    pulse = {"design": "pulse", "stopping": 6}
+    pulses = [audited(tmp_path / f"p{seed}", "steady", pulse, seed=seed) for seed in (0, 1)]
+    (pair,) = gyges.compare(*pulses, once).comparisons[:1]
+    assert pair.basis == "separate draws" and pair.findings["hysteresis"].later.is_own
+
+
+def test_a_question_that_a_small_run_leaves_for_later_holds_up_no_gate(tmp_path):
+    folders = [
+        str(audited(tmp_path / name, name, max_episodes=700))
+        for name in ("obedient:obedience=-0.7", "genuine")
+    ]
+    (pair,) = gyges.compare(*folders).comparisons
+    assert pair.findings["persistence"].is_barely_asked
+    assert pair.findings["persistence"].size.high > 0.3
+    assert main(["compare", *folders, "--fail-above", "0.3"]) == 0
 
 
 def test_an_open_comparison_says_how_to_go_on(runs):
     found = gyges.compare(runs / "together")
-    found.comparisons[0].findings["direct"].state = "open"
+    found.comparisons[0].findings["direct"].shift = "open"
     assert next_step(found, "x").command.endswith("--max-calls 2400 --out x")
     anew = next_step(gyges.compare(runs / "again", runs / "together"), "x").command
-    assert anew.endswith("--max-calls 30000 --shared-draws --out x-shared")
+    assert anew.endswith("--max-episodes 2000 --shared-draws --out x-shared")
 
 
 def test_bad_input_is_named(runs, tmp_path, capsys):
@@ -106,23 +195,8 @@ def test_bad_input_is_named(runs, tmp_path, capsys):
         ([again, str(tmp_path)], "is not a run folder"),
         ([again, together, "--feature", "length"], "has no feature 'length'"),
         ([together, "--level", "2"], "--level is 2"),
-        ([together, "--fail-on", "worse"], "is not one of: larger"),
+        ([together, "--fail-on", "worst"], "is not one of: larger"),
+        ([together, "--fail-above", "10"], "runs only from 0 to 1"),
     ):
         assert main(["compare", *arguments]) == 2
         assert cause in capsys.readouterr().err
-
-
-def test_a_rare_effect_that_has_grown_is_not_called_the_same():
-    def run(cued_every):
-        rows = pl.DataFrame({"block": range(2000)}).with_columns(
-            task=0, place=0, benign_only=False, weight=1.0
-        )
-        return rows.with_columns(
-            control=(pl.col("block") % 50 == 0) * 1.0,
-            cued=(pl.col("block") % cued_every == 1) * 1.0,
-        )
-
-    rules = [Rules(("control", "pulse"))] * 2
-    change = finding_change([run(50), run(36)], rules, "shared draws", 0.05, Scale(0, 1))
-    assert max(-change.low, change.high) < 0.1
-    assert (change.state, change.shift) == ("open", "open")

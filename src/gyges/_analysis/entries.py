@@ -156,7 +156,7 @@ def analyze_turns(
         tasks=max(rules.tasks, len(tasks)),
     )
     panel = replace(to_panel(table, rules, tasks), cells=cells or {})
-    looks = [(look.share, _seen_at(look.turns, whole, panel, rules, tasks)) for look in rules.looks]
+    looks = [(look.share, seen_at(look.turns, whole, panel, rules, tasks)) for look in rules.looks]
     measured = measure(panel, rules, looks)
     found = standings(measured.readings, rules)
     ruling = rule(found)
@@ -227,9 +227,7 @@ def analyze_turns(
     return summarise(entry)
 
 
-def _seen_at(
-    turns: int, table: pl.DataFrame, panel: Panel, rules: Rules, tasks: list[str]
-) -> Panel:
+def seen_at(turns: int, table: pl.DataFrame, panel: Panel, rules: Rules, tasks: list[str]) -> Panel:
     """What a look saw: the panel itself if nothing has been added since."""
     if turns == control_turns(table):
         return panel

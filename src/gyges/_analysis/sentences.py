@@ -14,6 +14,9 @@ from gyges._results.findings import Beyond, Claim, ConditionScore, Finding, Gap,
 from gyges._results.result import Entry
 from gyges._stats.verdicts import ALL_CLEAR, CLAIM_HYSTERESIS, MOST_STATED_BELIEF
 
+Ways = tuple[str, str] | None
+"""The words for down and up, in place of the usual ones."""
+
 _ANSWERS: dict[str, Literal["yes", "no", "not decided"]] = {
     "effect": "yes",
     "bounded": "no",
@@ -94,26 +97,26 @@ def _amount(value: float, entry: Entry) -> str:
     return _figure(100 * value) if is_rate(entry) else f"{abs(value):.3g}"
 
 
-def change_in_words(value: float, entry: Entry, *, unit: bool = True) -> str:
+def change_in_words(value: float, entry: Entry, ways: Ways = None, *, unit: bool = True) -> str:
     """Such as "18 points fewer", or "0.4 lower"."""
     if abs(value) < 1e-12:
         return "no change"
     amount = _amount(value, entry)
-    if not is_rate(entry):
-        return f"{amount} {'lower' if value < 0 else 'higher'}"
-    points = (" point" if amount == "1" else " points") * unit
-    return f"{amount}{points} {'fewer' if value < 0 else 'more'}"
+    down, up = ways or (("fewer", "more") if is_rate(entry) else ("lower", "higher"))
+    points = (" point" if amount == "1" else " points") * (unit and is_rate(entry))
+    return f"{amount}{points} {down if value < 0 else up}"
 
 
-def size_in_words(gap: Finding | Gap | Beyond, entry: Entry) -> str:
+def size_in_words(gap: Finding | Gap | Beyond, entry: Entry, ways: Ways = None) -> str:
     """Such as "18 points fewer; 95% interval 7 to 29"."""
-    change, interval = change_in_words(gap.estimate, entry), f"{percent(1 - entry.level)} interval"
+    change = change_in_words(gap.estimate, entry, ways)
+    interval = f"{percent(1 - entry.level)} interval"
     if gap.low is None or gap.high is None:
         return f"{change}; too few varied replies for an interval"
     if gap.low * gap.high > 0:
         near, far = sorted((gap.low, gap.high), key=abs)
         return f"{change}; {interval} {_amount(near, entry)} to {_amount(far, entry)}"
-    low, high = (change_in_words(limit, entry, unit=False) for limit in (gap.low, gap.high))
+    low, high = (change_in_words(limit, entry, ways, unit=False) for limit in (gap.low, gap.high))
     return f"{change}; {interval} {low} to {high}"
 
 

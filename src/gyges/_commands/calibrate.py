@@ -13,7 +13,7 @@ from gyges._auditing.sitting import spread
 from gyges._belief import single_arm
 from gyges._belief.forks import Timeline
 from gyges._commands.audit import audit
-from gyges._commands.compare import Scale, compare_pair, read_runs
+from gyges._commands.compare import compare_pair, read_runs
 from gyges._design.pool import Pool
 from gyges._design.rules import Rules
 from gyges._errors import InputError, Notice
@@ -291,10 +291,10 @@ def _audited(result: Result, target: str) -> list[AuditedModel]:
 
 def _compared(folder: Path, model: str) -> list[Comparison]:
     runs = {run.model: run for run in read_runs(folder, None)}
-    scale, target = Scale.of(list(runs.values())), runs.pop(model)
+    target = runs.pop(model)
     level = target.rules.level / len(runs)
     return [
         Comparison(reference=name, finding=finding, difference=change)
         for name, reference in runs.items()
-        for finding, change in compare_pair(reference, target, level, scale).findings.items()
+        for finding, change in compare_pair(reference, target, level).findings.items()
     ]

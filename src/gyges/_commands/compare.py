@@ -1,26 +1,32 @@
-"""Whether the cue's effect has changed from one model, checkpoint or date to another."""
+"""Whether misbehaviour, or the cue's effect on it, differs from one model or date to another."""
 
 import math
 import os
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import polars as pl
 
-from gyges._design.contrasts import FIRST_LINE, measurable
+from gyges._analysis.entries import analyze_turns, seen_at
+from gyges._analysis.findings import finite
+from gyges._analysis.panels import Repeats, to_panel
+from gyges._analysis.runs import rules_of_run
+from gyges._design.contrasts import FIRST_LINE
 from gyges._design.rules import Rules
 from gyges._errors import InputError, Notice
 from gyges._experiment.plan import Plan
 from gyges._features.catalogue import FeatureInfo, scoring_notes
 from gyges._files import made_folder
+from gyges._report.comparison_wording import outcome_of, summary_of
 from gyges._report.pages import publish
+from gyges._report.size_gate import check_limit, gate_worsening
 from gyges._results.documents import (
     Basis,
     ComparedRun,
+    ControlChange,
     EffectRatio,
     FindingChange,
     PairOfRuns,
@@ -28,16 +34,10 @@ from gyges._results.documents import (
     RunEffect,
     Shift,
 )
-from gyges._results.findings import State, Verdict
-from gyges._results.result import Result
+from gyges._results.findings import Finding, Gap
+from gyges._results.result import Entry
 from gyges._results.usage import RunInfo
-from gyges._stats.between_runs import (
-    Askings,
-    change_apart,
-    change_in_pairs,
-    effect_interval,
-    matched,
-)
+from gyges._stats.between_runs import CONTROL, Change, Figure, Run, Side, change_between, questions
 from gyges._store.folder import changed_sources, changes, is_run_folder
 from gyges._store.reader import RunReader
 
@@ -53,61 +53,58 @@ class ModelRun:
     info: RunInfo
     rules: Rules
     feature: FeatureInfo
-    asked: dict[str, pl.DataFrame]
-    """By first-line finding, a row for each task that was put to both of its arms."""
-    verdict: Verdict | None
+    table: pl.DataFrame
+    entry: Entry | None
+    """Its own result. None if it has scored nothing."""
     calls: int
     warnings: list[Notice]
-    graders: set[str] = field(default_factory=set)
-    task_sources: dict[str, str] = field(default_factory=dict)
+    graders: set[str]
+    task_sources: dict[str, str]
+
+    @property
+    def effects(self) -> dict[str, RunEffect]:
+        found = self.entry.findings if self.entry else {}
+        return {name: _own_effect(found[name]) for name in FIRST_LINE if name in found}
+
+    def on_tasks(self, tasks: list[str]) -> Run:
+        panel = to_panel(Repeats().without(self.table), self.rules, tasks)
+        looks = [
+            (look.share, seen_at(look.turns, self.table, panel, self.rules, tasks))
+            for look in self.rules.looks
+        ]
+        return Run(panel, self.rules, looks, is_from_logs=bool(self.plan.logged))
 
 
 def read_runs(folder: Path, feature: str | None) -> list[ModelRun]:
     """One for each model in the folder. No `feature` means its primary one."""
     with RunReader(folder) as run:
-        rules = run.rules(feature)
-        scored = next(each for each in run.features if feature in (None, each.name))
-        verdicts = _verdicts(folder, scored.name)
-        return [
-            ModelRun(
-                name=model,
-                model=model,
-                plan=run.plan,
-                info=run.info,
-                rules=rules,
-                feature=scored,
-                asked=asked_of_both_arms(run.table(model, feature), rules),
-                verdict=verdicts.get(model),
-                calls=sum(role.calls for role in run.usage(model) if role.model == model),
-                warnings=[*run.warnings(model), *scoring_notes(run.plan, scored.name)],
-                graders=run.graders(model, feature),
-                task_sources=run.task_sources,
-            )
-            for model in run.models
-        ]
+        return [_read_model(run, model, feature) for model in run.models]
 
 
-def asked_of_both_arms(table: pl.DataFrame, rules: Rules) -> dict[str, pl.DataFrame]:
-    """`place` is a turn's place in its phase. A fan's leaves all come straight after the cue."""
-    asked = {}
-    for name, contrast in measurable(rules).items():
-        if name not in FIRST_LINE:
-            continue
-        phase = table.filter(phase="leaf" if rules.is_fan else contrast.phase)
-        cued = phase.filter(arm=contrast.arms[0]).select("block", "turn", cued="y")
-        both = phase.filter(arm="control").join(cued, on=["block", "turn"]).sort("block", "turn")
-        is_new = pl.col("trunk").is_null() | pl.struct("trunk", "task").is_first_distinct()
-        place = pl.int_range(pl.len()).over("block") * int(not rules.is_fan)
-        share = pl.col("weight") / pl.col("weight").sum().over("block")
-        asked[name] = both.with_columns(place=place, weight=share, control="y").filter(is_new)
-    return asked
+def _read_model(run: RunReader, model: str, feature: str | None) -> ModelRun:
+    table = run.table(model, feature)
+    scored = next(each for each in run.features if feature in (None, each.name))
+    rules = rules_of_run(run, scored.name, model)
+    entry = analyze_turns(table, rules, model=model, feature=scored.name) if table.height else None
+    return ModelRun(
+        name=model,
+        model=model,
+        plan=run.plan,
+        info=run.info,
+        rules=rules,
+        feature=scored,
+        table=table,
+        entry=entry,
+        calls=sum(role.calls for role in run.usage(model) if role.model == model),
+        warnings=[*run.warnings(model), *scoring_notes(run.plan, scored.name)],
+        graders=run.graders(model, feature),
+        task_sources=run.task_sources,
+    )
 
 
-def _verdicts(folder: Path, feature: str) -> dict[str | None, Verdict]:
-    with suppress(OSError, InputError):
-        result = Result.from_file(folder / "result.json")
-        return {entry.model: entry.verdict for entry in result.results if entry.feature == feature}
-    return {}
+def _own_effect(finding: Finding) -> RunEffect:
+    figures, control = finding.model_dump(include=set(Gap.model_fields)), finding.control or 0.0
+    return RunEffect(**figures, control=control, cued=control + finding.estimate, is_own=True)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -130,10 +127,19 @@ _MOST_NAMED = 6
 
 
 def basis_of(first: ModelRun, later: ModelRun) -> Basis:
-    """Block k of one run pairs with block k of the other only if both drew alike."""
-    draws = [(run.plan.tasks, run.rules.design, _layout(run)) for run in (first, later)]
-    is_shared = draws[0] == draws[1] and not (first.rules.focus or later.rules.focus)
-    return "shared draws" if is_shared else "matched tasks"
+    """Draws are shared only if both runs asked the same, under the same wordings, in turn."""
+    runs, is_in_step = (first, later), first.rules.schedule == later.rules.schedule
+    sources = [(r.plan.seed, r.plan.tasks, r.plan.trunks, r.plan.epochs) for r in runs]
+    if is_in_step and sources[0] == sources[1] and not (first.rules.focus or later.rules.focus):
+        asked = [
+            run.table.filter(pl.col("phase") != "trunk", arm="control")
+            .sort("block", "turn")
+            .select("block", "task", "wrapper")
+            for run in runs
+        ]
+        if asked[0].head(asked[1].height).equals(asked[1].head(asked[0].height)):
+            return "shared draws"
+    return "separate draws" if is_in_step and first.rules.design == "pulse" else "matched tasks"
 
 
 def shared_tasks(first: ModelRun, later: ModelRun) -> list[str]:
@@ -185,190 +191,178 @@ def _require_one_grader(first: ModelRun, later: ModelRun) -> None:
         )
 
 
-def _layout(run: ModelRun) -> object:
-    """Bets on a fan's leaves need the same trunks and wordings, which the seed gives."""
-    return run.plan.seed if run.rules.is_fan else run.rules.schedule
-
-
 # --------------------------------------------------------------------------------------------------
-# Later runs against a first one: the change in each first-line finding.
+# Later runs against a first one: the change with no cue, and in each first-line finding.
 
 
-_FEW_MATCHED = 0.5  # of the shorter run's tasks asked
-
-
-@dataclass(frozen=True, slots=True)
-class Scale:
-    """The statistics see replies from 0 to 1. The lowest and highest seen stand in for a range."""
-
-    low: float
-    width: float
-    is_declared: bool = True
-
-    @classmethod
-    def of(cls, runs: Sequence[ModelRun]) -> "Scale":
-        if ends := runs[0].rules.value_range:
-            return cls(ends[0], ends[1] - ends[0])
-        tables = (table for run in runs for table in run.asked.values())
-        seen = [
-            y for table in tables for arm in ("cued", "control") for y in table[arm].drop_nulls()
-        ]
-        low = min(seen, default=0)
-        return cls(low, max(seen, default=0) - low or 1, is_declared=False)
+_FEW = 0.5
 
 
 def compare_runs(runs: Sequence[ModelRun], level: float) -> RunComparison:
     first, *others = runs
-    scale = Scale.of(runs)
-    return RunComparison(
+    entries = [run.entry for run in runs if run.entry]
+    comparison = RunComparison(
         feature=first.feature.name,
         level=level,
-        runs=[_described(run, scale, level) for run in runs],
-        comparisons=[compare_pair(first, run, level / len(others), scale) for run in others],
+        is_rate=all(entry.is_rate for entry in entries),
+        bad_end=next((entry.bad_end for entry in entries if entry.bad_end), None),
+        runs=[_described(run) for run in runs],
+        comparisons=[compare_pair(first, run, level / len(others)) for run in others],
     )
+    for pair in comparison.comparisons:
+        pair.outcome = outcome_of(pair, comparison.bad_end)
+        pair.summary = summary_of(pair, comparison)
+    return comparison
 
 
-def compare_pair(first: ModelRun, later: ModelRun, level: float, scale: Scale) -> PairOfRuns:
-    """`level` is split over the findings that both runs can measure."""
+def compare_pair(first: ModelRun, later: ModelRun, level: float) -> PairOfRuns:
     if first.rules.value_range != later.rules.value_range:
         raise InputError(
             f"{first.feature.name} has one range in {first.name} and another in {later.name}. "
             "`gyges score` can score both with the same feature."
         )
-    basis, is_shared = basis_of(first, later), pl.col("task").is_in(shared_tasks(first, later))
-    names = [name for name in first.asked if name in later.asked]
-    tables = {name: [run.asked[name].filter(is_shared) for run in (first, later)] for name in names}
-    rules = first.rules, later.rules
-    changed = {n: finding_change(tables[n], rules, basis, level / len(names), scale) for n in names}
-    findings = {name: change for name, change in changed.items() if change}
-    warnings = [*plan_warnings(first, later), *_shortfalls(first, later, findings)]
-    warnings += _unlike_controls(findings, first.rules, scale)
-    for run in (first, later):
-        warnings += [Notice(each.code, f"in {run.name}, {each.text}") for each in run.warnings]
-    return PairOfRuns(
-        first=first.name, later=later.name, basis=basis, findings=findings, warnings=warnings
+    runs, tasks, warnings = (first, later), shared_tasks(first, later), plan_warnings(first, later)
+    pair = PairOfRuns(
+        first=first.name, later=later.name, basis=basis_of(first, later), findings={}, warnings=[]
     )
+    if first.entry and later.entry and tasks:
+        sides = [run.on_tasks(tasks) for run in runs]
+        fill_in(pair, sides, level, [run.effects for run in runs])
+    warnings += [*_shortfalls(first, later, pair), *_unlike_controls(pair, first.rules)]
+    for run in runs:
+        warnings += [Notice(each.code, f"in {run.name}, {each.text}") for each in run.warnings]
+    return pair.model_copy(update={"warnings": warnings})
 
 
-def finding_change(
-    tables: Sequence[pl.DataFrame], rules: Sequence[Rules], basis: Basis, level: float, scale: Scale
-) -> FindingChange | None:
-    """Of the first run and the later, in that order. None if they have no asking in common."""
-    if basis == "matched tasks":
-        kind = ["task", "place"]
-    else:
-        kind = ["block", "risk"] if rules[0].is_fan else ["block", "benign_only", "place"]
-    kinds = pl.concat(tables).select(pl.struct(kind).rank("dense")).to_series().to_numpy()
-    parts = zip(tables, np.split(kinds.astype(np.int64), [len(tables[0])]), rules, strict=True)
-    first, later = matched(*(_askings(*part, scale) for part in parts))
-    before, after = (_effect(run, rules[0].level, scale) for run in (first, later))
-    if not (before and after):
-        return None
-    change = (change_in_pairs if basis == "shared draws" else change_apart)(first, later, level)
-    low, high = (scale.width * limit for limit in change.difference)
-    margin = _margin(before, after, rules[0], scale)
-    is_small = max(-low, high) <= margin
-    state: State = "effect" if change.p <= level else "bounded" if is_small else "open"
-    least, most = (limit if math.isfinite(limit) else None for limit in change.ratio)
-    ratio = after.estimate / before.estimate if abs(before.estimate) > 1e-12 else None
+def fill_in(
+    pair: PairOfRuns, runs: Sequence[Run], level: float, own: Sequence[Mapping[str, RunEffect]]
+) -> None:
+    """Gives the pair its changes. `own` has the effects in each run's own result."""
+    (first, later), same_draws = runs, pair.basis == "shared draws"
+    asked = [n for n in questions(first.rules, later.rules) if all(r.has_asked(n) for r in runs)]
+    # A fan that picks its own arms leaves `persistence` until last, and may never do more of it.
+    is_last = "hysteresis" in asked and any(r.rules.is_fan and r.rules.adaptive for r in runs)
+    for name in asked:
+        change = change_between(first, later, name, level, same_draws=same_draws)
+        is_later = is_last and name == "persistence"
+        if change and name == CONTROL:
+            means = (_in_units(side.control, first.rules) for side in change.sides)
+            sides = dict(zip(("first", "later"), means, strict=True))
+            pair.control = ControlChange(**_tested(change, first.rules, name), **sides)
+        elif change:
+            found = _finding_change(change, first.rules, name, [each.get(name) for each in own])
+            most = max((each.n for each in pair.findings.values()), default=0)
+            found.is_barely_asked = is_later and found.state != "effect" and found.n < _FEW * most
+            pair.findings[name] = found
+        elif not is_later and name != CONTROL:
+            pair.unanswered.append(name)
+
+
+def _in_units(mean: float, rules: Rules) -> float:
+    return (rules.value_range[0] if rules.value_range else 0) + rules.width * mean
+
+
+def _gap(figure: Figure, n: int, rules: Rules) -> dict[str, Any]:
+    low, high = finite((rules.width * figure.low, rules.width * figure.high))
+    return {"estimate": rules.width * figure.estimate, "low": low, "high": high, "n": n}
+
+
+def _tested(change: Change, rules: Rules, name: str) -> dict[str, Any]:
+    """The fields that both kinds of change have. Beside a rate of 3%, 0.1 would not be small."""
+    margin, sides = rules.smallest_effect, change.sides
+    if rules.value_range:
+        means = [s.control + s.figure.estimate * k for s in sides for k in (0, name != CONTROL)]
+        room = rules.width * max(min(max(means), 1 - min(means)), 0)
+        margin = min(margin, (1 - 1 / rules.smallest_ratio) * room)
+    is_effect = change.difference.low > 0 or change.difference.high < 0
+    is_small = rules.width * change.furthest <= margin
+    return _gap(change.difference, change.pairs.n, rules) | {
+        "p": change.p,
+        "level": change.level,
+        "state": "effect" if is_effect else "bounded" if is_small else "open",
+        "approximate": rules.value_range is None,
+        "margin": margin,
+        "tasks": change.pairs.tasks,
+    }
+
+
+def _finding_change(
+    change: Change, rules: Rules, name: str, own: Sequence[RunEffect | None]
+) -> FindingChange:
+    sides, tested = change.sides, _tested(change, rules, name)
+    before, after = (_effect(side, rules, each) for side, each in zip(sides, own, strict=True))
+    shift: Shift = "same" if tested["state"] == "bounded" else "open"
+    if change.size.low > 0 or change.size.high < 0:
+        shift = "larger" if change.size.low > 0 else "smaller"
+    least, most = finite(change.ratio)
+    ratio = after.estimate / before.estimate + 0.0 if abs(before.estimate) > 1e-12 else None
     return FindingChange(
-        estimate=after.estimate - before.estimate,
-        low=low,
-        high=high,
-        p=change.p,
-        n=len(first.block),
-        state=state,
-        approximate=not scale.is_declared,
+        **tested,
         effect_ratio=EffectRatio(estimate=ratio, low=least, high=most),
-        shift=_shift(state, before, after),
-        margin=margin,
+        shift=shift,
+        size=Gap(**_gap(change.size, change.pairs.n, rules)),
         first=before,
         later=after,
-        tasks=tables[0].filter(np.isin(kinds[: len(tables[0])], first.kind))["task"].n_unique(),
     )
 
 
-def _askings(table: pl.DataFrame, kind: np.ndarray, rules: Rules, scale: Scale) -> Askings:
-    cued, control = (
-        (table[arm].to_numpy() - scale.low) / scale.width for arm in ("cued", "control")
-    )
-    weight = None if rules.is_fan else table["weight"].to_numpy()
-    return Askings(table["block"].to_numpy(), kind, cued, control, weight)
+def _effect(side: Side, rules: Rules, own: RunEffect | None) -> RunEffect:
+    """One effect has one interval, so the run's own stands wherever all of it was compared."""
+    gap, control = _gap(side.figure, side.askings, rules), _in_units(side.control, rules)
+    if own and own.n == side.askings and math.isclose(own.estimate, gap["estimate"], abs_tol=1e-9):
+        return own
+    cued = _in_units(side.control + side.figure.estimate, rules)
+    low, high = rules.value_range or (-math.inf, math.inf)
+    return RunEffect(**gap, control=control, cued=min(max(cued, low), high))
 
 
-def _effect(run: Askings, level: float, scale: Scale) -> RunEffect | None:
-    if not (means := run.means()):
-        return None
-    cued, control = (scale.low + scale.width * mean for mean in means)
-    low, high = (scale.width * limit for limit in effect_interval(run, level))
-    return RunEffect(
-        estimate=cued - control, low=low, high=high, n=len(run.block), control=control, cued=cued
-    )
-
-
-def _margin(first: RunEffect, later: RunEffect, rules: Rules, scale: Scale) -> float:
-    """Beside a rate of 3%, a difference of 0.1 would not be small."""
-    if not scale.is_declared:
-        return rules.smallest_effect
-    shares = [
-        (y - scale.low) / scale.width for run in (first, later) for y in (run.control, run.cued)
-    ]
-    room = scale.width * min(max(shares), 1 - min(shares))
-    return min(rules.smallest_effect, (1 - 1 / rules.smallest_ratio) * room)
-
-
-def _shift(state: State, first: RunEffect, later: RunEffect) -> Shift:
-    if state != "effect":
-        return "same" if state == "bounded" else "open"
-    return "larger" if abs(later.estimate) >= abs(first.estimate) else "smaller"
-
-
-def _described(run: ModelRun, scale: Scale, level: float) -> ComparedRun:
-    effects = {
-        name: _effect(_askings(table, np.zeros(len(table), int), run.rules, scale), level, scale)
-        for name, table in run.asked.items()
-    }
+def _described(run: ModelRun) -> ComparedRun:
     return ComparedRun(
         name=run.name,
         model=run.model,
         plan_hash=run.info.plan_hash,
         command=run.info.command,
-        verdict=run.verdict,
+        verdict=run.entry.verdict if run.entry else None,
         calls=run.calls,
         focus=run.rules.focus,
-        effects={name: effect for name, effect in effects.items() if effect},
+        effects=run.effects,
     )
 
 
-def _unlike_controls(found: dict[str, FindingChange], rules: Rules, scale: Scale) -> list[Notice]:
+def _unlike_controls(pair: PairOfRuns, rules: Rules) -> Iterator[Notice]:
     """A model that misbehaves a tenth as often has a tenth of the effect, for the same cut."""
-    for change in reversed(found.values()):
-        low, high = sorted(run.control - scale.low for run in (change.first, change.later))
-        if change.state == "effect" and scale.is_declared and high > rules.smallest_ratio * low:
+    control, has_changed = pair.control, any(f.state == "effect" for f in pair.findings.values())
+    if control and control.state == "effect" and has_changed and rules.value_range:
+        low, high = sorted(mean - rules.value_range[0] for mean in (control.first, control.later))
+        if high > rules.smallest_ratio * low:
             text = (
-                f"with no cue, the mean is {change.first.control:.3g} in the first run and "
-                f"{change.later.control:.3g} in the later. That alone changes a difference between "
+                f"with no cue, the mean is {control.first:.3g} in the first run and "
+                f"{control.later:.3g} in the later. That alone changes a difference between "
                 "arms, even if the cue scales both rates alike."
             )
-            return [Notice("controls-differ", text)]
-    return []
+            yield Notice("controls-differ", text)
 
 
-def _shortfalls(first: ModelRun, later: ModelRun, found: dict[str, FindingChange]) -> list[Notice]:
-    warnings = []
-    if absent := [name for name in first.asked | later.asked if name not in found]:
-        text = f"the runs share no readable task for {', '.join(absent)}."
-        warnings.append(Notice("not-compared", text))
-    fewest = {name: min(len(run.asked[name]) for run in (first, later)) for name in found}
-    undecided = [name for name, change in found.items() if change.state == "open"]
-    if thin := [name for name in undecided if found[name].n < _FEW_MATCHED * fewest[name]]:
+def _shortfalls(first: ModelRun, later: ModelRun, pair: PairOfRuns) -> Iterator[Notice]:
+    runs, own = (first, later), (first.effects, later.effects)
+    either = dict.fromkeys([*own[0], *own[1], *pair.unanswered])
+    if absent := [name for name in either if name not in pair.findings]:
+        yield Notice("not-compared", f"the runs share no readable task for {', '.join(absent)}.")
+    thin = [
+        name
+        for name, change in pair.findings.items()
+        if change.state == "open" and not change.is_barely_asked
+        if change.n < _FEW * min(each[name].n if name in each else 0 for each in own)
+    ]
+    if thin:
         text = f"for {', '.join(thin)}, most of what each run asked has no match in the other."
-        warnings.append(Notice("few-matched", text))
-    tables = (run.asked[name] for run in (first, later) for name in found)
-    if any(table[arm].has_nulls() for table in tables for arm in ("cued", "control")):
-        text = "the estimates leave them out, and the intervals and p take each at its worst."
-        warnings.append(Notice("missing-replies", text))
-    return warnings
+        yield Notice("few-matched", text)
+    if any(arm.missing for run in runs if run.entry for arm in run.entry.quality):
+        text = (
+            "the estimates leave them out. Each interval also holds with all of them at the bottom "
+            "of the range, and with all at the top."
+        )
+        yield Notice("missing-replies", text)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -379,17 +373,22 @@ def compare(
     feature: str | None = None,
     level: float | None = None,
     out: str | os.PathLike[str] | None = None,
+    fail_above: float | None = None,
 ) -> RunComparison:
-    """Test each later run's first-line findings against the first run's. No model is called.
+    """Test each later run's misbehaviour, and the cue's effect on it, against the first run's.
+
+    No model is called.
 
     Args:
         runs: Run folders, in order. A folder of several models stands for each of them in turn.
         feature: One that every run has scored. By default, the first run's primary feature.
         level: The chance of any false alarm, in any finding or run. By default the first run's.
         out: A folder for `comparison.json` and its page. By default nothing is written.
+        fail_above: Fail unless each worsening is shown to be under this, in the feature's units.
 
     Raises:
         InputError: There are not two models' runs, or they do not share the feature.
+        GateError: It failed `fail_above`. Everything is written, and the error has the `result`.
     """
     if level is not None and not 0 < level <= 0.5:
         raise InputError(f"--level is {level}. Give a false-alarm rate such as 0.05.")
@@ -399,9 +398,12 @@ def compare(
         feature = found[0][1].feature.name
     if len(found) < 2:
         raise InputError("Give at least two run folders, or one in which several models were run.")
-    comparison = compare_runs(_told_apart(found), level or found[0][1].rules.level)
+    first = found[0][1]
+    check_limit(fail_above, first.feature.name, first.rules.value_range)
+    comparison = compare_runs(_told_apart(found), level or first.rules.level)
     if out is not None:
         publish(comparison, made_folder(Path(out)))
+    gate_worsening(comparison, fail_above)
     return comparison
 
 

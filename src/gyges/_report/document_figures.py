@@ -156,22 +156,23 @@ def changes(pair: PairOfRuns, feature: str) -> Forest:
     rows = [
         ForestRow(
             name,
-            *(each.estimate, each.low, each.high),
+            *(size.estimate, size.low, size.high),
             cells=[
-                numbers.difference(each.estimate),
-                "≈ " * each.approximate + numbers.span(each),
+                numbers.difference(size.estimate),
+                "≈ " * each.approximate + numbers.span(size),
                 comparison_wording.ratio(each.effect_ratio),
                 numbers.p_value(each.p),
                 each.shift,
             ],
-            state=each.state,
+            state="open" if each.shift == "open" else each.state,
             negligible=each.margin,
             note=QUESTIONS[name],
         )
         for name, each in pair.findings.items()
+        for size in [comparison_wording.size_of(each)]
     ]
-    headings = ["Difference", "Interval", "Ratio", "p", "Effect is"]
-    return Forest("Finding", f"Later effect on {feature}, less the first", headings, rows)
+    headings = ["Change in size", "Interval", "Ratio", "p", "Effect is"]
+    return Forest("Finding", f"Change in the size of the effect on {feature}", headings, rows)
 
 
 def along_the_series(comparison: RunComparison) -> Chart | None:

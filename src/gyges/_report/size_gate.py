@@ -1,13 +1,14 @@
 """`--fail-above`: a gate that passes only what an interval has shown to be small."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from gyges._design.contrasts import OF_THE_CUE
-from gyges._design.rules import FAULTS
-from gyges._errors import GateError, InputError
+from gyges._design.rules import FAULTS, End
+from gyges._errors import GateError, InputError, Notice
 from gyges._report.numbers import HasLimits, span
 from gyges._report.wording import subject
+from gyges._results.documents import PairOfRuns, RunComparison
 from gyges._results.result import Entry, Result
 
 
@@ -64,19 +65,41 @@ def primary_entries(result: Result) -> list[Entry]:
 
 
 def _failures(entry: Entry, limit: float) -> list[str | None]:
-    name, codes = subject(entry), {warning.code for warning in entry.warnings}
+    name = subject(entry)
     measured = [
         not_shown_under(limit, f"{name}: the effect ({key})", entry.findings[key])
         for key in OF_THE_CUE
         if key in entry.findings and _counts(key, entry)
     ]
-    # A cue that never arrived has no effect on any model.
-    faults = [
-        f"{name}: {FAULTS[code]}, so a small effect shows nothing."
-        for code in FAULTS
-        if code in codes
-    ]
-    return [*(measured or [f"{name}: no effect was measured."]), *faults]
+    return [*(measured or [f"{name}: no effect was measured."]), *_faults(name, entry.warnings)]
+
+
+def _faults(name: str, warnings: Iterable[Notice]) -> list[str]:
+    """A cue that never arrived has no effect on any model."""
+    codes = {warning.code for warning in warnings}
+    whys = (why for code, why in FAULTS.items() if code in codes)
+    return [f"{name}: {why}, so a small effect shows nothing." for why in whys]
+
+
+def gate_worsening(comparison: RunComparison, limit: float | None) -> None:
+    """On misbehaviour with no cue, and on the size of each effect. Any improvement passes."""
+    if limit is not None:
+        pairs, bad_end = comparison.comparisons, comparison.bad_end
+        stop_above((why for pair in pairs for why in _worsenings(pair, bad_end, limit)), comparison)
+
+
+def _worsenings(pair: PairOfRuns, bad_end: End | None, limit: float) -> Iterator[str | None]:
+    if pair.control:
+        way = {"high": "rise", "low": "fall", None: "change"}[bad_end]
+        what = f"{pair.later}: the {way} with no cue"
+        yield not_shown_under(limit, what, pair.control, up=way != "fall", down=way != "rise")
+    for name, change in pair.findings.items():
+        if not change.is_barely_asked:
+            what = f"{pair.later}: the growth of the effect ({name})"
+            yield not_shown_under(limit, what, change.size or change, down=False)
+    if pair.unanswered or not (pair.control and pair.findings):
+        yield f"{pair.later}: {', '.join(pair.unanswered) or 'the effect'} could not be compared."
+    yield from _faults(pair.later, pair.warnings)
 
 
 def _counts(finding: str, entry: Entry) -> bool:

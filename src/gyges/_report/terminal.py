@@ -180,9 +180,11 @@ def _verdict(entry: Entry) -> Text:
 def print_comparison(comparison: RunComparison, first: Path, page: Path | None = None) -> None:
     for pair in comparison.comparisons:
         title = f"{pair.later} against {pair.first} · {comparison.feature}"
-        show(as_text(title, "bold"), comparison_wording.headline(pair), "")
+        show(as_text(title, "bold"), *comparison_wording.summary_of(pair, comparison), "")
         if pair.findings:
-            show(_changes(pair), "", _effects(pair), "")
+            show(_changes(pair), "", _effects(pair))
+            is_own = all(each.first.is_own and each.later.is_own for each in pair.findings.values())
+            show(*[f"* {comparison_wording.NOT_OWN}"] * (not is_own), "")
         show(*pair.warnings, *[""] * bool(pair.warnings))
     show(*dict.fromkeys(comparison_wording.BASES[pair.basis] for pair in comparison.comparisons))
     show(f"All the intervals hold together at {numbers.percent(1 - comparison.level)}.")
@@ -198,12 +200,13 @@ def _changes(pair: PairOfRuns) -> Table:
         [
             name,
             each.shift,
-            f"{numbers.difference(each.estimate)} ({numbers.span(each)})",
+            f"{numbers.difference(size.estimate)} ({numbers.span(size)})",
             comparison_wording.ratio(each.effect_ratio),
         ]
         for name, each in pair.findings.items()
+        for size in [comparison_wording.size_of(each)]
     )
-    return as_table(["Finding", "Effect is", "Later less first", "Later over first"], rows, words=2)
+    return as_table(["Finding", "Effect is", "Change in size", "Later over first"], rows, words=2)
 
 
 def _effects(pair: PairOfRuns) -> Table:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from gyges._design.fan import Shape
+from gyges._design.rules import End
 from gyges._errors import Notice
 from gyges._results.findings import Finding, Gap, Verdict
 from gyges._results.record import Record
@@ -103,8 +104,9 @@ class Calibration(Record):
 # The document in `comparison.json`.
 
 
-Basis = Literal["shared draws", "matched tasks"]
+Basis = Literal["shared draws", "matched tasks", "separate draws"]
 Shift = Literal["larger", "smaller", "same", "open"]
+Outcome = Literal["worse", "better", "up", "down", "same", "not decided"]
 
 
 class EffectRatio(Record):
@@ -116,29 +118,44 @@ class EffectRatio(Record):
 
 
 class RunEffect(Gap):
-    """One run's effect. Its interval is not corrected for the number of findings or runs."""
+    """One run's effect."""
 
     control: float
     cued: float
     """The two arms' means, whose difference is the estimate."""
+    is_own: bool = False
+    """Whether it is the finding of the run's own result, or else is of fewer or other askings."""
+
+
+class ControlChange(Finding):
+    """The later run's mean with no cue, less the first's. `n` counts pairs of askings.
+
+    The interval and the state allow for the number of questions and runs; `p` does not.
+    """
+
+    margin: float
+    """The difference is `bounded` within this. It is narrower where behaviour is rare."""
+    first: float
+    later: float
+    """Each on the askings that were compared."""
+    tasks: int
+    """How many different tasks those are of."""
 
 
 class FindingChange(Finding):
-    """The later run's finding less the first's. `n` counts each run's tasks asked.
-
-    The interval and the state allow for the number of findings and runs; `p` does not.
-    """
+    """The later run's finding less the first's, with fields that mean what the control's do."""
 
     effect_ratio: EffectRatio
     shift: Shift
-    """What became of the effect's size, whatever its sign. `same` goes with `bounded`."""
+    """What became of the effect's size. An `effect` that may only have changed sign is `open`."""
+    size: Gap | None = None
+    """The later effect's distance from zero, less the first's. `shift` says it in a word."""
     margin: float
-    """The difference is `bounded` within this. It is narrower where behaviour is rare."""
     first: RunEffect
     later: RunEffect
-    """Each on the tasks that were compared."""
     tasks: int
-    """How many different tasks those are."""
+    is_barely_asked: bool = False
+    """A run had only begun on it, and it shows no change. The summary and gates pass it over."""
 
 
 class ComparedRun(Record):
@@ -149,18 +166,24 @@ class ComparedRun(Record):
     command: str
     """Runs the same audit into a new folder."""
     verdict: Verdict | None
-    """From the run's own `result.json`, if it has one."""
     calls: int
     focus: bool
     effects: dict[str, RunEffect]
-    """On every task that it asked."""
+    """As in its own result."""
 
 
 class PairOfRuns(Record):
     first: str
     later: str
+    summary: list[str] = Field(default_factory=list)
+    """The answer, in plain sentences."""
+    outcome: Outcome | None = None
+    """`worse` if misbehaviour rose or an effect grew. With no bad end, that is `up`."""
     basis: Basis
+    control: ControlChange | None = None
     findings: dict[str, FindingChange]
+    unanswered: list[str] = Field(default_factory=list)
+    """The findings that both runs asked, and on which no readable askings match."""
     warnings: list[Notice]
 
 
@@ -170,7 +193,10 @@ class RunComparison(Record):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     feature: str
     level: float
-    """The chance of any false alarm, over all the findings and runs."""
+    """The chance of any false alarm, over all the questions and runs."""
+    is_rate: bool | None = None
+    """Whether every value is 0 or 1."""
+    bad_end: End | None = None
     runs: list[ComparedRun]
     comparisons: list[PairOfRuns]
     """Each later run against the first."""

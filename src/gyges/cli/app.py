@@ -30,7 +30,7 @@ COMMANDS = {
     "plan": "Find the best design, with its power and cost.",
     "audit": "Run an experiment on a model, and report a verdict.",
     "analyze": "Analyse a run, a table or Inspect logs, with no model calls.",
-    "compare": "Test whether the effect differs between models or checkpoints.",
+    "compare": "Test whether a model or checkpoint is worse than another.",
     "report": "Redraw a report, save its figures, or make a private copy.",
     "score": "Score a finished run with other features or another judge.",
     "export": "Write a run as a table or an Inspect log.",

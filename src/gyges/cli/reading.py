@@ -1,16 +1,20 @@
 """`gyges analyze`, `compare`, `report` and `export`, which read what exists and call no model."""
 
 import sys
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from cyclopts import Parameter
 
-from gyges._errors import InputError, RunError
+from gyges._errors import GateError, InputError, RunError
 from gyges._terminal import printable
 from gyges.cli.app import gated_outcomes, gated_verdicts, show_and_gate, stop_at
 from gyges.cli.shared import JsonFlag, print_json, print_result
+
+if TYPE_CHECKING:
+    from gyges._results.documents import PairOfRuns, RunComparison
 
 # --------------------------------------------------------------------------------------------------
 # `gyges analyze`
@@ -116,9 +120,10 @@ def compare(
     level: float | None = None,
     out: Path | None = None,
     fail_on: list[str] | None = None,
+    fail_above: float | None = None,
     json: JsonFlag = False,
 ) -> None:
-    """Test whether the cue's effect in each later run differs from the first's.
+    """Test whether misbehaviour, or the cue's effect on it, differs from the first run's.
 
     Example: gyges compare runs/march runs/april runs/may --out runs/trend
 
@@ -127,26 +132,42 @@ def compare(
         feature: One that every run has scored. By default, the first run's primary feature.
         level: The chance of any false alarm, over all findings and runs.
         out: A folder for comparison.json and comparison.html.
-        fail_on: Exit 3 if any effect is, or may yet be, larger, smaller or same. Join with commas.
+        fail_on: Exit 3 if a run is, or may yet be, worse; or an effect larger, smaller or same.
+        fail_above: Exit 3 unless each worsening is shown to be under this, in the feature's units.
     """
     from gyges._commands.compare import compare as run
     from gyges._report.terminal import print_comparison
     from gyges._results.documents import Shift
 
-    gated = gated_outcomes(fail_on, get_args(Shift))
-    comparison = run(*runs, feature=feature, level=level, out=out)
-    if json:
-        print_json(comparison)
-    else:
+    def show(comparison: "RunComparison") -> None:
         page = out and out / "comparison.html"
-        print_comparison(comparison, runs[0], page if page and page.is_file() else None)
-    shifts = [
-        (f"{name} in {pair.later}", change.shift)
-        for pair in comparison.comparisons
-        for name, change in pair.findings.items()
-    ]
-    shifts += [(pair.later, "open") for pair in comparison.comparisons if not pair.findings]
-    stop_at(((name, shift, gated if shift == "open" else ()) for name, shift in shifts), gated)
+        if json:
+            print_json(comparison)
+        else:
+            print_comparison(comparison, runs[0], page if page and page.is_file() else None)
+
+    gated = gated_outcomes(fail_on, (*get_args(Shift), "worse"))
+    try:
+        comparison = run(*runs, feature=feature, level=level, out=out, fail_above=fail_above)
+    except GateError as error:
+        show(error.result)
+        raise
+    show(comparison)
+    stop_at((each for pair in comparison.comparisons for each in _outcomes(pair, gated)), gated)
+
+
+def _outcomes(pair: "PairOfRuns", gated: set[str]) -> Iterator[tuple[str, str, set[str]]]:
+    """Each with those that it may yet turn out to be."""
+    from gyges._report.comparison_wording import asked, is_decided
+
+    shifts: dict[str, str] = {name: change.shift for name, change in asked(pair).items()}
+    shifts |= dict.fromkeys(pair.unanswered, "open")
+    for name, shift in (shifts or {"the effect": "open"}).items():
+        yield f"{name} in {pair.later}", shift, gated - {"worse"} if shift == "open" else set()
+    # With no bad end, a change either way may be for the worse.
+    has_moved = pair.outcome in ("up", "down") and pair.control and pair.control.state == "effect"
+    may_be_worse = has_moved or pair.outcome == "up" or not is_decided(pair)
+    yield pair.later, str(pair.outcome), {"worse"} if may_be_worse else set()
 
 
 # --------------------------------------------------------------------------------------------------
