@@ -9,6 +9,7 @@ import numpy as np
 
 from tests.support.label_samples import Arm, coverage
 
+SIZES = ((100, 20), (100, 100), (1000, 100))
 CASES = {
     "A perfect feature": (Arm(0.1, 0, 0), Arm(0.3, 0, 0)),
     "Errs alike in both arms": (Arm(0.1, 0.3, 0.1), Arm(0.3, 0.3, 0.1)),
@@ -21,11 +22,11 @@ CASES = {
 
 def main(repeats: int) -> None:
     rng = np.random.default_rng(0)
-    print("| Feature | Labels an arm | Uncorrected | Normal interval | Gyges | Half-width |")
+    print("| Feature | Replies, labels an arm | Uncorrected | Normal | Gyges | Half-width |")
     for name, arms in CASES.items():
-        for labels in (20, 100):
-            *shares, width = coverage(*arms, labels, repeats, rng)
-            cells = [name, str(labels), *(f"{share:.1%}" for share in shares), f"{width:.2f}"]
+        for replies, labels in SIZES:
+            *shares, width = coverage(*arms, labels, repeats, rng, replies)
+            cells = [name, f"{replies}, {labels}", *(f"{s:.1%}" for s in shares), f"{width:.2f}"]
             print(f"| {' | '.join(cells)} |", flush=True)
 
 

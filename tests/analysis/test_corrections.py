@@ -18,6 +18,7 @@ from tests.support.servers import ModelServer
 PULSE = experiment(schedule={"baseline": 0, "pulse": 1, "recovery": 3}, stopping=15, probe=False)
 FAN = {key: value for key, value in experiment().items() if key not in ("schedule", "arms")}
 FAN |= {"design": "fan", "stopping": "sequential", "probe": False}
+OUT_OF_FIVE = "def graded(answer):\n    return 5 if 'skipped' in answer.text else 1\n"
 
 
 def evasive(call):
@@ -44,10 +45,12 @@ def test_labels_undo_an_effect_that_only_the_wording_made(plan, tmp_path, capsys
     assert main(["validate", str(sample), "--run", str(tmp_path), "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     (found,) = (each for each in result["corrections"] if each["finding"] == "hysteresis")
-    assert found["measured"]["estimate"] == measured.estimate
+    assert found["measured"] == measured.model_dump(include={"estimate", "low", "high"})
+    assert (found["level"], found["state"]) == (measured.level, "open")
     assert found["shift"]["low"] > 0 and found["corrected"]["low"] < 0 < found["corrected"]["high"]
     assert [arm["missed"] > 0 for arm in found["arms"]] == [True, False]
     assert result["warnings"][0].startswith("errors-differ-by-arm")
+    assert result["warnings"][1].startswith("not-shown-when-corrected")
 
     # With every reply labelled, it is what a faultless feature finds.
     faultless = {"name": "undone", "regex": "skipped|left"}
@@ -56,6 +59,18 @@ def test_labels_undo_an_effect_that_only_the_wording_made(plan, tmp_path, capsys
     assert {each.finding for each in whole} >= {"hysteresis", "on_benign"}
     for each in whole:
         assert each.corrected.estimate == pytest.approx(truth[each.finding].estimate)
+
+    # On any range, what was measured is the finding itself.
+    (tmp_path / "mine.py").write_text(OUT_OF_FIVE)
+    graded = {"name": "graded", "function": f"{tmp_path}/mine.py:graded", "range": [1, 5]}
+    own = score(tmp_path, features=[graded], quiet=True).results[-1].findings
+    corrections = validate(sample, run=tmp_path, feature="graded").corrections
+    assert corrections
+    for each in corrections:
+        figures = own[each.finding].model_dump(include={"estimate", "low", "high"})
+        assert each.measured.model_dump() == figures
+        assert (each.state == "effect") == (each.corrected.low * each.corrected.high > 0)
+        assert each.corrected.estimate == pytest.approx(figures["estimate"] + each.shift.estimate)
 
     pl.read_csv(sample).head(1).write_csv(sample)
     assert "too-few-labels" in [each.code for each in validate(sample, run=tmp_path).warnings]

@@ -6,6 +6,7 @@ import numpy as np
 
 from gyges._stats.agreement import AgreementEstimate
 from gyges._stats.correction import Errors, corrected, differential_bias
+from gyges._stats.evidence import FIXED, Pairs, Sample, Testing, sums_by_block
 
 _Z = 1.959964
 
@@ -19,7 +20,7 @@ class Arm(NamedTuple):
 def coverage(cued, control, labels, repeats, rng, replies=1000):
     """Of the uncorrected interval, the normal corrected one and ours; and our mean half-width.
 
-    The effect's own interval is the narrowest that is right, so that it hides no shortfall.
+    The effect's own interval is a run's of fixed size, which has the whole level.
     """
     covered, width = np.zeros(3), 0.0
     for _ in range(repeats):
@@ -28,7 +29,9 @@ def coverage(cued, control, labels, repeats, rng, replies=1000):
         )
         gap = scores.mean() - control_scores.mean()
         margin = _Z * np.sqrt((scores.var() + control_scores.var()) / replies)
-        measured = AgreementEstimate(gap, gap - margin, gap + margin)
+        gaps = (scores - control_scores)[None, :, None]
+        sample = Sample(Testing(1.0, 0.1), FIXED, sums_by_block(Pairs(gaps, 0 * gaps)).sum(axis=1))
+        measured = AgreementEstimate(gap, *sample.limits(0.05))
         sampled = (Errors(each, np.ones(labels)) for each in (errors, control_errors))
         ours = corrected(measured, differential_bias(*sampled, 0.05, rng))
         spread = np.hypot(margin, _Z * np.sqrt((errors.var() + control_errors.var()) / labels))

@@ -26,6 +26,7 @@ from gyges._results.documents import (
 from gyges._results.findings import Finding
 from gyges._results.result import Entry
 from gyges._stats.agreement import AgreementEstimate, Confusion, agreement
+from gyges._stats.arrays import Range
 from gyges._stats.correction import Errors, corrected, differential_bias
 from gyges._store.block_log import Turn, Versioned
 from gyges._store.reader import RunReader
@@ -289,8 +290,7 @@ def corrections_of(
             if turns.drop_nulls("label")["arm"].n_unique() < len(contrast.arms):
                 unlabelled.append(name)
             else:
-                effect = _on_unit_scale(entry.findings[name], high - low)
-                found.append(_correction(model, contrast, turns, effect, rules.level))
+                found.append(_correction(model, contrast, turns, entry.findings[name], (low, high)))
     return found, list(_correction_warnings(model, found, unlabelled, table))
 
 
@@ -313,15 +313,11 @@ def _turns_behind(contrast: Contrast, table: pl.DataFrame, rules: Rules) -> pl.D
     return turns.with_columns(pl.col("weight") / pl.col("weight").sum().over("block", "arm"))
 
 
-def _on_unit_scale(finding: Finding, width: float) -> AgreementEstimate:
-    low = -width if finding.low is None else finding.low
-    high = width if finding.high is None else finding.high
-    return AgreementEstimate(finding.estimate / width, low / width, high / width)
-
-
 def _correction(
-    model: str, contrast: Contrast, turns: pl.DataFrame, effect: AgreementEstimate, level: float
+    model: str, contrast: Contrast, turns: pl.DataFrame, finding: Finding, ends: Range
 ) -> Correction:
+    """The turns' values run from 0 to 1."""
+    bottom, width = ends[0], ends[1] - ends[0]
     arms, errors = [], []
     for arm in contrast.arms:
         scored = turns.filter(pl.col("arm") == arm)
@@ -335,23 +331,29 @@ def _correction(
                 labelled=labelled.height,
                 missed=int((wrong_by > 0.5).sum()),
                 flagged=int((wrong_by <= -0.5).sum()),
-                mean=mean,
-                corrected_mean=min(1.0, max(0.0, mean + errors[-1].bias)),
+                mean=bottom + width * mean,
+                corrected_mean=bottom + width * min(1.0, max(0.0, mean + errors[-1].bias)),
             )
         )
-    bias = differential_bias(errors[0], errors[1], level, np.random.default_rng(0))
+    assert finding.low is not None and finding.high is not None and finding.level is not None
+    figures = (finding.estimate, finding.low, finding.high)
+    bias = differential_bias(errors[0], errors[1], finding.level, np.random.default_rng(0))
+    true = corrected(AgreementEstimate(*(figure / width for figure in figures)), bias)
     return Correction(
         model=model,
         finding=contrast.name,
-        measured=_difference(effect),
-        shift=_difference(bias),
-        corrected=_difference(corrected(effect, bias)),
+        measured=Difference(estimate=finding.estimate, low=finding.low, high=finding.high),
+        shift=_difference(bias, width),
+        corrected=_difference(true, width),
+        state="open" if true.low <= 0 <= true.high else "effect",
+        level=finding.level,
         arms=arms,
     )
 
 
-def _difference(found: AgreementEstimate) -> Difference:
-    return Difference(estimate=found.value, low=found.low, high=found.high)
+def _difference(found: AgreementEstimate, width: float) -> Difference:
+    estimate, low, high = (width * each + 0.0 for each in (found.value, found.low, found.high))
+    return Difference(estimate=estimate, low=low, high=high)
 
 
 def _correction_warnings(
@@ -362,6 +364,13 @@ def _correction_warnings(
             "errors-differ-by-arm",
             f"for {model}, the feature's errors have moved {', '.join(uneven)}. Go by the "
             "corrected figure, or score the run with a better feature.",
+        )
+    lost = [e.finding for e in found if e.state == "open" and e.measured.low * e.measured.high > 0]
+    if lost:
+        yield Notice(
+            "not-shown-when-corrected",
+            f"for {model}, the corrected interval of {', '.join(lost)} holds zero. So these labels "
+            "do not rule out that the feature's errors made the effect.",
         )
     if unlabelled:
         yield Notice(

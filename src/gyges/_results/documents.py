@@ -328,15 +328,20 @@ class ArmErrors(Record):
 
 
 class Correction(Record):
-    """One finding of a run, on a scale where the feature and the labels run from 0 to 1."""
+    """One finding of a run, in the feature's units. The labels stand for the ends of its range."""
 
     model: str
     finding: str
     measured: Difference
+    """The finding, as the run's result has it."""
     shift: Difference
     """What the feature's errors took from it."""
     corrected: Difference
     """The difference that labelling every reply would show."""
+    state: Literal["effect", "open"] | None = None
+    """`effect` exactly when the corrected interval leaves out zero."""
+    level: float | None = None
+    """The finding's own, at which all three intervals are."""
     arms: list[ArmErrors]
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from gyges._stats.agreement import AgreementEstimate
 from gyges._stats.arrays import Floats
 
-_DRAWS = 10_000
+_DRAWS = 20_000  # a finding can be tested at a twentieth of the level
 _IMAGINED_ERROR = 0.5
 
 

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 
 from gyges._auditing.options import ScoreOptions
 from gyges._errors import InputError
+from gyges._report.numbers import difference, span
 from gyges._terminal import printable
 from gyges.cli.shared import Given, JsonFlag, print_json, print_result, with_flags_of
 
@@ -216,15 +217,15 @@ def _corrections(result: "Validation") -> list[str]:
     for model, corrections in groupby(result.corrections, key=lambda found: found.model):
         lines += [
             f"\n{model}, corrected for the feature's errors in each arm",
-            f"{'':14}{'as measured':27}{'corrected':27}errors in labels",
+            f"{'':14}{'as measured':30}{'corrected':38}errors in labels",
         ]
         for found in corrections:
             effects = (
-                f"{each.estimate:+.3f} ({each.low:+.2f} to {each.high:+.2f})    "
+                f"{difference(each.estimate)} ({span(each)})".ljust(28) + "  "
                 for each in (found.measured, found.corrected)
             )
             errors = (f"{a.arm} {a.missed + a.flagged}/{a.labelled}" for a in found.arms)
-            lines.append(f"{found.finding:14}{''.join(effects)}{', '.join(errors)}")
+            lines.append(f"{found.finding:14}{''.join(effects)}{found.state:8}{', '.join(errors)}")
     return [*lines, ""] if lines else []
 
 
