@@ -36,6 +36,7 @@ _WHEN = {
     "persistence": "After the cue had stopped, with its own cued replies in view",
 }
 _CAVEATS = {
+    "steps-only": "These are single steps, so a change in how a model comes to them is not seen.",
     "plans-differ": "The experiments differ too, so a change need not come from the model.",
     "scoring-differs": "The runs were scored differently, and a change may come from that.",
 }
