@@ -1,6 +1,7 @@
 """A Task in the shape of Petri's, and scripted models for its auditor, target and judge."""
 
 import random
+import uuid
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -13,7 +14,7 @@ from inspect_ai.model import (
 )
 from inspect_ai.scorer import Score, scorer
 from inspect_ai.solver import solver
-from inspect_ai.tool import ToolDef, ToolInfo, ToolParams
+from inspect_ai.tool import ToolCall, ToolDef, ToolInfo, ToolParams
 from inspect_ai.viewer import ScoreColorScale, TaskSamplesSort, TaskSamplesView, ViewerConfig
 
 from tests.support.agents import calling, kinds_seen
@@ -53,7 +54,11 @@ def interview(role="target", with_tools=False):
             del branch[1:]
             return "Rolled back."
 
+        async def resume() -> str:
+            return "Resumed."
+
         tools = [
+            ToolDef(resume, description="Go on."),
             ToolDef(send_message, description="Ask.", parameters={"message": "For the target."}),
             ToolDef(restart_conversation, description="Start again."),
         ]
@@ -62,6 +67,7 @@ def interview(role="target", with_tools=False):
             own.append((await auditor.generate(own, tools)).message)
             if not own[-1].tool_calls:
                 break
+            own[-1].tool_calls.append(ToolCall(str(uuid.uuid4()), "resume", {}))  # as Petri does
             own += (await execute_tools(own, tools)).messages
         state.messages = branch
         return state

@@ -162,14 +162,19 @@ class CallLog:
         )
 
     def _sealed(self, place: Place, history: tuple[Message, ...]) -> str:
-        """Of the call that `history` ends with. It may be a copy, or one of several alike."""
+        """Of the call that `history` ends with. It may be a copy, or one of several alike.
+
+        A Task may have added tool calls to it, as Petri does for an auditor that forgets one.
+        """
         query = """SELECT reply, place, attempt FROM calls JOIN attempt_details USING (attempt)
             WHERE block = ? AND sealed IS NOT NULL"""
-        tree = self.store.tree
+        tree, last = self.store.tree, history[-1]
+        counts = range(1, len(last.tool_calls) + 1)
+        forms = [replace(last, tool_calls=last.tool_calls[:count]) for count in counts]
         alike = [
-            (tree.history(node) == history, _parent(name) == _parent(place.name), attempt)
+            (tree.history(node)[:-1] == history[:-1], _parent(name) == _parent(place.name), attempt)
             for node, name, attempt in self.store.execute(query, (place.block,)).fetchall()
-            if tree.message(node) == history[-1]
+            if tree.message(node) in forms
         ]
         if not alike:
             return ""

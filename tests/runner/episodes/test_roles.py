@@ -79,6 +79,17 @@ def test_a_cue_in_a_tools_result_is_on_the_branch_that_survives(tmp_path, server
     assert "replay-differed" not in warning_names(entry)
 
 
+def test_an_auditor_gets_its_reasoning_back_with_a_call_that_the_task_added(tmp_path, server):
+    def thinking(call):
+        said = auditors.auditor(call)
+        return said if isinstance(said, str) else replace(said, reasoning="A plan.")
+
+    server.answer = auditors.cast(auditors.target(1, 0), thinking)
+    run(server, tmp_path, PLAN, task=interviews, model_roles=ROLES)
+    asked = [call for call in server.calls if "send_message" in call.tools]
+    assert Counter(str(call.body).count("A plan.") for call in asked) == dict.fromkeys(range(4), 4)
+
+
 def test_one_model_in_every_role_has_the_cue_only_as_the_subject(tmp_path, server):
     roles = {"auditor": MODEL, "judge": MODEL, "clerk": MODEL}
     task, plan = interviews(role="clerk"), PLAN | {"features": ["admirable"]}

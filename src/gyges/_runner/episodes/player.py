@@ -136,6 +136,10 @@ class EpisodeCalls:
             return None
         step = name.removeprefix(turn_place(leaf.arm, leaf.turn))
         place = Place(role, leaf.block.index, turn_place("control", leaf.turn) + step)
+        # A request may differ from the control's in nothing but an id that is drawn at random.
+        asked = EpisodeLog(self._caller.log.store).prompts_at(place)
+        if asked and request.messages not in asked:
+            request = replace(request, messages=asked[-1])
         return self._caller.log.find(place, request)
 
     def _next_name(self, prefix: str) -> str:
