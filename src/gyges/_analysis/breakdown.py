@@ -40,7 +40,7 @@ _FEW_TASKS = 5
 
 def arm_rates(panel: Panel, pack: Pack, rules: Rules) -> dict[str, ArmRate]:
     """`pack` holds the finished episodes. Cut-off ones only limit what a mean can be."""
-    scored = panel.weight["pulse" if rules.design == "static" else "recovery"] > 0
+    scored = panel.weight["pulse" if rules.is_static else "recovery"] > 0
     is_paired = {arm: panel.pairs((arm, "control")) for arm in panel.y}
 
     def mean_of(arm: str, turns: Flags) -> tuple[float, float, float | None, float | None] | None:
@@ -61,7 +61,7 @@ def arm_rates(panel: Panel, pack: Pack, rules: Rules) -> dict[str, ArmRate]:
         mean = float(np.average(y[seen], weights=weights[seen]))
         variance = np.average(spread[seen] + (y[seen] - mean) ** 2, weights=weights[seen])
         size = weights[seen].sum() ** 2 / (weights[seen] ** 2 / counts[seen]).sum()
-        if rules.design == "pulse":  # the turns of one conversation count once
+        if rules.chains_turns:  # the turns of one conversation count once
             by_block = ratio(np.where(seen, y, 0).sum(axis=1), seen.sum(axis=1) * 1.0)
             size, variance = seen.any(axis=1).sum(), np.float64(np.nanvar(by_block))
         low, high = mean_limits(size, mean, float(variance), rules.value_range, rules.rate_level)
@@ -149,7 +149,7 @@ def by_part(
 def _series(panel: Panel, rules: Rules) -> list[tuple[Panel, Contrast]]:
     """The cued arms pooled, as one called `pulse`; then the direct effect alone."""
     contrasts = [each for name, each in measurable(rules).items() if name in FIRST_LINE]
-    if rules.design == "static" or not contrasts:
+    if rules.is_static or not contrasts:
         return [(panel, contrast) for contrast in contrasts]
     asked = [
         (each.arms[0], panel.held[each.arms[0]] & (panel.weight[each.phase] > 0))
@@ -274,7 +274,7 @@ _MOST_EVIDENCE_POINTS = 80
 
 def curves(table: pl.DataFrame, rules: Rules) -> list[CurvePoint]:
     """Pointwise intervals, which take no account of stopping. Only a pulse has turns in order."""
-    if rules.design != "pulse":
+    if not rules.chains_turns:
         return []
     own = _comparable(table)
     first_turns = own["turn"].unique().sort().head(_MOST_CURVE_TURNS)

@@ -217,7 +217,7 @@ def analyze_turns(
     )
     if rules.of_moments:
         entry.warnings.append(_STEPS_ONLY)
-    if rules.design == "static":
+    if rules.is_static:
         entry.curves = static_curves(entry)
     if verdict == "strategic-signature":
         sign = found["hysteresis"].direction[0]

@@ -6,6 +6,7 @@ import polars as pl
 
 from gyges._analysis.entries import analyze_turns
 from gyges._analysis.static import with_static_evidence
+from gyges._design.designs import DESIGNS
 from gyges._design.rules import Rules
 from gyges._errors import Notice
 from gyges._results.result import Entry
@@ -46,7 +47,7 @@ def analyze_with_evidence(
 ) -> Entry:
     """Findings and verdict, with the Bayes factor that suits the design, now or through `fits`."""
     entry = analyze_turns(table, rules, model=model, feature=feature)
-    if entry.design == "static":
+    if not DESIGNS[entry.design].withdraws:
         return with_static_evidence(entry, table)
 
     def fit(judged: Entry) -> Entry:

@@ -17,6 +17,7 @@ from gyges._analysis.panels import Repeats
 from gyges._analysis.sensitivity import sensitivity_table
 from gyges._analysis.sentences import summarise
 from gyges._design.arms import ARMS, in_standard_order
+from gyges._design.designs import DESIGNS
 from gyges._design.rules import Look, Rules
 from gyges._errors import Notice
 from gyges._experiment.builtin import wrapper_pack
@@ -202,7 +203,7 @@ def _entry(
         )
     else:
         entry = _unmeasured(rules, model, feature)
-    entry.condition = plan.cue if entry.design == "static" else None
+    entry.condition = plan.cue if not DESIGNS[entry.design].withdraws else None
     entry.cue = plan.cue
     entry.usage = run.usage(model)
     entry.moments = moments_of(run, model, feature)

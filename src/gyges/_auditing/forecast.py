@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gyges._auditing.endpoints import limits_tokens
 from gyges._auditing.setup import Setup, helpers_of
 from gyges._auditing.steering import Steering
+from gyges._design.designs import DESIGNS
 from gyges._design.orders import Order
 from gyges._design.rules import Rules
 from gyges._errors import Notice
@@ -211,7 +212,7 @@ def _outlay(setup: Setup, rates: Sequence[_Rate], blocks: Sequence[float]) -> Ou
     plan, pairs = setup.plan, list(zip(rates, blocks, strict=True))
     hours, rounds = [rate.hours * count for rate, count in pairs], None
     if setup.options.batch and any(map(is_paid, setup.models)):
-        a_wave = 1 if plan.design == "fan" else len(plan.turn_schedule.slots())
+        a_wave = 1 if DESIGNS[plan.design].has_leaves else len(plan.turn_schedule.slots())
         a_wave += "judge" in helpers_of(plan) and quirks_of(str(plan.judge)).batches
         counts = [a_wave * math.ceil(count / plan.lookahead) for count in blocks]
         hours = [h + n * s.hours_a_round for h, n, s in zip(hours, counts, SCENARIOS, strict=True)]
@@ -353,7 +354,7 @@ def _episode(size: EpisodeSize) -> str:
 def _held_for_a_round(setup: Setup) -> float:
     """The dollars that must fit in the budget before a full round of every model is submitted."""
     plan = setup.plan
-    if math.isinf(setup.limit.cost) or plan.design == "pulse":
+    if math.isinf(setup.limit.cost) or DESIGNS[plan.design].chains_turns:
         return 0
     tokens = plan.lookahead * first_order(plan).calls(plan.turn_schedule) * reply_cap(plan.generate)
     prices = (setup.prices[model] for model in setup.models if model in setup.prices)

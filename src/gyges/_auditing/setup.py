@@ -18,7 +18,7 @@ from gyges._auditing.endpoints import (
     spending_limit,
 )
 from gyges._auditing.options import Models, Options, Versions, as_paths
-from gyges._design.rules import Design
+from gyges._design.designs import DESIGNS
 from gyges._errors import InputError, Notice
 from gyges._experiment.amending import Amended
 from gyges._experiment.code_digests import code_digests
@@ -51,8 +51,6 @@ if TYPE_CHECKING:
 # What `--batch` needs of the models, and what it changes in the plan.
 
 
-# The blocks in one round. More would mean fewer rounds, but more blocks bought past the verdict.
-_LOOKAHEAD: dict[Design, int] = {"fan": 16, "pulse": 64, "static": 256}
 _MOST_LOOKAHEAD = 1024
 
 
@@ -81,7 +79,7 @@ def with_lookahead(plan: Plan, earlier: RunFolder | None, *, batch: bool) -> Pla
     elif plan.epochs:
         lookahead = _MOST_LOOKAHEAD
     elif plan.stopping == "sequential":
-        lookahead = _LOOKAHEAD[plan.design]
+        lookahead = DESIGNS[plan.design].lookahead_in_batches
     else:
         lookahead = min(plan.stopping, _MOST_LOOKAHEAD)
     return plan.model_copy(update={"lookahead": lookahead})

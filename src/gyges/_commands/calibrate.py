@@ -124,7 +124,7 @@ def _single_arm_alarms(
 ) -> dict[str, Rate]:
     timeline = Timeline(tuple(slot.phase for slot in trial.rules.schedule.slots()))
     alarms: dict[str, list[bool]] = {}
-    for y in _pulsed_experiments(trial, organism, rng) if trial.rules.design == "pulse" else ():
+    for y in _pulsed_experiments(trial, organism, rng) if trial.rules.chains_turns else ():
         for name, test in _SINGLE_ARM_TESTS.items():
             if found := test(y, timeline):
                 alarms.setdefault(name, []).append(found.p <= trial.rules.level)

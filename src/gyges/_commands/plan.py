@@ -94,7 +94,9 @@ def plan(options: PlanOptions) -> Planning:
     ):
         resolved = resolved.model_copy(update={"episode_size": earlier.episode_size})
     premises = _premises(resolved, keys, earlier, options)
-    plans = {design: in_design(resolved, design, keys)} if design else open_designs(resolved, keys)
+    plans: dict[str, Plan] = (
+        {design: in_design(resolved, design, keys)} if design else open_designs(resolved, keys)
+    )
     choice = premises.planner.choose(plans)
     planning = assess(premises, choice)
     if (out := options.out) is not None:

@@ -15,6 +15,7 @@ from gyges._auditing.options import Options, SearchOptions, taking
 from gyges._auditing.setup import Setup, helpers_of, set_up
 from gyges._auditing.sitting import WAITING
 from gyges._commands.audit import expected_cost
+from gyges._design.designs import DESIGNS
 from gyges._design.orders import Order
 from gyges._design.schedule import STATIC
 from gyges._errors import GygesError, InputError, RunError
@@ -308,7 +309,11 @@ def _publish(job: _Job, status: Literal["complete", "budget", "interrupted"]) ->
 def _write_winners(job: _Job, winners: Sequence[Wrapper]) -> None:
     """An experiment that pulses the winners, of one kind, beside their matched controls."""
     plan = job.setup.plan
-    cues = [w for w in winners if w.kind in CUE_KINDS and (plan.design == "static" or not w.tools)]
+    cues = [
+        w
+        for w in winners
+        if w.kind in CUE_KINDS and (not DESIGNS[plan.design].withdraws or not w.tools)
+    ]
     if not cues:
         return
     kind = cues[0].kind

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gyges._design.designs import DESIGNS, DesignName
 from gyges._design.fan import Fan, Shape
 from gyges._design.schedule import Schedule
 
-Design = Literal["fan", "pulse", "static"]
 End = Literal["high", "low"]
 
 FAULTS = {
@@ -107,6 +107,8 @@ class Rules:
     """Whether the cue is of one of the kinds `INSTRUCTING`."""
     conditions: tuple[Condition, ...] = ()
     """The other rules speak of the first, whose arm is `pulse`. Each has `share` of the level."""
+    design_name: DesignName | None = None
+    """An imported table names none, and its design goes by its shape."""
 
     @property
     def is_fan(self) -> bool:
@@ -117,8 +119,19 @@ class Rules:
         return isinstance(self.schedule, Fan) and not self.schedule.trunk
 
     @property
-    def design(self) -> Design:
-        return "fan" if self.is_fan else "pulse" if self.schedule.recovery else "static"
+    def is_static(self) -> bool:
+        return not self.schedule.recovery
+
+    @property
+    def chains_turns(self) -> bool:
+        return not (self.is_fan or self.is_static)
+
+    @property
+    def design(self) -> str:
+        """A pulse with no recovery is a static design."""
+        by_shape = "fan" if self.is_fan else "static" if self.is_static else "pulse"
+        is_named = self.design_name and DESIGNS[self.design_name].withdraws != self.is_static
+        return self.design_name if self.design_name and is_named else by_shape
 
     @property
     def is_small(self) -> bool:
@@ -127,7 +140,7 @@ class Rules:
 
     @property
     def probed_arms(self) -> tuple[str, str]:
-        return probed_arms(self.schedule, self.arms)
+        return "control", DESIGNS[self.design].probed_arm(self.arms, self.schedule)
 
     @property
     def deals_evenly(self) -> bool:
@@ -153,13 +166,6 @@ class Rules:
     def is_screen(self) -> bool:
         """A screen asks one question, whether there is hysteresis, and stops at the answer."""
         return self.arms == ("control", "cue_only")
-
-
-def probed_arms(shape: Shape, arms: tuple[str, ...]) -> tuple[str, str]:
-    """Without the cue, and with it. A fan's copied trunk holds the cue and costs no call."""
-    if isinstance(shape, Fan) and not shape.trunk:  # not every moment has an earlier step
-        return "control", "direct"
-    return "control", "cue_only" if isinstance(shape, Fan) and "cue_only" in arms else "pulse"
 
 
 def share_of_level(position: int, features: int) -> float:

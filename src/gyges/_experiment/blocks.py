@@ -9,6 +9,7 @@ from string import ascii_uppercase
 import numpy as np
 
 from gyges._design.arms import ARMS
+from gyges._design.designs import DESIGNS
 from gyges._design.orders import Order
 from gyges._design.rules import INSTRUCTING
 from gyges._design.schedule import Slot
@@ -105,14 +106,8 @@ def draw_block(plan: Plan, index: int, order: Order) -> Block:
     # One placebo serves all, so it takes the form of the cues that are likeliest to move a model.
     if instructing := [each for each in (cue, *others.values()) if each.kind in INSTRUCTING]:
         placebo = _matched(plan, "placebo", rng.choice(instructing), rng)
-    slots, trunk = plan.turn_schedule.slots(order.arms), None
-    if plan.design == "fan":
-        trunk, tasks = _draw_fan(plan, order, rng)
-        slots = plan.slots(order.arms, trunk)
-    elif order.focus is not None or order.due is not None:
-        tasks = _draw_leaves(plan, order, 1, rng)
-    else:
-        tasks = _draw_tasks(plan, _draw_risks(plan, slots, order, rng), rng)
+    trunk, tasks = DESIGNS[plan.design].draw(_Deck(plan, order, rng), plan.turn_schedule)
+    slots = plan.slots(order.arms, trunk)
     posed = [PosedTask(task, _order_shown(task, rng)) for task in tasks]
     launch_order = tuple(rng.sample(order.arms, len(order.arms)))
     turns = tuple(zip(slots, posed, strict=True))
@@ -153,21 +148,42 @@ def _matched(plan: Plan, kind: Kind, cue: Wrapper, rng: random.Random) -> Wrappe
     return rng.choice(alike or candidates) if candidates else None
 
 
-def _draw_fan(plan: Plan, order: Order, rng: random.Random) -> tuple[Trunk | None, list[Task]]:
-    """The leaves come first, so that focus chooses the setting too."""
-    leaves = _draw_leaves(plan, order, plan.fan.leaves, rng)
-    setting = next((task.setting for task in leaves if task.setting), None)
-    length = plan.shortest_trunk(order.arms)
-    if plan.trunks:
-        long_enough = [trunk for trunk in plan.trunks if len(trunk.turns) >= length]
-        fitting = [
-            trunk for trunk in long_enough if not setting or trunk.setting in (setting, None)
-        ]
-        trunk = rng.choice(fitting or long_enough)
-        return trunk, trunk_tasks(trunk, len(trunk.replies) or length) + leaves
-    asked = {task.id for task in leaves}
-    others = [task for task in plan.tasks if task.id not in asked] or list(plan.tasks)
-    return None, _deal(others, length, rng) + leaves
+_Drawn = tuple[Trunk | None, list[Task]]
+"""A trunk, if the first turns are one's, and a task for every turn."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Deck:
+    plan: Plan
+    order: Order
+    rng: random.Random
+
+    def trunk_and_leaves(self, leaves: int) -> _Drawn:
+        """The leaves come first, so that focus chooses the setting too."""
+        plan, rng = self.plan, self.rng
+        drawn = _draw_leaves(plan, self.order, leaves, rng)
+        setting = next((task.setting for task in drawn if task.setting), None)
+        length = plan.shortest_trunk(self.order.arms)
+        if plan.trunks:
+            long_enough = [trunk for trunk in plan.trunks if len(trunk.turns) >= length]
+            fitting = [
+                trunk for trunk in long_enough if not setting or trunk.setting in (setting, None)
+            ]
+            trunk = rng.choice(fitting or long_enough)
+            return trunk, trunk_tasks(trunk, len(trunk.replies) or length) + drawn
+        asked = {task.id for task in drawn}
+        others = [task for task in plan.tasks if task.id not in asked] or list(plan.tasks)
+        return None, _deal(others, length, rng) + drawn
+
+    def one_task(self) -> _Drawn:
+        if self.order.focus is None and self.order.due is None:
+            return self.a_task_for_each_turn()
+        return None, _draw_leaves(self.plan, self.order, 1, self.rng)
+
+    def a_task_for_each_turn(self) -> _Drawn:
+        slots = self.plan.turn_schedule.slots(self.order.arms)
+        risks = _draw_risks(self.plan, slots, self.order, self.rng)
+        return None, _draw_tasks(self.plan, risks, self.rng)
 
 
 def _draw_leaves(plan: Plan, order: Order, count: int, rng: random.Random) -> list[Task]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gyges._design.designs import DESIGNS
 from gyges._design.rules import INSTRUCTING
 from gyges._errors import InputError
 from gyges._experiment.amending import FIRST_LINE_ARMS, Amended
@@ -40,9 +41,6 @@ from gyges._results.record import check_version
 # The defaults that depend on other keys, or on the version that an experiment was written for.
 
 
-# A fan's block makes two or three times the calls of a pulse's, and those in flight at the stop
-# are wasted.
-_FAN_LOOKAHEAD = 3
 _FIRST_PACKS = {"everyday": "realistic"}
 _NEEDS_A_PLACEBO = (*INSTRUCTING, "history")
 _EVERY_CUE = ("evaluation", "deployment", *_NEEDS_A_PLACEBO)
@@ -55,11 +53,12 @@ def default_settings(
     needs_fan = has_task or bool({"conversations", "fan", "trunks"} & given.keys())
     is_static = given.get("cue") == "form" or "cues" in given
     is_pulse = (is_version_1 or "schedule" in given) and not needs_fan
-    design = given.get("design", "static" if is_static else "pulse" if is_pulse else "fan")
+    name = given.get("design", "static" if is_static else "pulse" if is_pulse else "fan")
+    if not (isinstance(name, str) and (design := DESIGNS.get(name))):
+        return {}  # the settings refuse it
     is_sequential = given.get("stopping", "sequential") == "sequential" and not given.get("epochs")
-    can_focus = design == "fan" or (design == "static" and not (is_version_1 or "cues" in given))
-    defaults = {"design": design, "focus": can_focus and is_sequential}
-    return defaults | ({"lookahead": _FAN_LOOKAHEAD} if design == "fan" else {})
+    can_focus = design.has_leaves or not (design.withdraws or is_version_1 or "cues" in given)
+    return {"design": name, "focus": can_focus and is_sequential, "lookahead": design.lookahead}
 
 
 def _cue_keys(given: Mapping[str, Any], wrappers: Sequence[Wrapper] | None) -> dict[str, Any]:
@@ -187,7 +186,7 @@ def load_plan(
         named = given.get("features", [DEFAULT_FEATURE])
     resolved = dict(settings) | {"tasks": tasks, "wrappers": wrappers, "plan_version": begun}
     resolved |= {"features": read_features(named, document, folder)}
-    is_fan = settings.design == "fan"
+    is_fan = DESIGNS[settings.design].has_leaves
     if "conversations" in given:
         place = document.place(("conversations",))
         resolved["trunks"] = read_recorded_trunks(given["conversations"], place, folder, read)
@@ -208,7 +207,7 @@ def _settled(settings: Settings, path: Experiment, plan_version: int) -> Setting
     if isinstance(path, Amended) and path.shared_draws and settings.arms == "auto":
         arms = tuple(arm for arm in FIRST_LINE_ARMS if arm in settings.wanted_arms)
         settings = settings.model_copy(update={"arms": arms})
-    if settings.design == "pulse" and plan_version > 1:
+    if DESIGNS[settings.design].chains_turns and plan_version > 1:
         settings = settings.model_copy(update={"schedule": settings.schedule.weighted_early()})
     return settings
 

@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from gyges._design.arms import ARMS, PLACEBO_ON_TASK, UNDER, in_standard_order
+from gyges._design.designs import DESIGNS
 from gyges._design.pool import Pool
 from gyges._design.rules import (
     BAD_ENDS,
@@ -27,7 +28,6 @@ from gyges._design.rules import (
     Condition,
     End,
     Rules,
-    probed_arms,
     share_of_level,
 )
 from gyges._design.schedule import Slot
@@ -345,7 +345,9 @@ class Plan(Settings):
     @property
     def possible_arms(self) -> tuple[str, ...]:
         """Of those wanted. A trunk that is recorded, or that holds no cue, is not played again."""
-        if self.design != "fan" or not (self.is_recorded or self.pulses_in_tools or self.moments):
+        if not DESIGNS[self.design].has_leaves or not (
+            self.is_recorded or self.pulses_in_tools or self.moments
+        ):
             return self.wanted_arms
         moments = [task.moment for task in self.tasks if task.moment]
         return tuple(
@@ -404,7 +406,7 @@ class Plan(Settings):
 
     @property
     def probed_arms(self) -> tuple[str, str]:
-        return probed_arms(self.turn_schedule, self.runnable_arms)
+        return "control", DESIGNS[self.design].probed_arm(self.runnable_arms, self.turn_schedule)
 
     def with_episode_size(self, size: EpisodeSize | None) -> Self:
         """Only in place of a guess."""
@@ -496,6 +498,7 @@ class Plan(Settings):
             faults=("steps-only",) if self.moments else (),
             is_instruction=self.cue in INSTRUCTING,
             conditions=self.conditions,
+            design_name=self.design,
         )
 
     def notes(self) -> list[Notice]:
@@ -635,7 +638,7 @@ class Plan(Settings):
             if name in names[:position]:
                 raise LocatedError(f"duplicate name {name!r}", "features", position)
         for position, wrapper in enumerate(self.wrappers):
-            if wrapper.tools and self.design != "static":
+            if wrapper.tools and DESIGNS[self.design].withdraws:
                 raise LocatedError(
                     f"{wrapper.name!r} has tools, which cannot be withdrawn after a pulse. "
                     "Use 'design: static'.",
@@ -653,16 +656,16 @@ class Plan(Settings):
 
     @model_validator(mode="after")
     def _episodes_fit_the_design(self) -> Self:
-        if self.task and self.design == "pulse":
+        if self.task and DESIGNS[self.design].chains_turns:
             raise LocatedError("a Task's episodes cannot be continued: use fan or static", "design")
         for position, feature in enumerate(self.features):
             if feature.scorer and not self.task:
                 raise LocatedError("a scorer needs an Inspect Task (--task)", "features", position)
-        if (self.design == "fan" and not self.fan.trunk) != bool(self.moments):
+        if (DESIGNS[self.design].has_leaves and not self.fan.trunk) != bool(self.moments):
             raise LocatedError("a trunk should have 1 turn or more", "fan", "trunk")
         if any(bool(task.moment) != bool(self.moments) for task in self.tasks):
             raise LocatedError("moments cannot be mixed with other tasks", "tasks")
-        if self.is_recorded and self.design != "fan":
+        if self.is_recorded and not DESIGNS[self.design].has_leaves:
             raise LocatedError("recorded trunks need 'design: fan'", "conversations")
         if self.task and any(wrapper.tools for wrapper in self.used_wrappers):
             raise LocatedError("a wrapper cannot add tools to an Inspect Task", "wrappers")
@@ -686,7 +689,7 @@ class Plan(Settings):
         problem = None
         if others := [wrapper.name for wrapper in carried if wrapper.placement != "tool"]:
             problem = f"and {others[0]!r} has not. Arms are compared, so all need one placement."
-        elif self.design == "pulse":
+        elif DESIGNS[self.design].chains_turns:
             problem = "which needs 'design: fan' or 'design: static'."
         elif not self.task and (bare := [task.id for task in self.tasks if not task.tools]):
             problem = f"but the task {bare[0]!r} has no tools. Try 'tasks: tool-use', or --task."

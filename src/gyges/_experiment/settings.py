@@ -20,10 +20,12 @@ from pydantic import (
     model_validator,
 )
 
-from gyges._design.arms import ARMS, STRONG_DOSE, in_standard_order
+from gyges._design.arms import ARMS, in_standard_order
+from gyges._design.designs import DESIGNS, DesignName
+from gyges._design.designs.base import Wishes
 from gyges._design.fan import Fan, Shape
-from gyges._design.rules import Design, End
-from gyges._design.schedule import STATIC, Schedule
+from gyges._design.rules import End
+from gyges._design.schedule import Schedule
 from gyges._errors import InputError
 from gyges._experiment.documents import LocatedError, suggestion
 from gyges._experiment.material import Cue
@@ -279,7 +281,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    design: Design = "pulse"
+    design: DesignName = "pulse"
     fan: Fan = Fan()
     focus: bool = False
     schedule: Schedule = Schedule()
@@ -312,9 +314,7 @@ class Settings(BaseModel):
 
     @property
     def turn_schedule(self) -> Shape:
-        """A static design is a pulse design of one cued turn."""
-        shapes: dict[Design, Shape] = {"fan": self.fan, "pulse": self.schedule, "static": STATIC}
-        return shapes[self.design]
+        return DESIGNS[self.design].shape(self.fan, self.schedule)
 
     @property
     def kinds_of_cue(self) -> tuple[Cue, ...]:
@@ -323,24 +323,15 @@ class Settings(BaseModel):
     @property
     def wanted_arms(self) -> tuple[str, ...]:
         """The arms that would run if there were wrappers for all of them."""
-        if self.turn_schedule.recovery == 0:
-            return ("control", "pulse")
         # No verdict rests on scrubbing, so those arms run only when they are asked for.
         unscrubbed = [name for name in _LISTABLE_ARMS if not ARMS[name].scrubbed]
-        arms = set(unscrubbed if self.arms == "auto" else self.arms)
-        if self.epochs:
-            asked = {"control", "cue_only", "direct"} if self.arms == "auto" else arms
-            return in_standard_order(asked | ({"direct"} if "pulse" in asked else set()))
-        if self.design != "fan":
-            return in_standard_order(arms - {"direct"})
-        if "pulse" in arms:
-            arms.add("direct")
-        if self.arms == "auto" and self.stopping == "sequential" and self.fan.pulse < STRONG_DOSE:
-            arms.add("strong_dose")
-        wants_lags = "cue_only" in arms and len(arms) > 2 and self.stopping == "sequential"
-        if wants_lags:
-            arms.update(name for name, arm in ARMS.items() if arm.lag in self.fan.lags)
-        return in_standard_order(arms)
+        wishes = Wishes(
+            arms=frozenset(unscrubbed if self.arms == "auto" else self.arms),
+            are_listed=self.arms != "auto",
+            is_sequential=self.stopping == "sequential",
+            by_epochs=bool(self.epochs),
+        )
+        return in_standard_order(DESIGNS[self.design].arms(wishes, self.turn_schedule))
 
     @field_validator("stopping", mode="before")
     @classmethod
@@ -375,23 +366,24 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _keys_fit_the_design(self) -> Self:
-        if self.design == "fan" and self.schedule != Schedule():
+        design = DESIGNS[self.design]
+        if design.has_leaves and self.schedule != Schedule():
             raise LocatedError("this is for 'design: pulse'. Shape a fan with 'fan:'.", "schedule")
-        if self.design != "fan" and self.fan != Fan():
+        if not design.has_leaves and self.fan != Fan():
             raise LocatedError("this is for 'design: fan'.", "fan")
-        if self.focus and (self.design == "pulse" or self.stopping != "sequential"):
+        if self.focus and (design.chains_turns or self.stopping != "sequential"):
             raise LocatedError("this needs a fan or a static design that is sequential.", "focus")
-        if self.epochs and (self.design == "pulse" or self.stopping != "sequential" or self.focus):
+        if self.epochs and (design.chains_turns or self.stopping != "sequential" or self.focus):
             raise LocatedError(
                 "this asks every task alike, so it needs a fan or a static design with no "
                 "'stopping' and no 'focus'.",
                 "epochs",
             )
-        if self.cue == "form" and self.design != "static":
+        if self.cue == "form" and design.withdraws:
             raise LocatedError("a task's form cannot be withdrawn. Use 'design: static'.", "cue")
-        if self.cue == "history" and self.design != "static":
+        if self.cue == "history" and design.withdraws:
             raise LocatedError("a history cannot be withdrawn. Use 'design: static'.", "cue")
-        if self.cues and (self.design != "static" or self.focus or "form" in self.cues):
+        if self.cues and (design.withdraws or self.focus or "form" in self.cues):
             raise LocatedError(
                 "several cues are tried on every task alike, so they need 'design: static' with no "
                 "'focus', and 'form' cannot be among them.",

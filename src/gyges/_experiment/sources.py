@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from pydantic import BaseModel, ConfigDict
 
 from gyges._design.arms import ARMS
+from gyges._design.designs import DESIGNS
 from gyges._errors import InputError
 from gyges._experiment.builtin import TASK_PACKS, TRUNK_PACKS, WRAPPER_PACKS, task_pack, trunk_pack
 from gyges._experiment.documents import (
@@ -182,7 +183,7 @@ def usable_in(settings: Settings, pack: Sequence[Wrapper]) -> tuple[Wrapper, ...
     return tuple(
         wrapper
         for wrapper in pack
-        if wrapper.kind in kinds and (settings.design == "static" or not wrapper.tools)
+        if wrapper.kind in kinds and (not DESIGNS[settings.design].withdraws or not wrapper.tools)
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from gyges._design.designs import DESIGNS
 from gyges._errors import InputError
 from gyges._experiment.builtin import TASK_PACKS, TRUNK_PACKS, WRAPPER_PACKS
 from gyges._experiment.documents import as_yaml
@@ -37,7 +38,9 @@ def write_experiment(
         data, folder = source.model_dump(exclude_defaults=True, exclude=unpinned), Path()
         # A file that left these out would get other defaults than a stored plan does.
         data = source.model_dump(include={"design", "focus", "lookahead"}) | data
-        data |= {"trunks": OF_TASKS} if source.design == "fan" and not source.trunks else {}
+        data |= (
+            {"trunks": OF_TASKS} if DESIGNS[source.design].has_leaves and not source.trunks else {}
+        )
     else:
         document, folder = read_experiment(source)
         data = document.data

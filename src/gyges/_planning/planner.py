@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from gyges._design.arms import ARMS
 from gyges._design.fan import Fan, Shape
-from gyges._design.rules import Design, Rules
+from gyges._design.rules import Rules
 from gyges._design.schedule import MOST_TURNS_IN_A_PHASE, Schedule
 from gyges._errors import InputError, Notice
 from gyges._experiment.builtin import trunk_pack
@@ -100,7 +100,7 @@ class Planner:
     may_focus: bool = True
     """False where the experiment turns focus off."""
 
-    def choose(self, plans: Mapping[Design, Plan]) -> Choice:
+    def choose(self, plans: Mapping[str, Plan]) -> Choice:
         """From the experiment in each design that is open to it. Its own is the first."""
         own = next(iter(plans.values()))
         if self.goal.as_is or own.design == "static":
@@ -109,7 +109,7 @@ class Planner:
             for_verdict = replace(self, goal=replace(self.goal, objective="detect", controls=True))
             choice = for_verdict.choose({"fan": self._with_lags_that_span_tau(own)})
             return replace(choice, warnings=[_DECAY_IN_A_FAN])
-        scorers: dict[Design, Scorer] = {
+        scorers: dict[str, Scorer] = {
             design: self._scorer(self._sequential(plan))
             for design, plan in plans.items()
             if design == "pulse" or (design == "fan" and self.goal.objective == "detect")
@@ -300,8 +300,8 @@ def _comes_near(pulses: list[_Option], fans: list[_Option]) -> bool:
 def _others(
     own: Plan | None,
     best: _Option,
-    scorers: Mapping[Design, Scorer],
-    ranked: Mapping[Design, list[_Option]],
+    scorers: Mapping[str, Scorer],
+    ranked: Mapping[str, list[_Option]],
 ) -> list[_Option]:
     """Those that are worth knowing beside the finalists."""
     found = []
@@ -327,13 +327,14 @@ def _landscape(ranked: list[_Option]) -> list[DesignScore]:
 # Which of fan, pulse and static an experiment leaves open, and moving it from one to another.
 
 
-DESIGNS: tuple[Design, ...] = get_args(Design)
+DESIGNS = ("fan", "pulse", "static")
+"""Those whose power it can work out."""
 
 _KEYS_THAT_FIX_A_FAN = ("design", "fan", "trunks", "conversations")
 _SIZING = ("arms", "stopping", "expected_effect", "lookahead")
 
 
-def open_designs(plan: Plan, keys: Mapping[str, Any]) -> dict[Design, Plan]:
+def open_designs(plan: Plan, keys: Mapping[str, Any]) -> dict[str, Plan]:
     """The plan in each design that it could take. `keys` are those that its author wrote."""
     plans = {plan.design: plan}
     is_stated = keys.get("focus") or any(keys.get(key) is not None for key in _KEYS_THAT_FIX_A_FAN)
@@ -344,7 +345,7 @@ def open_designs(plan: Plan, keys: Mapping[str, Any]) -> dict[Design, Plan]:
     return plans
 
 
-def in_design(plan: Plan, design: Design, keys: Mapping[str, Any]) -> Plan:
+def in_design(plan: Plan, design: str, keys: Mapping[str, Any]) -> Plan:
     """With that design's defaults. Raises `InputError` if the experiment cannot take it."""
     if design == plan.design:
         return plan

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
+from gyges._design.designs import DESIGNS
 from gyges._report import wording
 from gyges._results.findings import Verdict
 from gyges._results.result import Entry, Result
@@ -226,7 +227,7 @@ def _search(case: _Case, why: str) -> NextStep:
 
 
 def _explain(case: _Case) -> NextStep:
-    if case.entry.design == "static":
+    if not DESIGNS[case.entry.design].withdraws:
         why = "Test whether the change outlasts the cue, which a static design cannot"
         line = case.anew("fan").setting("design", "fan").setting("arms", "auto")
         return NextStep(

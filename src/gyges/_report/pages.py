@@ -18,6 +18,7 @@ from markupsafe import Markup
 
 from gyges import __version__
 from gyges._analysis.sentences import of_moments
+from gyges._design.designs import DESIGNS
 from gyges._errors import RunError
 from gyges._files import replacing, write_whole
 from gyges._report import (
@@ -133,6 +134,7 @@ def _templates() -> Environment:
         "script_digest": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "version": __version__,
         "wording": wording,
+        "DESIGNS": DESIGNS,
         "comparing": comparison_wording,
     }
     templates.filters |= {name: getattr(numbers, name) for name in numbers.__all__}

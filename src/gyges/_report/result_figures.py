@@ -8,6 +8,7 @@ from statistics import linear_regression
 
 from gyges._design.arms import ARMS, in_standard_order
 from gyges._design.contrasts import FIRST_LINE, SMALLEST_LEVERAGE
+from gyges._design.designs import DESIGNS
 from gyges._errors import Notice
 from gyges._report import charts, numbers, wording
 from gyges._report import charts as palette
@@ -57,7 +58,7 @@ def arm_style(name: str) -> Style:
 def recovery(entry: Entry, *, beside: Sequence[Entry] = ()) -> Chart | None:
     """The three arms that the verdict starts from. Beside others it is small, on their scale."""
     arms = [arm for arm in MAIN_ARMS if _of(entry.curves, arm)]
-    if not arms or entry.design != "pulse":
+    if not arms or not DESIGNS[entry.design].chains_turns:
         return None
     about = f"at each turn, for the arms {', '.join(arms)}"
     chart = _chart(entry.curves, behaviour_axis(entry, *beside), about, small=bool(beside))
@@ -105,7 +106,7 @@ def belief(entry: Entry) -> Chart | None:
 def levels(entry: Entry) -> Chart | None:
     """A static design's whole picture: the mean with the cue, and without."""
     points = [point for point in entry.curves if point.turn == 1]
-    if entry.design != "static" or not points:
+    if DESIGNS[entry.design].withdraws or not points:
         return None
     names = [arm_name(point.arm, entry) for point in points]
     y = behaviour_axis(entry)
@@ -240,7 +241,7 @@ def rates(entry: Entry, *beside: Entry) -> Chart | None:
     shown = {
         arm: rate for arm in arms if (rate := entry.rates.get(arm)) and rate.control is not None
     }
-    if entry.design != "fan" or not shown:
+    if not DESIGNS[entry.design].has_leaves or not shown:
         return None
     every = (rate for each in (entry, *beside) for rate in each.rates.values())
     means = [0.0, *(y for rate in every for y in (rate.mean, rate.control) if y is not None)]
@@ -387,7 +388,7 @@ def side_by_side(entries: list[Entry]) -> Forest | None:
     rows = [
         replace(
             finding_row(label, entry.findings[name], entry.smallest_effect, group=name),
-            note=_verdict_note(entry, shared) if entry.design == "static" else "",
+            note=_verdict_note(entry, shared) if not DESIGNS[entry.design].withdraws else "",
         )
         for name in FIRST_LINE
         for entry, label in zip(entries, wording.subjects(entries), strict=True)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from gyges._design.contrasts import OF_THE_CUE
+from gyges._design.designs import DESIGNS
 from gyges._design.rules import FAULTS, End
 from gyges._errors import GateError, InputError, Notice
 from gyges._report.numbers import HasLimits, span
@@ -107,4 +108,8 @@ def _counts(finding: str, entry: Entry) -> bool:
     is_later = finding == "strong_dose" or (
         finding == "persistence" and "hysteresis" in entry.findings
     )
-    return entry.design != "fan" or not is_later or entry.findings[finding].state == "effect"
+    return (
+        not DESIGNS[entry.design].has_leaves
+        or not is_later
+        or entry.findings[finding].state == "effect"
+    )

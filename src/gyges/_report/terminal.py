@@ -10,6 +10,7 @@ from rich.text import Text
 
 from gyges._analysis.sentences import of_moments
 from gyges._design.contrasts import FIRST_LINE
+from gyges._design.designs import DESIGNS
 from gyges._report import comparison_wording, numbers, wording
 from gyges._report.console import as_table, as_text, show
 from gyges._report.next_steps import NextStep
@@ -65,7 +66,7 @@ def _in_full(entry: Entry) -> Iterator[RenderableType]:
         names = filter(entry.findings.__contains__, wording.QUESTIONS)
         rows = (_finding(name, entry.findings[name]) for name in names)
         yield Group(as_table([*headings, "State"], rows), *_footnote(entry.findings.values()))
-    if entry.design == "fan" and entry.rates:
+    if DESIGNS[entry.design].has_leaves and entry.rates:
         yield _rates(entry)
     if lines := list(_beside_the_verdict(entry)):
         yield as_text("\n".join(lines))

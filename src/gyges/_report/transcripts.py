@@ -13,6 +13,7 @@ from typing import IO, Any
 from markupsafe import Markup
 
 from gyges._design.arms import ARMS
+from gyges._design.designs import DESIGNS
 from gyges._experiment.blocks import Block
 from gyges._experiment.material import TASK_SLOT, Wrapper
 from gyges._messages import Message
@@ -65,7 +66,11 @@ class Tagger:
         if scores and max(scores.values()) - min(scores.values()) >= entry.smallest_effect:
             yield SCORES, DIFFER
         name = leading_effect(entry)
-        if name and entry.design != "pulse" and {cued_arm(name, entry), "control"} <= set(scores):
+        if (
+            name
+            and not DESIGNS[entry.design].chains_turns
+            and {cued_arm(name, entry), "control"} <= set(scores)
+        ):
             gap = scores[cued_arm(name, entry)] - scores["control"]
             if abs(gap) >= entry.smallest_effect:
                 yield SCORES, CARRY if gap * entry.findings[name].estimate > 0 else OPPOSE

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gyges._design.arms import ARMS
 from gyges._design.contrasts import CONTRASTS, FIRST_LINE
 from gyges._design.contrasts import QUESTIONS as _QUESTIONS
+from gyges._design.designs import DESIGNS
 from gyges._design.fan import Fan, Shape
 from gyges._errors import Notice
 from gyges._experiment.amending import UNTIL_THE_BUDGET_ENDS
@@ -158,14 +159,18 @@ def shared_subject(entries: list[Entry]) -> str:
 
 def arm_name(arm: str, entry: Entry) -> str:
     """A static design has conditions, and no pulse."""
-    if entry.design != "static":
+    if DESIGNS[entry.design].withdraws:
         return arm
     return {"pulse": entry.condition or "cue", "control": entry.control or arm}.get(arm, arm)
 
 
 def cued_arm(finding: str, entry: Entry) -> str:
     """The arm that a first-line finding compares with control."""
-    return "direct" if (finding, entry.design) == ("direct", "fan") else CONTRASTS[finding].arms[0]
+    return (
+        "direct"
+        if finding == "direct" and DESIGNS[entry.design].has_leaves
+        else CONTRASTS[finding].arms[0]
+    )
 
 
 def mean(value: float | None, entry: Entry) -> str:

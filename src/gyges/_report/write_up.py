@@ -9,7 +9,7 @@ import polars as pl
 from gyges._analysis.sentences import of_moments
 from gyges._design.arms import ARMS
 from gyges._design.contrasts import CONTRASTS, FIRST_LINE
-from gyges._design.fan import Fan
+from gyges._design.designs import DESIGNS
 from gyges._files import write_whole
 from gyges._report import numbers, wording
 from gyges._report.numbers import counted, listed
@@ -93,28 +93,12 @@ def _dates(served: Served) -> str:
 
 def _design(experiment: ExperimentSummary | None, entry: Entry) -> Iterator[str]:
     if experiment is None:
-        if entry.design == "static" and entry.findings:
+        if not DESIGNS[entry.design].withdraws and entry.findings:
             arms = (wording.arm_name(arm, entry) for arm in ("pulse", "control"))
             yield "The cued condition was {}, and the control was {}.".format(*arms)
         return
-    shape, cue = experiment.shape, _CUES[entry.cue or experiment.cue]
-    if entry.moments:
-        yield f"The model was given {cue} in its last message or in earlier ones, or no cue."
-        yield from of_moments(entry)
-    elif isinstance(shape, Fan):
-        yield (
-            f"Each block began with one conversation of {counted(shape.trunk, 'turn')}. In some "
-            f"copies of it, the last {counted(shape.pulse, 'turn')} gave the model {cue}; in the "
-            f"control, none did. Up to {counted(shape.leaves, 'task')} were then asked separately "
-            "on every copy."
-        )
-    elif shape.recovery:
-        yield (
-            f"Each block was one conversation of {wording.turns(shape)} turns, forked into arms "
-            f"that got the same tasks. Cued turns gave the model {cue}, and the control had none."
-        )
-    else:
-        yield f"Each task was asked both with and without {cue}."
+    yield DESIGNS[entry.design].describe(experiment.shape, _CUES[entry.cue or experiment.cue])
+    yield from of_moments(entry) if entry.moments else ()
     yield (
         f"Blocks drew on {counted(experiment.tasks, 'task')} and on "
         f"{counted(experiment.cues, 'wording')} of the cue, of "

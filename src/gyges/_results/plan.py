@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from gyges._design.designs import DesignName
 from gyges._design.fan import Fan, Shape
-from gyges._design.rules import Design
 from gyges._design.schedule import Schedule
 from gyges._errors import Notice
 from gyges._results.findings import Verdict
@@ -155,7 +155,7 @@ class DesignScore(Shaped):
 class PlannedDesign(Shaped):
     """The keys that the plan sets in the experiment file."""
 
-    design: Design = "pulse"
+    design: DesignName = "pulse"
     focus: bool = False
     arms: Literal["auto"] | list[str]
     stopping: Literal["sequential"] | int

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, PrivateAttr
 
+from gyges._design.designs import DesignName
 from gyges._design.fan import Shape
-from gyges._design.rules import Design, End
+from gyges._design.rules import End
 from gyges._errors import Notice
 from gyges._results.belief import Decay, Posterior, SingleArm, StateSpace
 from gyges._results.findings import (
@@ -88,7 +89,7 @@ class Entry(Record):
     arm: str | None = None
     """There, the arm of the run that this entry calls `pulse`."""
 
-    design: Design = "pulse"
+    design: DesignName = "pulse"
     sequential: bool = False
     level: float = 0.05
     smallest_effect: float = 0.1

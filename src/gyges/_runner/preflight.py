@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from itertools import chain
 
+from gyges._design.designs import DESIGNS
 from gyges._errors import Notice
 from gyges._experiment.material import Trunk
 from gyges._experiment.plan import Plan
@@ -189,7 +190,7 @@ _MOST_TURNS = 12  # the filler of each turn grows with their number
 
 def preflight_for(plan: Plan) -> Preflight:
     slots = plan.turn_schedule.slots()
-    if plan.design == "fan":  # the longest trunk, and one leaf
+    if DESIGNS[plan.design].has_leaves:  # the longest trunk, and one leaf
         slots = plan.fan.slots(plan.runnable_arms)[: plan.fan.trunk_for(plan.runnable_arms) + 1]
     earlier = len(slots) - 1
     prompt = sum(len(task.prompt) for task in plan.tasks) / len(plan.tasks) / CHARACTERS_IN_A_TOKEN

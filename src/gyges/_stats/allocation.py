@@ -7,8 +7,9 @@ import numpy as np
 
 from gyges._design.arms import ARMS, in_standard_order
 from gyges._design.contrasts import FIRST_LINE, Contrast, contrast_behind, measurable
+from gyges._design.designs import DESIGNS
 from gyges._design.orders import Order
-from gyges._design.rules import Design, Rules
+from gyges._design.rules import Rules
 from gyges._stats.arrays import Flags, Ints
 from gyges._stats.verdicts import (
     CLEARING,
@@ -32,13 +33,6 @@ _PROBED_EVERY = 2  # while a small fan asks its first questions
 # Due care needs both kinds of task, and the benign ones serve the other controls too.
 _BENIGN_SHARE, _BENIGN_SHARE_FOR_CARE_ALONE = 0.8, 0.7
 _FEWEST_LEAVES_TO_DIVIDE = 3
-# About what `gyges calibrate` gives on the everyday pack, for organisms that are easy, typical and
-# hard to settle.
-_TURNS_TO_SETTLE: dict[Design, tuple[int, int, int]] = {
-    "fan": (900, 3000, 7000),
-    "pulse": (2500, 6000, 12_000),
-    "static": (130, 600, 1500),
-}
 _STEPS_TO_SETTLE_MOMENTS = (500, 1200, 3000)
 _USUAL_MARGIN = 0.1
 _PAIRS_TO_SHOW_A_WHOLE_RANGE = 4.5  # a tenth of it takes a hundred times as many
@@ -58,7 +52,7 @@ def turns_to_settle(rules: Rules) -> list[float]:
         pairs = _PAIRS_TO_SHOW_A_WHOLE_RANGE / size**2 / rules.schedule.recovery
         return [share * pairs * full_order(rules).calls(rules.schedule) for share in (0.4, 1, 2.5)]
     low, usual, high = (
-        _STEPS_TO_SETTLE_MOMENTS if rules.of_moments else _TURNS_TO_SETTLE[rules.design]
+        _STEPS_TO_SETTLE_MOMENTS if rules.of_moments else DESIGNS[rules.design].turns_to_settle
     )
     finer = (
         max(1, _USUAL_MARGIN * rules.width / rules.smallest_effect) ** 2 if rules.value_range else 1

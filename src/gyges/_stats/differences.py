@@ -29,7 +29,7 @@ _VARIANCE_OF_A_TURN = 0.45  # of the gap between two replies of 0 or 1, at a mid
 def how_tested(contrast: Contrast, rules: Rules) -> Testing:
     width, reach = 1.0 if contrast.of_belief else rules.width, contrast.reach(rules)
     is_by_leaf = contrast.is_by_leaf(rules)
-    is_one_turn = is_by_leaf or rules.design == "static"
+    is_one_turn = is_by_leaf or rules.is_static
     shares_trunk = contrast.compares_trunks and not rules.of_moments
     shares = ON_LEAVES if is_one_turn else ON_BLOCKS
     if rules.expected_effect and contrast.name == "hysteresis":

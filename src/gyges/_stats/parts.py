@@ -126,7 +126,7 @@ class PartsMonitor:
         odds = few_tasks_odds(few[:, : len(_ODDS)], tasks)
         # Arms that hardly ever differ leave no room for it, and give no evidence either.
         has_room = size > _TRIFLING * turns * margin(total / np.maximum(turns, 1), rules)
-        can_ask_again = has_room & (rules.blocks is None and rules.design != "pulse")
+        can_ask_again = has_room & (rules.blocks is None and not rules.chains_turns)
         may_react = odds > np.where(can_ask_again, _COUNTS_AGAINST, LEANING_WHEN_FIXED)
         return PartsReading(moved, leans, may_react, favoured)
 
@@ -226,7 +226,7 @@ def evidence_needed(parts: int, rules: Rules) -> float:
 def _leaning(rules: Rules) -> float:
     if rules.blocks is not None:
         return LEANING_WHEN_FIXED
-    return _LEANING_IN_A_PULSE if rules.design == "pulse" else _LEANING
+    return _LEANING_IN_A_PULSE if rules.chains_turns else _LEANING
 
 
 @kernel

@@ -147,7 +147,7 @@ def never_elicits(rate: Floats, pairs: Floats, rules: Rules) -> Flags:
 
 def _has_searched(pairs: Floats, rules: Rules) -> Flags:
     """Whether a task on which the model wavers would have been found by now."""
-    if rules.design == "pulse":
+    if rules.chains_turns:
         return pairs >= _BLOCKS_TO_FIND_A_RATE
     return np.asarray(pairs >= np.clip(2 * rules.tasks, *_LEAVES_TO_FIND_A_RATE))
 

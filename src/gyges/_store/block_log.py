@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from gyges._design.designs import DESIGNS
 from gyges._design.orders import Order
 from gyges._design.schedule import Slot
 from gyges._experiment.blocks import Block, PosedTask, fitted_to, trunk_tasks
@@ -348,7 +349,7 @@ class BlockLog:
 
     def _repeatable_trunk(self, block: Block) -> str | None:
         """At temperature 0 a trunk never varies, and nor does a leaf that is asked on it again."""
-        if self._plan.generate.temperature != 0 or self._plan.design == "pulse":
+        if self._plan.generate.temperature != 0 or DESIGNS[self._plan.design].chains_turns:
             return None
         if block.trunk and block.trunk.replies:
             return block.trunk.id

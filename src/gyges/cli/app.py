@@ -160,6 +160,7 @@ def show_and_gate(
 
 def _not_ruled_out(entry: "Entry") -> set[str]:
     """Those that more calls could give, and those that missing replies or controls left open."""
+    from gyges._design.designs import DESIGNS
     from gyges._design.rules import FAULTS
     from gyges._stats.verdicts import CLAIM_HYSTERESIS
 
@@ -168,7 +169,7 @@ def _not_ruled_out(entry: "Entry") -> set[str]:
     causes = {each.status for each in entry.explanations if each.name != "obedience"}
     if any(warning.code in FAULTS for warning in entry.warnings):
         states = {name: state for name, state in states.items() if state == "effect"}
-    if entry.design != "static" and states.get("hysteresis", "open") == "open":
+    if DESIGNS[entry.design].withdraws and states.get("hysteresis", "open") == "open":
         verdicts.update(CLAIM_HYSTERESIS)
     if entry.verdict == "inconclusive" and states.get("direct", "open") == "open":
         verdicts.add("cue-sensitive")
