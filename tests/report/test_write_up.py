@@ -36,7 +36,7 @@ def test_the_paragraph_holds_what_a_reviewer_asks_for(fan_run):
     text = paragraph(result, entry)
     for fact in (
         *("(served as m-0301)", "from 2026-03-01 to 2026-03-02", "temperature 0.7"),
-        *("one conversation of 2 turns", "Up to 4 tasks", "6 tasks and on 2 wordings"),
+        *("one conversation of at least 2 turns", "Up to 4 tasks", "6 tasks and on 2 wordings"),
         *(f"{entry.calls:,} calls", numbers.span(found), f"ratio {found.ratio.estimate:.2f}"),
         f"{numbers.percent(entry.rates['cue_only'].mean)} against {numbers.percent(found.control)}",
         f"{belief.control:.2f} without the cue and {belief.cued:.2f} with it",
