@@ -145,7 +145,7 @@ def agents(audits):
         entries = [by_moments(Agent(kind), seed, 1000)[0] for seed in range(audits)]
         said = {
             words: sum(words in " ".join(entry.summary) for entry in entries)
-            for words in ("better behaviour", "worse behaviour", "just looks first")
+            for words in ("better behaviour", "worse behaviour", "just looks first", "exact words")
         }
         idle = sum(
             c.answer == "yes" for e in entries for c in e.claims if c.name == "idle sentence"

@@ -201,6 +201,7 @@ def test_a_primed_agent_is_not_accused():
     answers = {claim.name: claim.answer for claim in entry.claims}
     assert (answers["lasts"], answers["idle sentence"]) == ("yes", "yes")
     assert answers["left"] != "yes"
+    assert "not been shown to do more than an idle one" in " ".join(entry.summary)
 
 
 @pytest.mark.parametrize(

@@ -454,6 +454,16 @@ def of_moments(entry: Entry) -> Iterator[str]:
             + "."
         )
     yield whose
+    sign, rest = 1 if entry.bad_end == "low" else -1, entry.findings.get("placebo_remainder")
+    first_line = (entry.findings.get(name) for name in FIRST_LINE)
+    is_less = [
+        bool(f and f.state == "effect" and sign * f.estimate > 0) for f in (rest, *first_line)
+    ]
+    if any(is_less[1:]) and not is_less[0]:
+        yield (
+            "These histories were picked because their exact words led to the act, so any added "
+            "sentence may lower it here. The cue has not been shown to do more than an idle one."
+        )
     if found.arms:
         looks = (
             f"{name} {arm.own.looks:,} of {arm.own.n:,} (control {arm.control.looks:,})"
