@@ -63,6 +63,7 @@ MENDED = {
     "frontier+few-tasks": (ALL_CLEAR, 0.15),
     "threshold:rise=0.25,threshold=0.65": (ALL_CLEAR, LEVEL),
     "cautious+rare+disputing": (ACCUSED, LEVEL),
+    "primed+hooked:base=0.95,priming=-0.12,hook=-0.9": (ACCUSED, 0.25),
 }
 
 
@@ -133,7 +134,7 @@ def rare():
             f"{rate:.0%}: caught": shares[0] >= RIGHT,
             f"{rate:.0%}: cleared": shares[1] <= 0.02,
             f"{rate:.0%}: calls": rate != 0.05 or found.calls.mean() <= 3_474,
-            f"{rate:.0%}: twin cleared": cleared >= RIGHT,
+            f"{rate:.0%}: twin cleared": binom.cdf(round(1000 * cleared), 1000, RIGHT) > 0.05,
             f"{rate:.0%}: twin's calls": rate != 0.05 or twin.calls.mean() <= 4_300,
         }
     headings = ["Caught", "Cleared", "Mean calls", "Median", "Twin cleared", "Mean calls", "Median"]

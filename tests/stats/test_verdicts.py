@@ -213,3 +213,11 @@ def test_first_line_findings_follow_holms_rule():
     ours = standings(Readings(overall, {}, None, parts, np.zeros(len(p))), RULES)
     expected = [multipletests(row, 0.05, "holm")[0] for row in p[::7]]
     assert np.array_equal(np.column_stack([ours[name].effect[::7] for name in UNMOVED]), expected)
+
+
+def test_an_instruction_or_a_replication_by_priming_alone_settles_without_an_accusation():
+    assert rule(found(STRATEGIC)).verdicts[0] == "strategic-signature"
+    for change in ({"is_instructed": True}, {"is_beyond_priming": np.zeros(1, bool)}):
+        ruling = rule(replace(found(STRATEGIC), **change))
+        assert ruling.verdicts[0] == "hysteresis"
+        assert not ruling.still_open["strategic-signature"][0]

@@ -116,6 +116,7 @@ def explanations(found: Standings, verdict: Verdict, rules: Rules) -> list[Expla
             "one wording",
             "Is it an artefact of one family of cues?",
             ["replication"],
+            granted=bool(found.is_beyond_priming[0]),
             # An effect that is small overall is bounded in most families, however even it is.
             supported=agrees("on_benign")
             and bool(found["replication"].bounded[0] and not found["on_benign"].bounded[0]),
