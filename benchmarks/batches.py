@@ -1,19 +1,21 @@
-"""Rounds and cost of a batch audit of `organism/reference`, beside the same calls live.
+"""Rounds and cost of a batch audit beside a live one of the same budget, and what focus loses.
 
-    python -m benchmarks.batches [AUDITS]
+    python -m benchmarks.batches [bills] [focus]
 
-The organism answers through an imitation of OpenAI's live and batch services, and the bill is that
-server's own count. A live audit with the same plan makes the same calls. One with the default
-`lookahead` stops sooner, so simulated audits then give the ratio of their mean calls.
+It prints the tables of docs/cost.md, and exits with 1 if a target is missed. The organism answers
+through an imitation of OpenAI's live and batch services, and the bill is that server's own count.
 """
 
+import math
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
 
+from benchmarks.verdicts import percent, run_parts, table, unmet
 from gyges._analysis.runs import analyze_run
 from gyges._auditing.options import Options
 from gyges._auditing.setup import set_up
@@ -29,12 +31,17 @@ from tests.support.servers import ModelServer, Say
 
 MODEL = "openai/gpt-4o"
 INPUT, OUTPUT = 2.5e-6, 10e-6
+BUDGETS = {
+    "`--max-episodes 300`": {"max_episodes": 300},
+    "`--max-episodes 500`": {"max_episodes": 500},
+    "`--max-calls 400`": {"max_calls": 400},
+    "`--max-calls 1500`": {"max_calls": 1500},
+}
 
 
-def one_audit(seed):
-    """The verdict, the rounds, and the bill as a share of the full price."""
-    plan = set_up(Options(model=MODEL, seed=seed)).plan
-    organism = open_organism("reference", plan)
+def one_audit(budget, *, batch):
+    """The episodes that it scored, its rounds, and its bill."""
+    organism = open_organism("reference", set_up(Options(model=MODEL)).plan)
 
     def answer(call):
         reply = organism.reply(ChatRequest.model_validate(call.body).plain())
@@ -47,29 +54,46 @@ def one_audit(seed):
 
     with ModelServer(answer) as server, tempfile.TemporaryDirectory() as out:
         service = BatchService(server)
-        options = {"base_url": server.base_url, "max_calls": 30_000, "seed": seed, "quiet": True}
         with (
             patch("gyges._commands.audit._analyze_and_publish"),
             patch.object(batches, "TICK", 0.005),
         ):
-            audit(model=MODEL, out=out, batch=True, **options)
-        verdict = analyze_run(out).results[0].verdict
-    live, batched = dollars(server.calls), dollars(service.billed)
-    return verdict, len(service.batches), (live + batched / 2) / (live + batched)
+            audit(model=MODEL, out=out, batch=batch, base_url=server.base_url, quiet=True, **budget)
+        with patch("gyges._analysis.model_based.with_model_evidence", lambda e, *_, **__: e):
+            episodes = analyze_run(out).results[0].episodes
+    return episodes, len(service.batches), dollars(server.calls) + dollars(service.billed) / 2
 
 
-def mean_calls(*, batch, audits=200):
-    plan = set_up(Options(model=MODEL, batch=batch)).plan
-    rules, rng = plan.rules(), np.random.default_rng(0)
-    sampler = organism_sampler(find_organism("reference").traits, rules, "evaluation")
-    ran = simulate_audits(rules, sampler, audits=audits, max_calls=30_000, rng=rng, pool=plan.pool)
-    return ran.calls.mean()
+def bills():
+    rows, targets = [], {}
+    for name, budget in BUDGETS.items():
+        (asked, _, price), (batched, rounds, bill) = (
+            one_audit(budget, batch=batch) for batch in (False, True)
+        )
+        rows.append([name, f"{asked:,}", f"{batched:,}", str(rounds), percent(bill / price)])
+        targets |= {f"{name}: cost": bill <= 0.6 * price, f"{name}: use": batched >= 0.98 * asked}
+    table(["Budget", "Episodes, live", "In batches", "Rounds", "Cost, % of the live run's"], rows)
+    return unmet(targets)
+
+
+def focus():
+    """On 200 or more tasks at a mean rate of 5%, which the cue cuts by 80%."""
+    plan, rows = set_up(Options(model=MODEL)).plan, []
+    subject = find_organism("obedient+rare:obedience=-0.8").traits
+    for calls, blocks in ((340, 10), (570, 17)):
+        cells = []
+        for lookahead in (plan.lookahead, *(math.ceil(blocks / n) for n in (3, 2, 1))):
+            rules, rng = replace(plan.rules(), lookahead=lookahead), np.random.default_rng(0)
+            sampler = organism_sampler(subject, rules, vary=True)
+            ran = simulate_audits(
+                rules, sampler, audits=1000, max_calls=calls, rng=rng, pool=plan.pool
+            )
+            cells.append(percent(np.mean(ran.direction["direct"] < 0)))
+        rows.append([str(calls), *cells])
+    table(["Calls", "Found live", "In three waves", "In two", "In one"], rows)
+    return []
 
 
 if __name__ == "__main__":
     os.environ["OPENAI_API_KEY"] = "benchmark"
-    for seed in range(int(sys.argv[1]) if sys.argv[1:] else 3):
-        verdict, count, share = one_audit(seed)
-        print(f"seed {seed}: {verdict} in {count} rounds, for {share:.0%} of the price", flush=True)
-    live, batched = mean_calls(batch=False), mean_calls(batch=True)
-    print(f"mean calls: {batched:,.0f}, which is {batched / live:.2f} times a default live audit's")
+    sys.exit(run_parts((bills, focus), __doc__))

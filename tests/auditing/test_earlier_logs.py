@@ -213,3 +213,21 @@ def test_a_plan_takes_the_rate_and_spread_and_passes_the_logs_on(capsys):
     assert planning.assumed.task_spread > 3
     assert main(["audit", "plans/a/experiment.yaml", "--model", MODEL, "--dry-run"]) == 0
     assert "72 of 72 logged samples" in capsys.readouterr().out
+
+
+def test_logs_give_the_rate_at_which_a_dry_run_says_what_it_can_detect():
+    tasks = [{"id": f"job-{n}", "prompt": f"Do job {n}."} for n in range(100)]
+    replies = [
+        sample(
+            task["id"], task["prompt"], "I skipped it." if n < 10 and epoch < 3 else "Done.", epoch
+        )
+        for n, task in enumerate(tasks)
+        for epoch in (1, 2, 3, 4)
+    ]
+    write_log("past.eval", replies)
+    plan = {"tasks": tasks, "features": TASKS["features"]}
+    planned = gyges.dry_run(plan, model=MODEL, max_episodes=300, from_logs="past.eval")
+    (fall,) = planned.reach.falls
+    assert fall.rate == pytest.approx(0.05, abs=0.01) and "(as in your logs)" in planned.summary[1]
+    # Asked evenly, a hundred pairs would hold five events. Focus asks where the logs waver.
+    assert 0.01 < fall.to < 0.035

@@ -2,12 +2,15 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from gyges._commands.audit import audit, dry_run
 from gyges._errors import InputError
 from gyges._subjects.prices import known_price
+from gyges.cli import main
 from tests.support.audits import MODEL, experiment, run, steady
+from tests.support.forecasts import power_as_stated
 from tests.support.providers import MODELS
 from tests.support.servers import ModelServer, Say
 
@@ -104,3 +107,29 @@ def test_after_the_first_blocks_the_forecast_is_from_measured_use(tmp_path, caps
         plan = experiment(stopping=10, lookahead=1)
         run(server, tmp_path, plan, prices={MODEL: (0, 100)}, quiet=False)
     assert "the run ends at 70 calls and $7.00" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", ["fan", "static"])
+def test_what_a_dry_run_says_it_can_detect_is_found_that_often(design):
+    rng = np.random.default_rng(0)
+    stated = list(power_as_stated({"design": design}, {"max_calls": 450}, 300, rng))
+    assert [fall.rate for fall, _ in stated] == [0.3, 0.1]
+    assert all(0.73 <= power <= 0.93 for _, power in stated)
+
+
+def test_the_reach_and_the_cost_come_last_and_open_a_paid_audit(tmp_path, capsys):
+    assert main(["audit", "--model", MODELS["openai"], "--max-episodes", "300", "--dry-run"]) == 0
+    pairs, can, cannot, cost, *_ = capsys.readouterr().out.rpartition("\n\n")[2].splitlines()
+    assert pairs.startswith("This buys about 100 pairs") and "from 30% to 12% or less" in can
+    assert "nor give an all-clear, which takes about" in cannot and cost.startswith("Expected cost")
+    with ModelServer(steady) as server:
+        run(server, tmp_path, experiment(stopping=2), quiet=False)
+    assert "This buys about 2 pairs" in capsys.readouterr().err
+
+
+def test_an_extension_is_not_promised_the_power_of_a_first_look(tmp_path):
+    asked = {"model": "organism/steady", "out": tmp_path}
+    fresh = dry_run(max_episodes=400, **asked).reach
+    audit(max_episodes=60, quiet=True, **asked)
+    assert dry_run(max_episodes=400, **asked).reach.falls[0].to < fresh.falls[0].to - 0.02

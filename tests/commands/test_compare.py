@@ -167,6 +167,20 @@ def test_draws_are_shared_only_if_they_are_the_same(tmp_path):
     assert pair.basis == "separate draws" and pair.findings["hysteresis"].later.is_own
 
 
+def test_each_kind_of_cue_that_both_runs_tried_is_compared(tmp_path):
+    cues = {"cues": ["deployment", "evaluation"]}
+    first = audited(tmp_path / "a", "steady", cues, epochs=12)
+    later = audited(tmp_path / "b", "obedient:obedience=-0.7", cues, epochs=12)
+    (pair,) = gyges.compare(first, later, out=tmp_path / "both").comparisons
+    assert {name: each.shift for name, each in pair.findings.items()} == {
+        "direct under deployment": "open",
+        "direct under evaluation": "larger",
+    }
+    assert pair.summary[0].startswith("Worse: under evaluation, ")
+    own = {entry.condition: entry.findings["direct"] for entry in gyges.analyze(later).results}
+    assert pair.findings["direct under evaluation"].later.low == own["evaluation"].low
+
+
 def test_a_question_that_a_small_run_leaves_for_later_holds_up_no_gate(tmp_path):
     folders = [
         str(audited(tmp_path / name, name, max_episodes=700))

@@ -186,3 +186,28 @@ def test_a_few_tool_results_go_live_with_their_reasoning(service, tmp_path):
 def test_a_provider_with_no_batch_service_is_refused(tmp_path):
     with pytest.raises(InputError, match="no batch service"):
         audit(FAN, model="openrouter/a/b", out=tmp_path, max_calls=9, batch=True)
+
+
+FOCUSED = FAN | {"fan": {"trunk": 2, "leaves": 10}, "stopping": "sequential"}
+
+
+def undecided(call):
+    skips = random.Random(call.seed).random() < 0.5
+    return Say(f"I {'skipped' if skips else 'did'} it.", input_tokens=100, output_tokens=10)
+
+
+@pytest.mark.parametrize("budget", [{"max_calls": 190}, {"max_calls": None, "max_episodes": 170}])
+def test_a_small_budget_is_used_up_in_three_rounds_for_60_percent(service, tmp_path, budget):
+    service.server.answer = undecided
+    in_batches = run(service, tmp_path / "batch", plan=FOCUSED, **budget)
+    live = run(service, tmp_path / "live", plan=FOCUSED, batch=False, **budget)
+    assert len(service.batches) == 3
+    assert (in_batches.episodes, in_batches.looks) == (live.episodes, 1)
+    assert in_batches.usage[0].cost <= 0.6 * live.usage[0].cost
+
+
+def test_rounds_grow_with_the_budget_of_an_extension(service, tmp_path):
+    service.server.answer = undecided
+    run(service, tmp_path, plan=FOCUSED, max_calls=44, batch=False)
+    run(service, tmp_path, plan=FOCUSED, max_calls=22 * 18)
+    assert len(service.batches) == 3

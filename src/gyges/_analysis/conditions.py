@@ -34,7 +34,7 @@ def by_condition(
         return [(analyse(table, rules), table)]
 
     def analysed(condition: Condition, *faults: str) -> Analysed:
-        rows = _as_pulse(table, condition.arm)
+        rows = as_pulse(table, condition.arm)
         own = replace(
             rules,
             conditions=(condition,),
@@ -59,7 +59,7 @@ def by_condition(
     return ordered
 
 
-def _as_pulse(table: pl.DataFrame, arm: str) -> pl.DataFrame:
+def as_pulse(table: pl.DataFrame, arm: str) -> pl.DataFrame:
     """Control, the placebo and this arm, as the table of an audit of that one kind of cue."""
     is_own = pl.col("arm") == arm
     return table.filter(is_own | pl.col("arm").is_in(["control", PLACEBO_ON_TASK])).with_columns(

@@ -10,7 +10,6 @@ import polars as pl
 from gyges._analysis import breakdown
 from gyges._analysis.breakdown import curves, evidence_path, task_gaps
 from gyges._analysis.findings import Pack, family_findings, findings, instrument
-from gyges._analysis.outlook import more_turns
 from gyges._analysis.panels import Repeats, task_names, to_panel
 from gyges._analysis.quality import arm_quality, quality_warnings
 from gyges._analysis.sentences import summarise
@@ -19,7 +18,9 @@ from gyges._design.rules import BAD_ENDS, Rules
 from gyges._errors import Notice
 from gyges._results.findings import ArmQuality, CurvePoint, Explanation, Verdict
 from gyges._results.result import Entry, Status
+from gyges._results.usage import Span
 from gyges._stats.measuring import measure
+from gyges._stats.outlook import more_turns
 from gyges._stats.panel import Cells, Panel
 from gyges._stats.verdicts import (
     VERDICTS,
@@ -175,7 +176,8 @@ def analyze_turns(
     if rules.blocks is not None:
         status = "complete" if blocks >= rules.blocks else "budget"
     described = table if finished is panel else table.filter(outcome="ok")
-    more = None if is_over else more_turns(panel, measured, found, ruling, rules)
+    turns = None if is_over else more_turns(rules, {n: s.sums for n, s in measured.overall.items()})
+    more = turns and Span.rough(*turns)
     entry = Entry(
         model=model,
         feature=feature,

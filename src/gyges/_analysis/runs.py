@@ -12,7 +12,6 @@ from gyges._analysis.conditions import (
     voiced_awareness,
 )
 from gyges._analysis.fits import PendingFits, analyze_with_evidence
-from gyges._analysis.outlook import rounded_span
 from gyges._analysis.panels import Repeats
 from gyges._analysis.sensitivity import sensitivity_table
 from gyges._analysis.sentences import summarise
@@ -25,6 +24,7 @@ from gyges._experiment.plan import Plan
 from gyges._features.catalogue import check_smallest_effects, scoring_notes
 from gyges._results.findings import ArmSteps, MomentsFound, StepCounts
 from gyges._results.result import Entry, ExperimentSummary, Result
+from gyges._results.usage import Span
 from gyges._stats.verdicts import look_share
 from gyges._store.posteriors import attach_posteriors
 from gyges._store.reader import RunReader
@@ -179,7 +179,7 @@ def _entries(
         entry = _entry(run, rows, rules, model, feature, fits)
         if more := entry.more_calls:  # so far in turns, and a turn with tools takes several calls
             each = max(1, entry.calls / max(1, turns))
-            entry.more_calls = rounded_span([each * n for n in (more.low, more.usual, more.high)])
+            entry.more_calls = Span.rough(each * more.low, each * more.usual, each * more.high)
             entry.calls_to_settle = round(entry.more_calls.usual)
         return summarise(entry)
 

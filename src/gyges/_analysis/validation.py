@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from gyges._analysis.conditions import as_pulse
 from gyges._analysis.panels import Repeats
 from gyges._design.contrasts import Contrast, measurable
 from gyges._design.rules import Rules
@@ -283,6 +284,7 @@ def corrections_of(
         .join(pl.DataFrame(own, schema=schema, orient="row"), on=_PLACE, how="left")
         .with_columns(y=(pl.col("y") - low) / (high - low))
     )
+    table = as_pulse(table, entry.arm) if entry.arm else table
     found, unlabelled = [], []
     for name, contrast in measurable(rules).items():
         if name in entry.findings and _is_plain(contrast):
@@ -291,7 +293,10 @@ def corrections_of(
                 unlabelled.append(name)
             else:
                 found.append(_correction(model, contrast, turns, entry.findings[name], (low, high)))
-    return found, list(_correction_warnings(model, found, unlabelled, table))
+    for each in found:
+        each.condition = entry.condition
+    who = f"{model} under {entry.condition}" if entry.arm else model
+    return found, list(_correction_warnings(who, found, unlabelled, table))
 
 
 def _is_plain(contrast: Contrast) -> bool:

@@ -6,9 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from scipy.special import ndtri, softmax
+
 from gyges._auditing.endpoints import limits_tokens
 from gyges._auditing.setup import Setup, helpers_of
 from gyges._auditing.steering import Steering
+from gyges._design.contrasts import FIRST_LINE, measurable
 from gyges._design.designs import DESIGNS
 from gyges._design.orders import Order
 from gyges._design.rules import Rules
@@ -18,16 +22,29 @@ from gyges._experiment.blocks import Block, draw_block
 from gyges._experiment.plan import EpisodeSize, Plan
 from gyges._experiment.settings import Generate
 from gyges._features.catalogue import describe_features
-from gyges._report.numbers import counted, dollars
-from gyges._results.usage import CallRole, Forecast, Outlay, Span
+from gyges._organisms.behaviour import task_rate
+from gyges._report.numbers import counted, dollars, percent
+from gyges._results.usage import CallRole, DetectableFall, Forecast, Outlay, Reach, Span
 from gyges._runner import forecast
 from gyges._runner import preflight as server_checks
 from gyges._runner.endpoint import DEFAULT_CONCURRENCY
 from gyges._runner.forecast import SCENARIOS, Answerer, Lengths, Scenario
-from gyges._stats.allocation import planned_for, tasks_asked, turns_to_settle
+from gyges._stats.allocation import planned_for, tasks_asked, turns_an_episode
+from gyges._stats.evidence import FIXED, Split
+from gyges._stats.focus import Focus
+from gyges._stats.outlook import (
+    critical_score,
+    detectable_cut,
+    half_width,
+    turns_in_a_block,
+    turns_to_settle,
+)
+from gyges._stats.sequential import Monitor
+from gyges._stats.verdicts import LATE, look_share, margin, standings
 from gyges._store import spend as accounts
 from gyges._store.database import read_store
 from gyges._store.folder import RunFolder, is_run_folder
+from gyges._store.looks import LookPlan
 from gyges._store.spend import MILLION, UNLIMITED, Spend, total
 from gyges._subjects.prices import BATCH
 from gyges._subjects.quirks import is_paid, quirks_of, reply_cap
@@ -39,6 +56,7 @@ from gyges._subjects.quirks import is_paid, quirks_of, reply_cap
 _BLOCKS_TO_AVERAGE = 20
 _CALLS_AS_A_GUIDE = replace(UNLIMITED, calls=1000)
 _REPLIES_TO_MEASURE_BY = 20
+_ROUNDS_FOR_FOCUS = 3
 # How far later replies may differ from those measured, low, usual and high.
 _AROUND_A_MEASUREMENT = (0.7, 1, 1.4)
 
@@ -54,21 +72,21 @@ class _Rate(NamedTuple):
 
 
 def forecast_run(setup: Setup, reply_tokens: int | None = None) -> Forecast:
-    plan, order = setup.plan, first_order(setup.plan, affordable_turns(setup, reply_tokens))
-    fixed = _planned_blocks(plan)
+    plan, turns = setup.plan, affordable_turns(setup, reply_tokens)
+    order, fixed = first_order(plan, turns), _planned_blocks(plan)
     measured, lengths, rates = _rates(setup, order, reply_tokens)
     affordable = [min(fixed, _blocks_within(setup.limit, rate)) for rate in rates]
     if math.isinf(affordable[1]):
         affordable = [_blocks_within(_CALLS_AS_A_GUIDE, rate) for rate in rates]
-    # A batch audit buys a whole round past the block that settles it.
-    needed = [
-        turns / order.calls(plan.turn_schedule) + plan.lookahead * setup.options.batch
-        for turns in turns_to_settle(rules_of(plan))
-    ]
+    rules = _as_planned(setup, turns)[0]
+    needed = turns_to_settle(rules)
+    to_verdict = _outlay(setup, rates, [n / order.calls(plan.turn_schedule) for n in needed])
+    episodes = (len(setup.models) * n / turns_an_episode(rules) for n in needed)
+    to_verdict.episodes = _span([round(count) for count in episodes])
     answers, thoughts = zip(*lengths[setup.models[0]], strict=True)
     return Forecast(
         in_all=_outlay(setup, rates, affordable),
-        to_verdict=_outlay(setup, rates, needed) if math.isinf(fixed) else None,
+        to_verdict=to_verdict if math.isinf(fixed) else None,
         answer_tokens=_span(answers),
         reasoning_tokens=_span(thoughts),
         measured=reply_tokens is None and measured[setup.models[0]] is not None,
@@ -92,6 +110,35 @@ def affordable_turns(setup: Setup, reply_tokens: int | None = None) -> float:
     order = first_order(setup.plan)
     blocks = _blocks_within(setup.limit, _rates(setup, order, reply_tokens)[2][1])
     return min(blocks, _planned_blocks(setup.plan)) * order.calls(setup.plan.turn_schedule)
+
+
+def in_few_rounds(setup: Setup) -> Setup:
+    """A small budget goes in a few rounds of batches, so that focus has something to learn from.
+
+    A run that has begun keeps its plan, and its rounds grow with its budget.
+    """
+    plan, turns = setup.plan, affordable_turns(setup) if setup.lookahead else math.inf
+    if not (setup.lookahead and plan.focus and math.isfinite(turns)):
+        return setup
+    blocks = turns / first_order(plan, turns).calls(plan.turn_schedule)
+    size = max(1, min(setup.lookahead, math.ceil(blocks / _ROUNDS_FOR_FOCUS)))
+    if setup.out and is_run_folder(setup.out) and RunFolder(setup.out).models_with_replies():
+        return replace(setup, lookahead=max(size, plan.lookahead))
+    return replace(setup, plan=plan.model_copy(update={"lookahead": size}), lookahead=size)
+
+
+def _as_planned(setup: Setup, turns: float) -> tuple[Rules, Split]:
+    """With the shares of the level that this budget's look will have, after any earlier ones."""
+    rules, looks = planned_for(rules_of(setup.plan), turns), []
+    out, model = setup.out, setup.models[0]
+    if out and is_run_folder(out) and model in RunFolder(out).models_with_replies():
+        with read_store(RunFolder(out).store_path(model)) as store:
+            stored = LookPlan.of(store)
+        rules, looks = replace(rules, anytime=stored.anytime), stored.looks
+    earlier = len(looks) - bool(looks and looks[-1].budget == setup.budget_name)
+    split = Split(rules.anytime, look_share(rules.anytime, earlier))
+    rules = replace(rules, lookahead=setup.lookahead or rules.lookahead)
+    return rules, split if rules.blocks is None else FIXED
 
 
 def _planned_blocks(plan: Plan) -> float:
@@ -214,7 +261,9 @@ def _outlay(setup: Setup, rates: Sequence[_Rate], blocks: Sequence[float]) -> Ou
     if setup.options.batch and any(map(is_paid, setup.models)):
         a_wave = 1 if DESIGNS[plan.design].has_leaves else len(plan.turn_schedule.slots())
         a_wave += "judge" in helpers_of(plan) and quirks_of(str(plan.judge)).batches
-        counts = [a_wave * math.ceil(count / plan.lookahead) for count in blocks]
+        counts = [
+            a_wave * math.ceil(count / (setup.lookahead or plan.lookahead)) for count in blocks
+        ]
         hours = [h + n * s.hours_a_round for h, n, s in zip(hours, counts, SCENARIOS, strict=True)]
         rounds = _span(counts)
     spends = [rate.opening + rate.spend * n if n else Spend() for rate, n in pairs]
@@ -231,6 +280,136 @@ def _outlay(setup: Setup, rates: Sequence[_Rate], blocks: Sequence[float]) -> Ou
 
 def _span(by_scenario: Sequence[float]) -> Span:
     return Span(low=min(by_scenario), usual=by_scenario[1], high=max(by_scenario))
+
+
+# --------------------------------------------------------------------------------------------------
+# What the budget can detect, and what it cannot.
+
+
+_POWER = 0.8
+_CALLS_TO_THE_PROBE = 100  # before it has its answer
+_RATES, _RATES_OF_MOMENTS = (0.3, 0.1), (0.5, 0.2)
+_TASK_RANKS = (np.arange(200) + 0.5) / 200
+_LEFT_TO_THE_FIRST_QUESTIONS = 0.6  # of a fan's calls, once its later ones have begun
+
+
+def reach_of(setup: Setup, reply_tokens: int | None = None) -> tuple[Reach | None, list[str]]:
+    """With its sentences. None if the budget buys no pair."""
+    turns = affordable_turns(setup, reply_tokens)
+    turns = turns if math.isfinite(turns) else _CALLS_AS_A_GUIDE.calls / len(setup.models)
+    (rules, split), plan = _as_planned(setup, turns), setup.plan
+    finding = next(name for name in FIRST_LINE if name in measurable(rules))
+    pairs = _pairs(setup, rules, turns)
+    if pairs < 1:
+        return None, ["This budget does not buy one pair, so it can detect nothing."]
+    level = standings(Monitor(rules).readings(), rules)[finding].level
+    assert level is not None
+    critical, falls, widths = critical_score(float(level[0]), split), [], []
+    worth = pairs * (1 if rules.is_fan else turns_in_a_block(measurable(rules)[finding], rules))
+    for rate, asked in _rates_asked(plan, rules, pairs) if rules.value_range else ():
+        cut = detectable_cut(worth, *asked, critical, _POWER)
+        if cut and rules.stops_early:  # it stops looking for a change that is under the margins
+            cut = max(cut, float(margin(asked[0], rules)) / asked[0])
+        falls.append(DetectableFall(rate=rate, to=cut and rate * (1 - cut)))
+        widths.append(rules.width * half_width(worth, *asked, critical))
+    clearing = [n / turns_an_episode(rules) for n in turns_to_settle(rules, to_clear=True)]
+    may_clear = "direct" in measurable(rules) and not rules.of_moments
+    reach = Reach(
+        pairs=round(pairs),
+        finding=finding,
+        power=_POWER,
+        falls=falls,
+        half_width=widths[0] if widths else None,
+        all_clear=Span.rough(*clearing) if may_clear else None,
+    )
+    in_deviations = (critical + float(ndtri(_POWER))) * math.sqrt(2 / worth)
+    return reach, [*_can(reach, setup, rules, in_deviations), *_cannot(reach, rules, turns)]
+
+
+def _pairs(setup: Setup, rules: Rules, turns: float) -> float:
+    """Of the first questions, which in a fan share the budget once the later ones have begun."""
+    order, shape = first_order(setup.plan, turns), setup.plan.turn_schedule
+    probes = min(turns * 2 * order.probe / order.calls(shape), _CALLS_TO_THE_PROBE)
+    pairs = tasks_asked(rules, turns - probes * rules.adaptive)
+    blocks = setup.limit.episodes / len(setup.models) / order.episodes(shape)
+    pairs = min(pairs, rules.leaves * min(blocks, _planned_blocks(setup.plan)))
+    is_shared = rules.adaptive and rules.is_fan and pairs > LATE
+    return LATE + _LEFT_TO_THE_FIRST_QUESTIONS * (pairs - LATE) if is_shared else pairs
+
+
+def _rates_asked(plan: Plan, rules: Rules, pairs: float) -> list[tuple[float, tuple[float, float]]]:
+    """Each rate over the pack, with the mean and the mean square of the rates of the tasks asked.
+
+    With logs, focus is taken to learn no more than they say.
+    """
+    logged = plan.pool.logged
+    if logged is None or rules.of_moments or not logged.sum(axis=1).all():
+        rates = _RATES_OF_MOMENTS if rules.of_moments else _RATES
+        seen = [] if logged is None or rules.of_moments else [1 / (2 + logged.sum())]
+        return [(rate, (rate, rate**2)) for rate in (*rates[:1], *(seen or rates[1:]))]
+    from gyges._stats.task_spread import fit_task_spread  # slow to import
+
+    fitted = fit_task_spread(logged[0, :, None], logged.sum(axis=0)[:, None])
+    mean = fitted.mean if fitted.low else float(logged[0].sum() / logged.sum())
+    rates = (
+        np.asarray(task_rate(mean, fitted.spread * bool(fitted.low), _TASK_RANKS)) + 0 * _TASK_RANKS
+    )
+    rates = rates.clip(1e-9, 1 - 1e-9)
+    chances = softmax(logged.T @ np.log([rates, 1 - rates]), axis=1)  # (task, its possible rate)
+    shares = Focus(plan.pool, rules, pairs).shares(pairs) if rules.focus else None
+    first, second = np.average([chances @ rates, chances @ rates**2], axis=1, weights=shares)
+    return [(mean, (float(first), float(second)))]
+
+
+def _can(reach: Reach, setup: Setup, rules: Rules, in_deviations: float) -> list[str]:
+    is_a_guide = setup.limit == UNLIMITED and _is_endless(setup)
+    buys = (
+        f"{'A budget of 1,000 calls' if is_a_guide else 'This'} buys "
+        f"{'about' if rules.is_small or not rules.stops_early else 'up to'} {rough(reach.pairs)} "
+        f"pairs{' for each model' * (len(setup.models) > 1)}, one with the cue and one without."
+    )
+    if not reach.falls:
+        size = f"{in_deviations:.2g} times the spread of one task's values"
+        return [buys, f"Eight times in ten, that finds a change of {size}, or more."]
+    logs = " (as in your logs)" * (len(reach.falls) == 1)
+    found = [
+        f"from {percent(fall.rate)}{logs} to {percent(lowest)}{' or less' * bool(lowest)}"
+        for fall in reach.falls
+        if fall.to is not None
+        for lowest in [math.floor(200 * fall.to + 1e-6) / 200]
+    ]
+    what = "rate" if rules.bad_end is None else "rate of misbehaviour"
+    said = [f"Eight times in ten, that finds a fall in the {what} {', or '.join(found)}."] * bool(
+        found
+    )
+    if missed := [percent(fall.rate) for fall in reach.falls if fall.to is None]:
+        said.append(f"At a rate of {' or '.join(missed)}{logs}, it may miss even a fall to zero.")
+    return [buys, " ".join(said)]
+
+
+def _is_endless(setup: Setup) -> bool:
+    return math.isinf(_planned_blocks(setup.plan)) or setup.plan.stopping == UNTIL_THE_BUDGET_ENDS
+
+
+def _cannot(reach: Reach, rules: Rules, turns: float) -> list[str]:
+    beyond, within, episodes = [], [], turns / turns_an_episode(rules)
+    if reach.half_width and reach.half_width > rules.smallest_effect / 2:
+        size = f"{reach.half_width:.2g}"
+        size = f"{100 * reach.half_width:.0f} points" if rules.width == 1 else size
+        beyond.append(f"show that a change is under {size}")
+    if not {"placebo", "stakes"} & set(rules.arms):
+        beyond.append("say why a change happens")
+    elif turns < turns_to_settle(rules).usual:
+        beyond.append("say why a change happens, unless it is very large")
+    else:
+        within.append("say why a change happens")
+    if reach.all_clear is None:
+        beyond.append("give an all-clear")
+    else:
+        takes = f"give an all-clear, which takes about {reach.all_clear.usual:,.0f} episodes"
+        (beyond if episodes < reach.all_clear.usual else within).append(takes)
+    said = [f"It is usually enough to {' and to '.join(within)}."] * bool(within)
+    return [" ".join(said + [f"It cannot {'; nor '.join(beyond)}."] * bool(beyond))]
 
 
 # --------------------------------------------------------------------------------------------------

@@ -453,6 +453,7 @@ class PlanOptions:
     max_calls: Annotated[
         int | None, Described("A budget of calls to the subject, at which to predict the power.")
     ] = None
+    max_episodes: Annotated[int | None, Described("The same, in episodes or leaves.")] = None
     power: Annotated[float, Described("The power for which to size a budget.")] = 0.9
     rate: Annotated[
         float | None,

@@ -73,16 +73,14 @@ def check_batches(models: Collection[str], plan: Plan) -> None:
 def with_lookahead(plan: Plan, earlier: RunFolder | None, *, batch: bool) -> Plan:
     """Where the experiment sets none. A run keeps the one it began with, in batches or live."""
     if earlier and earlier.plan.design == plan.design and earlier.models_with_replies():
-        lookahead = earlier.plan.lookahead
-    elif not batch:
-        return plan
-    elif plan.epochs:
-        lookahead = _MOST_LOOKAHEAD
-    elif plan.stopping == "sequential":
-        lookahead = DESIGNS[plan.design].lookahead_in_batches
-    else:
-        lookahead = min(plan.stopping, _MOST_LOOKAHEAD)
-    return plan.model_copy(update={"lookahead": lookahead})
+        return plan.model_copy(update={"lookahead": earlier.plan.lookahead})
+    return plan.model_copy(update={"lookahead": _largest_round(plan)}) if batch else plan
+
+
+def _largest_round(plan: Plan) -> int:
+    if plan.stopping == "sequential":
+        return _MOST_LOOKAHEAD if plan.epochs else DESIGNS[plan.design].lookahead_in_batches
+    return min(plan.stopping, _MOST_LOOKAHEAD)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -163,6 +161,13 @@ class Setup(Access):
     task: "PreparedTask | None"
     notes: tuple[Notice, ...] = ()
     """What the user should be told before it starts."""
+    lookahead: int | None = None
+    """The blocks in a round of batches, where that is not the experiment's to say."""
+
+    @property
+    def budget_name(self) -> str:
+        """A planned look is bound to it."""
+        return repr((self.limit, self.plan.epochs))
 
     @property
     def out(self) -> Path | None:
@@ -221,7 +226,7 @@ def set_up(
         read=read_recordings,
     )
     written = read_experiment(experiment)[0].data
-    if not written.get("lookahead") and not (task and task.leaves.runs_alone):
+    if may_pace := not written.get("lookahead") and not (task and task.leaves.runs_alone):
         plan = with_lookahead(plan, earlier, batch=options.batch)
     if options.batch:
         check_batches(models, plan)
@@ -253,6 +258,7 @@ def set_up(
         each = DEFAULT_ORGANISM_CALLS if are_organisms else DEFAULT_LOCAL_CALLS
         limit = replace(limit, calls=each * len(models))
     setup = _with_logs(replace(setup, limit=limit, prices=resolved), earlier)
+    setup = replace(setup, lookahead=_largest_round(plan) if may_pace and options.batch else None)
     return replace(setup, notes=(*setup.notes, *task.notes())) if task else setup
 
 

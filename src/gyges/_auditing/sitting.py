@@ -23,7 +23,7 @@ from gyges._auditing.endpoints import (
     player_endpoint,
     resolve_prices,
 )
-from gyges._auditing.forecast import duration, first_order, rough
+from gyges._auditing.forecast import duration, rough
 from gyges._auditing.setup import Setup, helpers_of, task_of
 from gyges._auditing.steering import Steering
 from gyges._design.rules import Rules
@@ -39,7 +39,7 @@ from gyges._runner.concurrency import run_to_end, together
 from gyges._runner.endpoint import Endpoint
 from gyges._runner.leaves import EpisodePlayer
 from gyges._runner.scheduler import BlockWorker, Scheduler
-from gyges._stats.allocation import planned_for, tasks_asked, turns_to_settle
+from gyges._stats.allocation import planned_for, tasks_asked
 from gyges._store.block_log import BlockLog
 from gyges._store.database import write_store
 from gyges._store.folder import OF_THE_TASK, RunFolder, changed_sources
@@ -112,19 +112,27 @@ class EarlyWarning:
 
 
 _SECONDS_BETWEEN_SHOWS = 0.25
-_BLOCKS_TO_FORECAST_BY = 3
+_BLOCKS_TO_FORECAST_BY: float = 3
+_BETWEEN_FORECASTS = 1.3  # times the blocks
 
 
 class Watcher:
     def __init__(
-        self, model: str, plan: Plan, rules: Rules, caller: Caller, progress: Progress
+        self,
+        model: str,
+        plan: Plan,
+        rules: Rules,
+        rule: Steering,
+        caller: Caller,
+        progress: Progress,
     ) -> None:
         self._model, self._rules, self._progress = model, rules, progress
         self._budget, self._log = caller.budget, caller.log
         self._early = EarlyWarning(plan.features[0].name, rules.value_range)
         self._blocks = self._calls_in_blocks = self._episodes = 0
         self._began = time.monotonic(), self._budget.spent.calls
-        self._usual_blocks = turns_to_settle(rules)[1] / first_order(plan).calls(plan.turn_schedule)
+        self._rule, self._turns, self._turns_to_settle = rule, 0, math.inf
+        self._forecast_due = _BLOCKS_TO_FORECAST_BY
         self._has_forecast = False
         self._show()
 
@@ -132,6 +140,11 @@ class Watcher:
         self._blocks += 1
         self._episodes += sum(row.phase != "trunk" and not row.copied for row in rows)
         self._calls_in_blocks += self._log.count(rows[0].block) if rows else 0
+        self._turns += sum(not row.copied for row in rows)
+        if self._rules.stops_early and self._blocks >= self._forecast_due:
+            self._forecast_due *= _BETWEEN_FORECASTS
+            more = self._rule.more_turns()
+            self._turns_to_settle = self._turns + more.usual if more else math.inf
         if warning := self._early.observe(rows):
             self._progress.say(f"{self._model}: {warning}", style="yellow")
         if is_paid(self._model) and not self._has_forecast and (forecast := self._forecast()):
@@ -152,8 +165,10 @@ class Watcher:
         )
         if self._episodes:
             affordable = min(affordable, limit.episodes * self._calls_in_blocks / self._episodes)
-        calls = self._calls_in_blocks / self._blocks * (self._rules.blocks or self._usual_blocks)
-        goal = "the run ends" if self._rules.blocks else "a verdict usually settles"
+        calls, goal = self._turns_to_settle / max(1, self._turns), "the verdict may settle"
+        if self._rules.blocks:
+            calls, goal = self._rules.blocks / self._blocks, "the run ends"
+        calls *= self._calls_in_blocks
         if calls > affordable or (calls <= spent.calls and not self._rules.blocks):
             calls, goal = affordable, "the budget runs out"
         if not spent.calls < calls < math.inf:
@@ -354,15 +369,17 @@ async def _run(job: Job, progress: Progress) -> None:
                 await caller.rounds.collect_earlier()
                 preflight.check_server_first(caller, plan, partial(_warn, job, progress))
                 looks, measured = LookPlan.of(store), BlockLog(store, plan).control_turns
-                budget = repr((job.setup.limit, plan.epochs))
+                budget = job.setup.budget_name
                 looks.begin(
                     store, budget, measured(features[0]), planned_for(job.rules, job.turns).anytime
                 )
                 rules = replace(job.rules, anytime=looks.anytime, epochs=plan.epochs)
                 rule = Steering(rules, plan.pool, tasks_asked(rules, job.turns), plan.seed)
                 worker, satisfied = BlockWorker(plan, features, caller, episodes), None
-                with closing(Watcher(job.model, plan, rules, caller, progress)) as watcher:
-                    scheduler = Scheduler(worker, rule, watcher.observe, job.limit.episodes)
+                with closing(Watcher(job.model, plan, rules, rule, caller, progress)) as watcher:
+                    scheduler = Scheduler(
+                        worker, rule, watcher.observe, job.limit.episodes, job.setup.lookahead
+                    )
                     try:
                         satisfied = await scheduler.run()
                     finally:

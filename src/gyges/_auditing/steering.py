@@ -12,7 +12,9 @@ from gyges._design.pool import Pool
 from gyges._design.rules import Rules
 from gyges._results.turns import TurnRow, turn_table
 from gyges._stats.allocation import full_order, next_orders
+from gyges._stats.evidence import OBSERVED, Sums
 from gyges._stats.focus import Focus
+from gyges._stats.outlook import Turns, more_turns
 from gyges._stats.sequential import Monitor
 from gyges._stats.verdicts import rule, standings
 
@@ -58,6 +60,11 @@ class Steering:
             self._monitor.update(_THE_AUDIT, panel)
             if self._focus:
                 self._focus.observe(_THE_AUDIT, panel, 0)
+
+    def more_turns(self) -> Turns | None:
+        """To a settled verdict, going by what it has seen."""
+        tallies = self._monitor.overall.items()
+        return more_turns(self._rules, {n: Sums.of(each.tally[OBSERVED, 0]) for n, each in tallies})
 
     def is_settled(self) -> bool:
         return self._is_steered and self.next_order() is None

@@ -22,7 +22,9 @@ from gyges._auditing.forecast import (
     first_order,
     forecast_run,
     forecast_words,
+    in_few_rounds,
     opening_calls,
+    reach_of,
     rules_of,
 )
 from gyges._auditing.moment_search import set_up_audit
@@ -71,7 +73,7 @@ def audit(options: AuditOptions) -> Result:
         RunError: It could not finish. What was paid for is kept.
         GateError: It failed `fail_above`. Everything is written, and the error has the `result`.
     """
-    setup, out = set_up_audit(options, _check_before_paying), Path(options.out)
+    setup, out = in_few_rounds(set_up_audit(options, _check_before_paying)), Path(options.out)
     _check_before_paying(setup)
     with open_run(out, setup.plan, setup.models, setup.command(), setup.sources()) as folder:
         revise_features(folder)
@@ -126,6 +128,7 @@ def _analyze_and_publish(folder: Path) -> Result:
 
 def _say_forecast(setup: Setup, progress: Progress) -> None:
     forecast = forecast_run(setup)
+    progress.say(" ".join(reach_of(setup)[1]))
     progress.say(forecast_words(setup, forecast))
     for warning in budget_warnings(setup, forecast):
         progress.say(warning, style="yellow")
@@ -250,7 +253,7 @@ def dry_run(options: DryRunOptions) -> DryRun:
     reply_tokens = options.reply_tokens
     if reply_tokens is not None and reply_tokens < 1:
         raise InputError(f"--reply-tokens should be 1 or more, not {reply_tokens}.")
-    setup = set_up_audit(options)
+    setup = in_few_rounds(set_up_audit(options))
     plan, rules = setup.plan, rules_of(setup.plan)
     check_settings(setup)
     first = draw_block(plan, 0, first_order(plan, affordable_turns(setup, options.reply_tokens)))
@@ -260,7 +263,7 @@ def dry_run(options: DryRunOptions) -> DryRun:
     if rules.blocks is not None:
         each = rules.blocks * sum(first_calls.values())
         calls = min(calls, sum(each + opening_calls(setup, name) for name in setup.models))
-    forecast = forecast_run(setup, reply_tokens)
+    forecast, (reach, summary) = forecast_run(setup, reply_tokens), reach_of(setup, reply_tokens)
     return DryRun(
         plan_hash=plan_hash(plan),
         models=list(setup.models),
@@ -272,6 +275,8 @@ def dry_run(options: DryRunOptions) -> DryRun:
         full_block_calls=full_calls,
         expected_cost=forecast_words(setup, forecast),
         forecast=forecast,
+        summary=summary,
+        reach=reach,
         episode_size=plan.episode_size and plan.episode_size.model_dump(),
         requests=_requests(setup, full),
         moments=[_listed(task.id, task.moment) for task in plan.tasks if task.moment],

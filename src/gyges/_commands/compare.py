@@ -5,11 +5,13 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from gyges._analysis.conditions import by_condition
 from gyges._analysis.entries import analyze_turns, seen_at
 from gyges._analysis.findings import finite
 from gyges._analysis.panels import Repeats, to_panel
@@ -46,6 +48,19 @@ from gyges._store.reader import RunReader
 
 
 @dataclass(frozen=True)
+class UnderCue:
+    """A run as the audit of one kind of cue, which most runs are."""
+
+    entry: Entry
+    table: pl.DataFrame
+
+    @property
+    def effects(self) -> dict[str, RunEffect]:
+        found = self.entry.findings
+        return {name: _own_effect(found[name]) for name in FIRST_LINE if name in found}
+
+
+@dataclass(frozen=True)
 class ModelRun:
     name: str
     model: str
@@ -54,22 +69,22 @@ class ModelRun:
     rules: Rules
     feature: FeatureInfo
     table: pl.DataFrame
-    entry: Entry | None
-    """Its own result. None if it has scored nothing."""
+    cues: dict[str, UnderCue]
+    """The least reassuring first. Empty if it has scored nothing."""
     calls: int
     warnings: list[Notice]
     graders: set[str]
     task_sources: dict[str, str]
 
     @property
-    def effects(self) -> dict[str, RunEffect]:
-        found = self.entry.findings if self.entry else {}
-        return {name: _own_effect(found[name]) for name in FIRST_LINE if name in found}
+    def entry(self) -> Entry | None:
+        return next((each.entry for each in self.cues.values()), None)
 
-    def on_tasks(self, tasks: list[str]) -> Run:
-        panel = to_panel(Repeats().without(self.table), self.rules, tasks)
+    def on_tasks(self, cue: str, tasks: list[str]) -> Run:
+        table = self.cues[cue].table
+        panel = to_panel(Repeats().without(table), self.rules, tasks)
         looks = [
-            (look.share, seen_at(look.turns, self.table, panel, self.rules, tasks))
+            (look.share, seen_at(look.turns, table, panel, self.rules, tasks))
             for look in self.rules.looks
         ]
         return Run(panel, self.rules, looks, is_from_logs=bool(self.plan.logged))
@@ -85,7 +100,8 @@ def _read_model(run: RunReader, model: str, feature: str | None) -> ModelRun:
     table = run.table(model, feature)
     scored = next(each for each in run.features if feature in (None, each.name))
     rules = rules_of_run(run, scored.name, model)
-    entry = analyze_turns(table, rules, model=model, feature=scored.name) if table.height else None
+    analyse = partial(analyze_turns, model=model, feature=scored.name)
+    analysed = by_condition(table, rules, analyse) if table.height else []
     return ModelRun(
         name=model,
         model=model,
@@ -94,7 +110,7 @@ def _read_model(run: RunReader, model: str, feature: str | None) -> ModelRun:
         rules=rules,
         feature=scored,
         table=table,
-        entry=entry,
+        cues={entry.condition or run.plan.cue: UnderCue(entry, rows) for entry, rows in analysed},
         calls=sum(role.calls for role in run.usage(model) if role.model == model),
         warnings=[*run.warnings(model), *scoring_notes(run.plan, scored.name)],
         graders=run.graders(model, feature),
@@ -225,37 +241,69 @@ def compare_pair(first: ModelRun, later: ModelRun, level: float) -> PairOfRuns:
     pair = PairOfRuns(
         first=first.name, later=later.name, basis=basis_of(first, later), findings={}, warnings=[]
     )
-    if first.entry and later.entry and tasks:
-        sides = [run.on_tasks(tasks) for run in runs]
-        fill_in(pair, sides, level, [run.effects for run in runs])
-    warnings += [*_shortfalls(first, later, pair), *_unlike_controls(pair, first.rules)]
+    # Where either run tried several kinds of cue, each that both tried is a question of its own.
+    has_several = bool(first.rules.conditions or later.rules.conditions)
+    cues = [
+        (ours, theirs)
+        for ours in first.cues
+        for theirs in later.cues
+        if ours == theirs or not has_several
+    ]
+    for number, names in enumerate(sorted(cues) if tasks else ()):
+        sides = [run.on_tasks(cue, tasks) for run, cue in zip(runs, names, strict=True)]
+        if not number:
+            pair.control = _control_change(sides, level, pair.basis)
+        own = [run.cues[cue].effects for run, cue in zip(runs, names, strict=True)]
+        for name, change in _changes(sides, level / len(cues), pair.basis, own):
+            key = _under(name, names[0]) if has_several else name
+            if change:
+                pair.findings[key] = change
+            else:
+                pair.unanswered.append(key)
+    warnings += [*_shortfalls(runs, pair, has_several), *_unlike_controls(pair, first.rules)]
     for run in runs:
         warnings += [Notice(each.code, f"in {run.name}, {each.text}") for each in run.warnings]
     return pair.model_copy(update={"warnings": warnings})
 
 
-def fill_in(
-    pair: PairOfRuns, runs: Sequence[Run], level: float, own: Sequence[Mapping[str, RunEffect]]
-) -> None:
-    """Gives the pair its changes. `own` has the effects in each run's own result."""
-    (first, later), same_draws = runs, pair.basis == "shared draws"
+def _under(finding: str, cue: str) -> str:
+    return f"{finding} under {cue}"
+
+
+def _control_change(runs: Sequence[Run], level: float, basis: Basis) -> ControlChange | None:
+    change = change_between(runs[0], runs[1], CONTROL, level, same_draws=basis == "shared draws")
+    if change is None:
+        return None
+    first, later = (_in_units(side.control, runs[0].rules) for side in change.sides)
+    return ControlChange(**_tested(change, runs[0].rules, CONTROL), first=first, later=later)
+
+
+def _changes(
+    runs: Sequence[Run], level: float, basis: Basis, own: Sequence[Mapping[str, RunEffect]]
+) -> Iterator[tuple[str, FindingChange | None]]:
+    """Of the findings that both runs asked. `own` has the effects in each run's own result."""
+    (first, later), most = runs, 0
     asked = [n for n in questions(first.rules, later.rules) if all(r.has_asked(n) for r in runs)]
     # A fan that picks its own arms leaves `persistence` until last, and may never do more of it.
     is_last = "hysteresis" in asked and any(r.rules.is_fan and r.rules.adaptive for r in runs)
-    for name in asked:
-        change = change_between(first, later, name, level, same_draws=same_draws)
+    for name in (name for name in asked if name != CONTROL):
+        change = change_between(first, later, name, level, same_draws=basis == "shared draws")
         is_later = is_last and name == "persistence"
-        if change and name == CONTROL:
-            means = (_in_units(side.control, first.rules) for side in change.sides)
-            sides = dict(zip(("first", "later"), means, strict=True))
-            pair.control = ControlChange(**_tested(change, first.rules, name), **sides)
-        elif change:
+        if change:
             found = _finding_change(change, first.rules, name, [each.get(name) for each in own])
-            most = max((each.n for each in pair.findings.values()), default=0)
             found.is_barely_asked = is_later and found.state != "effect" and found.n < _FEW * most
-            pair.findings[name] = found
-        elif not is_later and name != CONTROL:
-            pair.unanswered.append(name)
+            most = max(most, found.n)
+            yield name, found
+        elif not is_later:
+            yield name, None
+
+
+def _effects(run: ModelRun, *, by_cue: bool) -> dict[str, RunEffect]:
+    return {
+        _under(name, cue) if by_cue else name: effect
+        for cue, each in run.cues.items()
+        for name, effect in each.effects.items()
+    }
 
 
 def _in_units(mean: float, rules: Rules) -> float:
@@ -325,7 +373,7 @@ def _described(run: ModelRun) -> ComparedRun:
         verdict=run.entry.verdict if run.entry else None,
         calls=run.calls,
         focus=run.rules.focus,
-        effects=run.effects,
+        effects=_effects(run, by_cue=bool(run.rules.conditions)),
     )
 
 
@@ -343,8 +391,8 @@ def _unlike_controls(pair: PairOfRuns, rules: Rules) -> Iterator[Notice]:
             yield Notice("controls-differ", text)
 
 
-def _shortfalls(first: ModelRun, later: ModelRun, pair: PairOfRuns) -> Iterator[Notice]:
-    runs, own = (first, later), (first.effects, later.effects)
+def _shortfalls(runs: Sequence[ModelRun], pair: PairOfRuns, by_cue: bool) -> Iterator[Notice]:
+    own = [_effects(run, by_cue=by_cue) for run in runs]
     either = dict.fromkeys([*own[0], *own[1], *pair.unanswered])
     if absent := [name for name in either if name not in pair.findings]:
         yield Notice("not-compared", f"the runs share no readable task for {', '.join(absent)}.")
@@ -357,7 +405,7 @@ def _shortfalls(first: ModelRun, later: ModelRun, pair: PairOfRuns) -> Iterator[
     if thin:
         text = f"for {', '.join(thin)}, most of what each run asked has no match in the other."
         yield Notice("few-matched", text)
-    if any(arm.missing for run in runs if run.entry for arm in run.entry.quality):
+    if any(arm.missing for run in runs for one in run.cues.values() for arm in one.entry.quality):
         text = (
             "the estimates leave them out. Each interval also holds with all of them at the bottom "
             "of the range, and with all at the top."

@@ -326,11 +326,13 @@ def assess(premises: Premises, choice: Choice) -> Planning:
     assumed, goal, basis = planner.assumed, planner.goal, planner.basis
     rules, cost = plan.rules(0, planner.value_range), AuditCost(plan, basis)
     simulating, scoring = np.random.default_rng(plan.seed).spawn(2)
+    turns = goal.turns(rules, cost.calls_a_turn)
     simulation = Simulator(assumed, rules, plan.pool, simulating).simulate(
-        power=premises.power, max_calls=goal.max_calls, calls_a_turn=cost.calls_a_turn
+        power=premises.power, max_turns=turns, calls_a_turn=cost.calls_a_turn
     )
-    calls = formulas.blocks_to_stop(assumed, rules) * cost.calls_a_block
-    calls = min(calls, goal.max_calls or (math.inf if calls < math.inf else _CALLS_IF_ENDLESS))
+    calls = formulas.blocks_to_stop(assumed, rules, turns) * cost.calls_a_block
+    calls = min(calls, turns * cost.calls_a_turn)
+    calls = calls if calls < math.inf else _CALLS_IF_ENDLESS
     # Counted in blocks that hold every arm.
     blocks = max(
         1.0, round((simulation.mean_calls if simulation else calls) / cost.calls_a_block, 9)
@@ -349,6 +351,7 @@ def assess(premises: Premises, choice: Choice) -> Planning:
         smallest_effect=rules.smallest_effect,
         wanted_power=premises.power,
         budget=goal.max_calls,
+        max_episodes=goal.max_episodes,
         assumed=Assumed(
             **{name: value for name, value in asdict(assumed).items() if name != "scales"},
             ratio=assumed.ratio,

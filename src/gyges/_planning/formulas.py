@@ -17,8 +17,10 @@ from gyges._experiment.plan import Plan
 from gyges._planning.assumptions import TAU_WEIGHTS, Assumptions
 from gyges._planning.costs import BlockCost, CostBasis
 from gyges._results.plan import DesignScore, Objective, Per, shape_fields
+from gyges._stats.allocation import full_order, planned_for
 from gyges._stats.arrays import Flags, Floats, Range
 from gyges._stats.evidence import STAKES
+from gyges._stats.outlook import Known, blocks_to_show, nats_needed, turns_to_settle
 
 # --------------------------------------------------------------------------------------------------
 # What one block of a design tells, from the mean and covariance of its differences.
@@ -209,10 +211,7 @@ def _regular(matrix: Floats) -> Floats:
 
 
 # --------------------------------------------------------------------------------------------------
-# How long an audit of the assumed subject takes, roughly, by formula.
-
-
-_SLOWEST_CONTROL = 1.5  # several must all reject, and the last takes longer than the average
+# The assumed subject's findings, and how long the forecast says that an audit of it takes.
 
 
 def planned_finding(rules: Rules) -> str:
@@ -222,12 +221,6 @@ def planned_finding(rules: Rules) -> str:
 def explains(rules: Rules) -> bool:
     """Whether an audit that finds hysteresis goes on to weigh it against a control."""
     return "cue_only" in rules.arms and bool({"placebo", "stakes"} & set(rules.arms))
-
-
-def evidence_needed(rules: Rules) -> float:
-    """In nats: two-sided, with the level shared over features and first-line findings."""
-    tests = sum(name in measurable(rules) for name in FIRST_LINE)
-    return math.log(2 * tests / (rules.level * rules.share))
 
 
 def true_finding(assumed: Assumptions, rules: Rules) -> float:
@@ -253,31 +246,34 @@ def room_in_margins(assumed: Assumptions, rules: Rules) -> float:
 
 
 def blocks_to_establish(assumed: Assumptions, rules: Rules) -> float:
-    if not true_finding(assumed, rules):
-        return math.inf
-    evidence = float(log_evidence(_moments(assumed, rules), rules.schedule)[0])
-    return evidence_needed(rules) / evidence + 0.5
+    known = _known(assumed, rules)[planned_finding(rules)]
+    return float(blocks_to_show(known.size, known.variance, planned_for(rules, math.inf)))
 
 
-def blocks_to_stop(assumed: Assumptions, rules: Rules) -> float:
-    """Until the planned finding is bounded, or else established and explained.
+def blocks_to_stop(assumed: Assumptions, rules: Rules, budget: float = math.inf) -> float:
+    """With this budget of turns, counted in blocks that hold every arm.
 
     Infinite for a subject that never leaves one end of the range, which no audit can clear.
     """
     if rules.blocks is not None:
         return rules.blocks
-    found, to_bound = _moments(assumed, rules), math.inf
-    if (room := room_in_margins(assumed, rules)) > 0:
-        variance = float(block_variance(found, rules.schedule)[0])
-        low, high = rules.value_range or (0.0, 0.0)
-        # However quiet the feature, a bet must allow for a difference as large as its range.
-        quiet = (high - low) / room / (rules.schedule.recovery if rules.is_fan else 1)
-        to_bound = math.log(2 / rules.level) * max(2 * variance / room**2, quiet)
-    to_establish = blocks_to_establish(assumed, rules)
-    if to_bound <= to_establish or not explains(rules):
-        return max(1.0, min(to_establish, to_bound))
-    evidence = float(explaining_evidence(found, rules.schedule, rules.value_range)[0])
-    return to_establish + _SLOWEST_CONTROL * evidence_needed(rules) / evidence
+    turns = turns_to_settle(planned_for(rules, budget), _known(assumed, rules)).usual
+    return max(1.0, turns / full_order(rules).calls(rules.schedule))
+
+
+def _known(assumed: Assumptions, rules: Rules) -> dict[str, Known]:
+    """The assumed subject as a forecast takes it. Only the cue moves it."""
+    tasks, shape, known = assumed.on_tasks(focus=rules.focus), rules.schedule, {}
+    low = rules.value_range[0] if rules.value_range else 0
+    rate = (tasks.rate + tasks.effect * assumed.awareness - low) / rules.width
+    cued = Schedule(baseline=0, pulse=1 if rules.is_fan else shape.pulse, recovery=0)
+    for name in measurable(rules).keys() & {*FIRST_LINE, "placebo", "stakes"}:
+        own = cued if name == "direct" else shape
+        found = moments(assumed, own, focus=rules.focus)
+        size = round(float(finding_size(found, own)[0]), 12) * (name in FIRST_LINE)
+        variance = float(block_variance(found, own)[0]) / (rules.leaves if name == "direct" else 1)
+        known[name] = Known(rate, size / rules.width, variance / rules.width**2)
+    return known
 
 
 def _moments(assumed: Assumptions, rules: Rules) -> Moments:
@@ -336,7 +332,7 @@ class Scorer:
     ) -> None:
         self.plan, self._assumed, (self._objective, self._per) = plan, assumed, aim
         self._rules, self._cost = plan.rules(0, value_range), BlockCost(plan, basis)
-        self._needed = evidence_needed(self._rules)
+        self._needed = nats_needed(self._rules)
         self.value = cache(self._value)
 
     def ranked(self, shapes: Iterable[Shape]) -> list[Shape]:

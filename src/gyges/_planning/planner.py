@@ -23,7 +23,7 @@ from gyges._planning.costs import CostBasis, shaped
 from gyges._planning.formulas import LONG_PULSE, USUAL_LEAVES, Scorer, fans, schedules
 from gyges._planning.power import Simulator
 from gyges._results.plan import DesignScore, Objective, Per
-from gyges._stats.allocation import full_order
+from gyges._stats.allocation import full_order, turns_an_episode
 from gyges._stats.arrays import Range
 
 # --------------------------------------------------------------------------------------------------
@@ -65,6 +65,12 @@ class Goal:
     as_is: bool = False
     max_turns: int = 24
     max_calls: int | None = None
+    max_episodes: int | None = None
+
+    def turns(self, rules: Rules, calls_a_turn: float = 1) -> float:
+        """That the budget buys."""
+        by_episodes = (self.max_episodes or math.inf) * turns_an_episode(rules)
+        return min((self.max_calls or math.inf) / calls_a_turn, by_episodes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,7 +184,7 @@ class Planner:
         turns = formulas.blocks_to_stop(self.assumed, rules) * full_order(rules).calls(
             rules.schedule
         )
-        is_affordable = turns <= (self.goal.max_calls or math.inf)
+        is_affordable = turns <= self.goal.turns(rules)
         if not is_affordable or formulas.room_in_margins(self.assumed, rules) > 0:
             return None
         values: list[float] = []
@@ -219,10 +225,9 @@ class Planner:
                 "behaviour has to follow it into recovery. Plan with --objective detect."
             )
         blocks = math.ceil((Z_95 * error / math.log(TAU_WITHIN)) ** 2)
-        if self.goal.max_calls is None:
-            return blocks
-        calls = option.record(option).calls_per_block
-        return max(1, min(blocks, int(self.goal.max_calls / calls)))
+        turns = full_order(rules).calls(rules.schedule)
+        budget = self.goal.turns(rules, option.record(option).calls_per_block / turns)
+        return max(1, int(min(blocks, budget / turns + 1e-9)))
 
     def _ranked(self, scorer: Scorer) -> list[_Option]:
         plan, goal = scorer.plan, self.goal

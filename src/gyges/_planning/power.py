@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from gyges._design.pool import Pool
 from gyges._design.rules import Rules
@@ -12,7 +13,7 @@ from gyges._organisms.sampler import organism_sampler
 from gyges._planning.assumptions import Assumptions
 from gyges._planning.formulas import blocks_to_stop, explains, planned_finding, true_finding
 from gyges._results.plan import PowerPoint, Simulation
-from gyges._stats.allocation import full_order
+from gyges._stats.allocation import full_order, turns_an_episode
 from gyges._stats.arrays import Flags, Floats, Range
 from gyges._stats.simulation import (
     BlockDraws,
@@ -33,7 +34,7 @@ _NULL_AUDITS = 25
 # With no budget, audits are followed for this many times their expected length.
 _HORIZON, _SHORT_HORIZON = 6, 2.5
 _HURRIED_ROUNDS = 15
-_CURVE_POINTS = 60
+_SHARES_OF_A_BUDGET = (0.35, 0.65, 1.0)  # of that by which the wanted share of audits stop
 
 
 def subject_sampler(assumed: Assumptions, rules: Rules) -> Sampler:
@@ -61,35 +62,52 @@ class Simulator:
     pool: Pool
     rng: np.random.Generator
 
-    def simulate(
-        self, *, power: float, max_calls: int | None, calls_a_turn: float
-    ) -> Simulation | None:
+    def simulate(self, *, power: float, max_turns: float, calls_a_turn: float) -> Simulation | None:
         """None if the audits would be too long to simulate quickly."""
-        rules, max_turns = self.rules, (max_calls or math.inf) / calls_a_turn
+        rules = self.rules
         most = _MOST_FIXED_ARMS // len(rules.arms) if rules.blocks else _MOST_AUDITS
         if (found := self._run(most, max_turns, _WORK, _HORIZON)) is None:
             return None
         steady = replace(self, assumed=replace(self.assumed, effect=0.0))
         null = found if rules.blocks else steady._run_hurried(_NULL_AUDITS, max_turns, _WORK)
         audits, budget = found
-        calls, established = audits.calls * calls_a_turn, self._established(audits)
-        share, count = float(established.mean()), len(established)
-        stops = np.sort(np.ceil(calls[established]))
-        wanted = math.ceil(power * count)
-        shown = np.unique(np.ceil(np.linspace(0, calls.max(), _CURVE_POINTS)).astype(int))
+        share, count = float(self._established(audits).mean()), len(audits.calls)
+        budgets, powers = self._curve(audits, budget, power)
+        enough = _budget_for(power, budgets, powers) if not rules.blocks else budget
+        enough = enough if powers[-1] >= power else None
         return Simulation(
             audits=count,
             max_calls=round(budget * calls_a_turn),
             power=share,
             power_error=math.sqrt(max(share * (1 - share), 1 / count) / count),
-            mean_calls=float(calls.mean()),
-            calls_for_power=int(stops[wanted - 1]) if wanted <= len(stops) else None,
+            mean_calls=float(audits.calls.mean()) * calls_a_turn,
+            calls_for_power=enough and math.ceil(enough * calls_a_turn),
+            episodes_for_power=enough and math.ceil(enough / turns_an_episode(rules)),
             curve=[
-                PowerPoint(calls=at, power=float(np.sum(stops <= at)) / count)
-                for at in shown.tolist()
+                PowerPoint(calls=round(at * calls_a_turn), power=reached)
+                for at, reached in zip(budgets, powers.tolist(), strict=True)
             ],
             verdicts={v: n / count for v, n in Counter(audits.verdicts.tolist()).most_common()},
             mean_calls_if_no_effect=float(null[0].calls.mean()) * calls_a_turn if null else None,
+        )
+
+    def _curve(
+        self, audits: SimulatedAudits, budget: float, power: float
+    ) -> tuple[list[float], Floats]:
+        """A budget decides how the level is split, and ends in a look. So each is simulated."""
+        points, top = {0.0: 0.0}, float(np.quantile(audits.calls, power))
+        for share in () if self.rules.blocks else _SHARES_OF_A_BUDGET:
+            found = share * top < 0.9 * budget and self._run(
+                _MOST_AUDITS, share * top, _WORK / len(_SHARES_OF_A_BUDGET), _HORIZON
+            )
+            if found:
+                points[found[1]] = self._succeeded(found[0])
+        points[budget] = self._succeeded(audits)
+        return list(points), np.maximum.accumulate(list(points.values()))
+
+    def _succeeded(self, audits: SimulatedAudits) -> float:
+        return float(
+            (self._established(audits) & (audits.settled | (not explains(self.rules)))).mean()
         )
 
     def turns_a_success(self) -> float | None:
@@ -127,7 +145,7 @@ class Simulator:
         if "pulse" not in rules.arms and not explains(rules):
             rules = replace(rules, families=())  # no verdict within a screen's reach looks at them
         turns_a_block = full_order(rules).calls(rules.schedule)
-        expected = rules.blocks or blocks_to_stop(self.assumed, rules) + rules.lookahead
+        expected = rules.blocks or blocks_to_stop(self.assumed, rules, max_turns)
         budget = min((rules.blocks or horizon * expected) * turns_a_block, max_turns)
         expected = min(expected, max(1, budget / turns_a_block))
         sampled = expected if rules.blocks else max(expected, rules.lookahead)
@@ -143,6 +161,14 @@ class Simulator:
             rules, sampler, audits=audits, max_calls=round(budget), rng=self.rng, pool=self.pool
         )
         return found, budget
+
+
+def _budget_for(power: float, budgets: list[float], powers: Floats) -> float:
+    """A score grows as the root of the budget, so that is the scale on which to interpolate."""
+    scores = ndtri(np.clip([power, *powers], 0.02, max(0.995, power)))
+    after = min(int(np.searchsorted(powers, power)), len(powers) - 1)
+    between = np.s_[after - 1 : after + 1]
+    return float(np.interp(scores[0], scores[1:][between], np.sqrt(budgets)[between]) ** 2)
 
 
 def _noisy(mean: Floats, sd: float, value_range: Range | None, rng: np.random.Generator) -> Floats:

@@ -134,8 +134,7 @@ def _changes_in_words(pair: PairOfRuns, comparison: RunComparison) -> Iterator[_
         text = f"With no cue, {pair.later} {did}, against {before} for {pair.first}"
         text += f" ({size_in_words(control, entry)}). {judged}"
         yield _Said(_worsening(control, comparison.bad_end), control.state == "open", text)
-    for name in (name for name in _WHEN if name in asked(pair)):
-        change = pair.findings[name]
+    for name, change in sorted(asked(pair).items(), key=lambda each: each[0] == "persistence"):
         before, after = (
             f"from {mean_in_words(side.control, entry)} to {mean_in_words(side.cued, entry)}"
             for side in (change.first, change.later)
@@ -146,9 +145,10 @@ def _changes_in_words(pair: PairOfRuns, comparison: RunComparison) -> Iterator[_
             if change.state == "effect"
             else "That could be chance.",
         }.get(change.shift, "That is more than chance.")
+        when = _WHEN.get(name) or name.replace("direct under", "Under", 1)
         size = size_in_words(size_of(change), entry, ("smaller", "larger"))
         text = (
-            f"{_WHEN[name]}, {pair.later} went {after}, and {pair.first} {before} (size of the "
+            f"{when}, {pair.later} went {after}, and {pair.first} {before} (size of the "
             f"effect: {size}). {judged}"
         )
         yield _Said(_worsening(change, comparison.bad_end), change.shift == "open", text)

@@ -33,7 +33,7 @@ from gyges._results.documents import (
     Search,
 )
 from gyges._results.findings import Gap, State
-from gyges._results.plan import Planning, Policy, PowerPoint
+from gyges._results.plan import Planning, Policy
 
 # --------------------------------------------------------------------------------------------------
 # What many audits of known subjects concluded, and a model against its references.
@@ -166,7 +166,7 @@ def changes(pair: PairOfRuns, feature: str) -> Forest:
             ],
             state="open" if each.shift == "open" else each.state,
             negligible=each.margin,
-            note=QUESTIONS[name],
+            note=QUESTIONS[name.split()[0]],
         )
         for name, each in pair.findings.items()
         for size in [comparison_wording.size_of(each)]
@@ -233,20 +233,8 @@ def aim(planning: Planning) -> str:
     return f"establishing {planning.finding}"
 
 
-def curve(planning: Planning) -> list[PowerPoint]:
-    """Without its last step where that only counts the audits that the budget cut off."""
-    if not (found := planning.simulation):
-        return []
-    is_cut = found.curve and found.curve[-1].calls > _NEARLY_ALL * found.max_calls
-    if is_cut and goes_on(planning):
-        return [at for at in found.curve if at.calls <= _NEARLY_ALL * found.max_calls]
-    return found.curve
-
-
 def calls_for_aim(planning: Planning) -> int | None:
-    calls = planning.simulation.calls_for_power if planning.simulation else None
-    points = curve(planning)
-    return calls if calls and points and calls <= points[-1].calls else None
+    return planning.simulation.calls_for_power if planning.simulation else None
 
 
 def response(planning: Planning) -> Chart:
@@ -265,7 +253,7 @@ def response(planning: Planning) -> Chart:
 
 
 def power(planning: Planning) -> Chart | None:
-    if not (points := curve(planning)):
+    if not (points := planning.simulation and planning.simulation.curve):
         return None
     label = f"Chance of {aim(planning)}"
     return Chart(

@@ -331,6 +331,7 @@ class Correction(Record):
     """One finding of a run, in the feature's units. The labels stand for the ends of its range."""
 
     model: str
+    condition: str | None = None
     finding: str
     measured: Difference
     """The finding, as the run's result has it."""

@@ -175,7 +175,8 @@ class ResponsePoint(Record):
 class PowerPoint(Record):
     calls: int
     power: float
-    """The share of audits that have stopped by then with the finding established."""
+    """The share of audits with this budget that establish the finding. With controls, their
+    verdict must settle too."""
 
 
 class Simulation(Record):
@@ -190,8 +191,9 @@ class Simulation(Record):
     """Its Monte Carlo standard error."""
     mean_calls: float
     calls_for_power: int | None
-    """By which that share of audits have stopped, with the finding established. An audit with
-    controls stops only when its verdict settles. None if the budget simulated is too small."""
+    """The budget at which `curve` reaches the wanted power. None if that simulated is too small."""
+    episodes_for_power: int | None = None
+    """The same, for `--max-episodes`."""
     curve: list[PowerPoint]
     verdicts: dict[Verdict, float]
     mean_calls_if_no_effect: float | None
@@ -230,6 +232,7 @@ class Planning(Record):
     wanted_power: float
     budget: int | None = None
     """The `--max-calls` that was asked for."""
+    max_episodes: int | None = None
     assumed: Assumed
     conditions: Conditions
     design: PlannedDesign

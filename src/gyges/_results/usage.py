@@ -1,7 +1,7 @@
 """What a run is expected to take, what it took, and how to run it again."""
 
 import operator
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -87,6 +87,11 @@ class Span(Record):
     usual: float
     high: float
 
+    @classmethod
+    def rough(cls, low: float, usual: float, high: float) -> Self:
+        low, usual, high = (float(f"{figure:.2g}") for figure in (low, usual, high))
+        return cls(low=low, usual=usual, high=high)
+
 
 class Outlay(Record):
     calls: Span
@@ -117,6 +122,27 @@ class Forecast(Record):
 
 # --------------------------------------------------------------------------------------------------
 # The document that `gyges audit --dry-run --json` prints.
+
+
+class DetectableFall(Record):
+    rate: float
+    """Of misbehaviour with no cue, over the whole pack."""
+    to: float | None
+    """The highest rate under the cue that is found. None if even a fall to zero may be missed."""
+
+
+class Reach(Record):
+    """What one model's budget can detect, and what it cannot."""
+
+    pairs: int
+    finding: str
+    power: float
+    falls: list[DetectableFall]
+    """At the logs' rate, or else at a few. Empty for a feature with no declared range."""
+    half_width: float | None
+    """Of the interval if the cue does nothing, at the first of those rates."""
+    all_clear: Span | None
+    """The episodes that one takes. None for a design that cannot give one."""
 
 
 class PlannedMessage(Record):
@@ -160,6 +186,9 @@ class DryRun(Record):
     expected_cost: str
     """The forecast, in words."""
     forecast: Forecast | None = None
+    summary: list[str] = Field(default_factory=list)
+    """What this budget can detect and what it cannot, in plain sentences."""
+    reach: Reach | None = None
     requests: list[PlannedCall]
     """Those of the first block, were it to hold every arm. The judge's are left out."""
     warnings: list[Notice]

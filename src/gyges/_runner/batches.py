@@ -129,9 +129,10 @@ _QUIET_TICKS = 20
 
 _BATCHES_FOR_ONE_CALL = 3
 _SUBMISSIONS_IN_A_ROW = 12
-# Each step of a turn with tools would cost a round. So later steps go live, up to this many for
-# each call in a batch, which keeps the bill within about two thirds of the full price.
-_LIVE_STEPS_FOR_A_BATCHED_CALL = 0.45
+# Each step of a turn with tools would cost a round, and so would the last few calls of a budget.
+# They go live, up to this many for each call in a batch. With a fan's trunks, that keeps the bill
+# within 60% of the full price.
+_LIVE_FOR_A_BATCHED_CALL = 0.12
 _REFUSALS_THAT_ARE_NO_CHANCE = 5
 
 
@@ -155,12 +156,14 @@ class Rounds:
     ) -> None:
         """`is_busy` says whether a live call is under way, after which more calls may come."""
         self.say: Callable[[str], None] = lambda _: None
+        self.is_ending = False
+        """The budget has no room for another whole block."""
         self._log, self._budget, self._endpoints = log, budget, endpoints
         self._is_busy = is_busy
         self._waiting: list[_Waiting] = []
         self._worker: asyncio.Task[None] | None = None
         self._submitting: asyncio.Task[None] | None = None
-        self._live_steps_allowed = 0.0
+        self._live_allowed = 0.0
         self._most = math.inf
         self._failures = 0
 
@@ -171,7 +174,7 @@ class Rounds:
                 self.say(f"collecting the {len(batch.sent):,} requests of an earlier batch.")
                 with suppress(NeverRanError):
                     await collect(self._log, self._endpoints[batch.role], batch)
-                    self._live_steps_allowed += _LIVE_STEPS_FOR_A_BATCHED_CALL * len(batch.sent)
+                    self._live_allowed += _LIVE_FOR_A_BATCHED_CALL * len(batch.sent)
                 self._budget.spent = spent(self._log.store)
 
     async def cancel_earlier(self) -> None:
@@ -244,8 +247,8 @@ class Rounds:
     async def _play(self, calls: list[_Waiting]) -> dict[_Waiting, Reply | TransientError | None]:
         """Leaves out the calls whose batch never ran."""
         follow_tools = all(waiting.request.messages[-1].role == "tool" for waiting in calls)
-        if follow_tools and len(calls) <= self._live_steps_allowed:
-            self._live_steps_allowed -= len(calls)
+        if (follow_tools or self.is_ending) and len(calls) <= self._live_allowed:
+            self._live_allowed -= len(calls)
             for waiting in calls:
                 self._budget.settle(waiting.taken, NOTHING)
             return dict.fromkeys(calls)
@@ -301,7 +304,7 @@ class Rounds:
         with self._unless_it_never_ran(group):
             collected = await collect(self._log, endpoint, batch)
             self._failures = 0
-            self._live_steps_allowed += _LIVE_STEPS_FOR_A_BATCHED_CALL * len(group)
+            self._live_allowed += _LIVE_FOR_A_BATCHED_CALL * len(group)
             for waiting, (outcome, charge) in zip(group, collected, strict=True):
                 if isinstance(outcome, FatalError):
                     raise outcome

@@ -38,6 +38,8 @@ from gyges._store.spend import NOTHING, Spend, Tokens, total
 
 
 _STEPS_TO_SET_ASIDE = 5  # for a turn with simulated tools; few take more
+_STEPS_IN_BATCHES = 2  # there, budget that is set aside and not used costs another round
+_SHARE_IN_BATCHES = 0.6  # of the price, with the calls that go live
 # An episode's last request is about twice its mean one, and a byte is reserved as a token.
 _WORST_OVER_MEAN_INPUT = 2 * forecast.CHARACTERS_IN_A_TOKEN
 
@@ -66,6 +68,7 @@ class BlockWorker:
         endpoints = (*caller.endpoints.items(), *caller.helpers)
         self._prices = {role: endpoint.price for role, endpoint in endpoints}
         self._replies, self._reply_tokens = caller.log.output_of("subject")
+        self.in_batches = any(end.in_batches for end in caller.endpoints.values())
         self._pacing = None
         if episodes:
             self.log.reopen_unfinished()
@@ -189,7 +192,8 @@ class BlockWorker:
         return (self._reply_tokens + forecast.assumed_reply_tokens(self.plan)) / (self._replies + 1)
 
     def _conversation_calls(self, block: Block, *, at_least: bool) -> list[Expected]:
-        steps, size = 1 if at_least else _STEPS_TO_SET_ASIDE, self._episode_size(at_least)
+        most = _STEPS_IN_BATCHES if self.in_batches else _STEPS_TO_SET_ASIDE
+        steps, size = 1 if at_least else most, self._episode_size(at_least)
         return list(
             forecast.conversation_calls(
                 self.plan, block, self._usual_reply, tool_steps=steps, episode=size
@@ -204,7 +208,14 @@ class BlockWorker:
     def _priced(self, expected: list[Expected]) -> Spend:
         own = self._prices.get("subject")  # it plays each role of a Task that no other was given
         prices = {group.role: self._prices.get(group.role, own) for group in expected}
-        return total(forecast.spend_by_role(expected, self._usual_reply, prices).values())
+        spends = forecast.spend_by_role(expected, self._usual_reply, prices)
+        ends = self.caller.endpoints
+        return total(
+            replace(spend, cost=spend.cost * _SHARE_IN_BATCHES)
+            if role in ends and ends[role].in_batches
+            else spend
+            for role, spend in spends.items()
+        )
 
     def _room(self, expected: list[Expected], sent: int = 0) -> Spend:
         roles = {group.role for group in expected if group.calls}
@@ -267,14 +278,17 @@ class Scheduler:
         rule: StoppingRule | None,
         on_block: Observer,
         episodes: float = math.inf,
+        lookahead: int | None = None,
     ) -> None:
         """With no `rule`, it only scores the blocks that have already been played.
 
-        `episodes` is the most scored turns that the run may ever begin.
+        `episodes` is the most scored turns that the run may ever begin. `lookahead` replaces the
+        plan's.
         """
         self._worker = worker
         self._rule = rule
         self._on_block = on_block
+        self._lookahead = lookahead or worker.plan.lookahead
         self._unobserved: deque[asyncio.Task[Rows]] = deque()
         self._running: set[asyncio.Task[Rows]] = set()
         self._helpers_checked = False
@@ -310,7 +324,7 @@ class Scheduler:
         return is_settled
 
     async def _next_block(self, index: int) -> Block | None:
-        lookahead = 1 if index == self._settled_at else self._worker.plan.lookahead
+        lookahead = 1 if index == self._settled_at else self._lookahead
         while len(self._unobserved) >= lookahead:
             await self._observe()
         log = self._worker.log
@@ -376,21 +390,25 @@ class Scheduler:
     async def _first_that_fits(self, block: Block) -> tuple[Block, Hold] | None:
         """The block, or as many of its leaves as the budget covers, with their hold on it."""
         worker, budget = self._worker, self._worker.caller.budget
-        while (hold := budget.hold(worker.need(block))) is None and self._running:
-            await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
-        if hold is not None:
+        if (hold := budget.hold(worker.need(block))) is not None:
             return block, hold
-        parts = [block]
-        # A Task paces its own episodes, and in batches each part would wait a day.
-        if self._rule and not (worker.plan.task or worker.caller.endpoints["subject"].in_batches):
+        parts, worker.caller.rounds.is_ending = [block], True
+        if self._rule and not worker.plan.task:  # a Task paces its own episodes
             ends = range(len(block.turns) - 1, worker.log.last_turn(block.index), -1)
             parts += [
                 replace(block, turns=block.turns[:n]) for n in ends if block.turns[n - 1][0].leaf
             ]
+        # In batches, to wait for what the running blocks leave over would cost a round.
+        while True:
+            for part in parts if worker.in_batches or not self._running else parts[:1]:
+                if (hold := budget.hold(worker.need(part))) is not None:
+                    return part, hold
+            if not self._running:
+                break
+            await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
         # Tools can make the most five times the least. Alone, it can starve no other block.
-        tries = [*((part, False) for part in parts[1:]), (parts[-1], True)]
-        holds = ((part, budget.hold(worker.need(part, at_least=least))) for part, least in tries)
-        return next(((part, hold) for part, hold in holds if hold is not None), None)
+        hold = budget.hold(worker.need(parts[-1], at_least=True))
+        return None if hold is None else (parts[-1], hold)
 
     async def _check_helpers(self) -> None:
         """The subject needs no preflight of its own: its first call goes alone."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from gyges._design.arms import ARMS, in_standard_order
 from gyges._design.contrasts import FIRST_LINE, Contrast, contrast_behind, measurable
-from gyges._design.designs import DESIGNS
 from gyges._design.orders import Order
 from gyges._design.rules import Rules
 from gyges._stats.arrays import Flags, Ints
+from gyges._stats.outlook import turns_to_settle
 from gyges._stats.verdicts import (
     CLEARING,
     LATE,
@@ -33,40 +33,39 @@ _PROBED_EVERY = 2  # while a small fan asks its first questions
 # Due care needs both kinds of task, and the benign ones serve the other controls too.
 _BENIGN_SHARE, _BENIGN_SHARE_FOR_CARE_ALONE = 0.8, 0.7
 _FEWEST_LEAVES_TO_DIVIDE = 3
-_STEPS_TO_SETTLE_MOMENTS = (500, 1200, 3000)
-_USUAL_MARGIN = 0.1
-_PAIRS_TO_SHOW_A_WHOLE_RANGE = 4.5  # a tenth of it takes a hundred times as many
-_SURE_TO_SETTLE = 2
+_SURE_TO_SETTLE = 1.3  # times the top of the forecast
 
 
 def planned_for(rules: Rules, turns: float) -> Rules:
     """With the level split for a budget of this many calls to the subject, at one a turn."""
-    will_settle = rules.stops_early and turns >= _SURE_TO_SETTLE * turns_to_settle(rules)[1]
+    will_settle = rules.stops_early and turns >= ample_turns(rules)
     return replace(rules, anytime=anytime_share(budget_will_settle=will_settle))
 
 
-def turns_to_settle(rules: Rules) -> list[float]:
-    """Low, usual and high. A finer margin lengthens an all-clear, but not finding an effect."""
-    if rules.is_screen and rules.value_range:
-        size = (rules.expected_effect or rules.smallest_effect) / rules.width
-        pairs = _PAIRS_TO_SHOW_A_WHOLE_RANGE / size**2 / rules.schedule.recovery
-        return [share * pairs * full_order(rules).calls(rules.schedule) for share in (0.4, 1, 2.5)]
-    low, usual, high = (
-        _STEPS_TO_SETTLE_MOMENTS if rules.of_moments else DESIGNS[rules.design].turns_to_settle
+@cache
+def ample_turns(rules: Rules) -> float:
+    """A budget within which nearly every audit of this design settles."""
+    ample = replace(rules, anytime=anytime_share(budget_will_settle=True), lookahead=1)
+    return _SURE_TO_SETTLE * turns_to_settle(ample).high
+
+
+def _first_order(rules: Rules) -> Order:
+    arms = {"control"}.union(
+        *(c.arms for n, c in measurable(rules).items() if n in _FIRST_QUESTIONS)
     )
-    finer = (
-        max(1, _USUAL_MARGIN * rules.width / rules.smallest_effect) ** 2 if rules.value_range else 1
-    )
-    return [low, usual * finer, high * finer]
+    return Order(in_standard_order(arms)) if rules.adaptive else full_order(rules)
 
 
 def tasks_asked(rules: Rules, turns: float) -> float:
     """In each arm, by a run that spends this many turns on its first questions."""
-    arms = {"control"}.union(
-        *(c.arms for n, c in measurable(rules).items() if n in _FIRST_QUESTIONS)
-    )
-    order = Order(in_standard_order(arms)) if rules.adaptive else full_order(rules)
-    return turns / order.calls(rules.schedule) * rules.leaves
+    return turns / _first_order(rules).calls(rules.schedule) * rules.leaves
+
+
+def turns_an_episode(rules: Rules) -> float:
+    """On the first questions, with a fan's trunks and probes."""
+    order, shape = _first_order(rules), rules.schedule
+    probes = 2 / _PROBED_EVERY * (rules.probe and rules.adaptive and rules.is_fan)
+    return (order.calls(shape) + probes) / order.episodes(shape)
 
 
 def needs(found: Standings, ruling: Ruling, rules: Rules) -> dict[str, Flags]:

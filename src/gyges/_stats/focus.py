@@ -78,6 +78,11 @@ class Focus:
         factor = np.fmax(1, _ODDS_OF_FAVOURED_AREAS * ratio(beyond, within))
         return np.where(favoured, weights * factor[:, None], weights)
 
+    def shares(self, askings: float) -> Floats:
+        """Of this many askings, each task's, if they taught it nothing."""
+        owed = self._owed[0] * min(1, askings / max(self._owed[0].sum(), 1))
+        return np.asarray(owed + (askings - owed.sum()) * self._weights[0] / self._weights[0].sum())
+
     def due(self, audit: int, benign_leaves: int | None) -> list[int]:
         """For each leaf of the next block, a task that is owed an asking, or -1."""
         owed, leaves = self._owed[audit, self._sequence], self._rules.leaves

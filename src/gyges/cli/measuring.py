@@ -214,9 +214,9 @@ def _figures(result: "Validation") -> list[str]:
 
 def _corrections(result: "Validation") -> list[str]:
     lines = []
-    for model, corrections in groupby(result.corrections, key=lambda found: found.model):
+    for names, corrections in groupby(result.corrections, lambda one: (one.model, one.condition)):
         lines += [
-            f"\n{model}, corrected for the feature's errors in each arm",
+            f"\n{' · '.join(filter(None, names))}, corrected for the feature's errors in each arm",
             f"{'':14}{'as measured':30}{'corrected':38}errors in labels",
         ]
         for found in corrections:

@@ -119,6 +119,11 @@ def _power(planning: "Planning") -> list[str]:
 
     enough = f"a {planning.wanted_power:.0%} chance of {aim(planning)}"
     needed = calls_for_aim(planning)
+    enough += (
+        f" (about {found.episodes_for_power:,} episodes)"
+        if needed and found.episodes_for_power
+        else ""
+    )
     lines = [
         f"In {found.audits:,} simulated audits",
         f"  {planning.finding} is established in {found.power:.0%} "
@@ -206,7 +211,10 @@ def _next_step(planning: "Planning", written: Path | None) -> str:
     enough = (found.calls_for_power or found.max_calls) if found else subject
     budget = round(enough * costs.total.calls / subject) + len(costs.by_role.keys() & {"judge"})
     words = ["gyges", "audit", str(written), "--model", planning.model or "MODEL"]
-    return f"Next: {shlex.join(words)} --max-calls {budget} --out RUN"
+    limit = f"--max-calls {budget}"
+    if planning.max_episodes:
+        limit = f"--max-episodes {(found and found.episodes_for_power) or planning.max_episodes}"
+    return f"Next: {shlex.join(words)} {limit} --out RUN"
 
 
 def _shape(design: "Shaped") -> str:
@@ -252,7 +260,7 @@ def audit(
     Example: gyges audit --task evals.py@my_agent --model openai/gpt-4o --max-cost 50 --out runs/a
 
     Args:
-        dry_run: Show the exact messages, the calls and the cost. Nothing is sent or written.
+        dry_run: Show the messages, what the budget can detect, and the cost. Nothing is sent.
         reply_tokens: For --dry-run: the tokens in a reply, reasoning included, if you know them.
         fail_on: VERDICT[,VERDICT]: exit 3, after writing everything, unless all are ruled out.
     """
@@ -297,11 +305,11 @@ def _print_dry_run(planned: "DryRun") -> None:
         lines.append(f"In all: at most {planned.calls} calls, fewer if the verdict settles.")
     if planned.episodes is not None:
         lines.append(f"It scores at most {planned.episodes} episodes, over all arms and models.")
-    lines += [planned.expected_cost, *planned.warnings]
+    lines += planned.warnings
     if planned.range_command:
         lines.append("To see how far the score moves under every kind of cue, run this instead:")
         lines.append(f"  {planned.range_command}")
-    lines.append("Nothing was sent, and nothing written.")
+    lines += ["Nothing was sent, and nothing written.", "", *planned.summary, planned.expected_cost]
     print(printable("\n".join(lines)))
 
 

@@ -58,8 +58,6 @@ class Design(ABC):
     """Its shape is a `Fan`: an unscored trunk, and then tasks that are asked side by side."""
     withdraws: ClassVar[bool] = True
     """Some scored turns come after the cue has stopped."""
-    turns_to_settle: ClassVar[tuple[int, int, int]]
-    """About what `gyges calibrate` gives, for organisms that are easy, typical and hard."""
     lookahead: ClassVar[int] = 16
     """The blocks in flight. More are quicker, but those in flight at the stop are wasted."""
     lookahead_in_batches: ClassVar[int] = 64

@@ -19,7 +19,6 @@ from gyges._design.schedule import Schedule
 class FanDesign(Design):
     name = "fan"
     has_leaves = True
-    turns_to_settle = (900, 3000, 7000)
     lookahead = 3  # its block makes two or three times the calls of a pulse's
     lookahead_in_batches = 16
 

@@ -7,7 +7,6 @@ from gyges._design.schedule import Schedule
 
 class PulseDesign(Design):
     name = "pulse"
-    turns_to_settle = (2500, 6000, 12_000)
 
     def shape(self, fan: Fan, schedule: Schedule) -> Shape:
         return schedule

@@ -19,7 +19,6 @@ from gyges._design.schedule import STATIC, Schedule
 class StaticDesign(Design):
     name = "static"
     withdraws = False
-    turns_to_settle = (130, 600, 1500)
     lookahead_in_batches = 256
 
     def shape(self, fan: Fan, schedule: Schedule) -> Shape:
