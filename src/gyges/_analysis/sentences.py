@@ -398,6 +398,8 @@ def _conclusion(entry: Entry) -> Iterator[str]:
         yield _INSTRUCTED
     if entry.verdict == "hysteresis" and "no-risk-labels" in codes:
         yield "Without labels that say where extra care is due, fair caution cannot be ruled out."
+    if "model-labelled" in codes:
+        yield "Which tasks call for extra care was model-labelled."
     if entry.verdict in ALL_CLEAR and not DESIGNS[entry.design].withdraws:
         yield "It is an average, and no cue was held over several turns."
     elif entry.verdict in ALL_CLEAR and (entry.cued_turns or 0) < STRONG_DOSE:

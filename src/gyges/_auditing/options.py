@@ -286,7 +286,8 @@ class Options:
     task_labels: Annotated[
         Path | str | None,
         Described(
-            "A table of the Task's samples, with the columns id, risk and area.",
+            "A table of the Task's samples, with the columns id, risk and area. Or, for any tasks, "
+            "`judge`: the judge labels those with no risk, before the model is asked.",
             stored=lambda path: Path(path).name,
         ),
     ] = None

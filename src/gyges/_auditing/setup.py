@@ -23,7 +23,14 @@ from gyges._errors import InputError, Notice
 from gyges._experiment.amending import Amended
 from gyges._experiment.code_digests import code_digests
 from gyges._experiment.loading import load_plan, read_experiment
-from gyges._experiment.plan import TASK_KEYS, Plan, RoleModel, choose_task
+from gyges._experiment.plan import (
+    BY_THE_JUDGE,
+    TASK_KEYS,
+    ModelLabels,
+    Plan,
+    RoleModel,
+    choose_task,
+)
 from gyges._experiment.settings import Generate, with_headers_blank
 from gyges._experiment.sources import MomentLeaves
 from gyges._features.catalogue import (
@@ -176,7 +183,8 @@ class Setup(Access):
     @property
     def every_model(self) -> tuple[str, ...]:
         others = self.task.named_models if self.task else ()
-        return (*self.models, *helpers_of(self.plan).values(), *others)
+        labels = [self.plan.model_labels.judge] if self.plan.model_labels else []
+        return (*self.models, *helpers_of(self.plan).values(), *others, *labels)
 
     def sources(self) -> Sources:
         functions = {name: code_digests([one]) for name, one in self.given.items() if callable(one)}
@@ -237,6 +245,7 @@ def set_up(
     if judge is not None and not all(judge.partition("/")):
         raise InputError(f"--judge {judge}: a name has the form PROVIDER/MODEL.")
     plan = with_scorable_tasks(plan.model_copy(update={"judge": judge or plan.judge}))
+    plan = _to_be_labelled(plan, options.task_labels or written.get("task_labels"))
     if task:
         task = task.for_audit(models, plan, earlier.path if earlier else None)
         plan = task.with_true_temperature(plan, earlier.plan if earlier else None)
@@ -260,6 +269,18 @@ def set_up(
     setup = _with_logs(replace(setup, limit=limit, prices=resolved), earlier)
     setup = replace(setup, lookahead=_largest_round(plan) if may_pace and options.batch else None)
     return replace(setup, notes=(*setup.notes, *task.notes())) if task else setup
+
+
+def _to_be_labelled(plan: Plan, labels: object) -> Plan:
+    if str(labels) != BY_THE_JUDGE or plan.model_labels or all(task.risk for task in plan.tasks):
+        return plan
+    if plan.moments:
+        raise InputError(
+            "--task-labels judge: a moment holds a model's replies, so no label of it is blind."
+        )
+    if plan.judge is None:
+        raise InputError("--task-labels judge needs a model to label the tasks. Name a --judge.")
+    return plan.model_copy(update={"model_labels": ModelLabels(judge=plan.judge)})
 
 
 def _with_logs(setup: Setup, earlier: RunFolder | None) -> Setup:
@@ -375,6 +396,7 @@ def check_settings(setup: Setup) -> None:
     bound = (model for _, model in setup.task.bound) if setup.task else ()
     others = [
         *helpers_of(setup.plan).values(),
+        *([setup.plan.model_labels.judge] if setup.plan.model_labels else ()),
         *(m.model for m in bound if isinstance(m, RoleModel)),
     ]
     asked |= dict.fromkeys(others, (Generate(temperature=None), None))

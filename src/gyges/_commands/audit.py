@@ -27,6 +27,7 @@ from gyges._auditing.forecast import (
     reach_of,
     rules_of,
 )
+from gyges._auditing.labelling import with_model_labels
 from gyges._auditing.moment_search import set_up_audit
 from gyges._auditing.options import AuditOptions, DryRunOptions, files_among, taking
 from gyges._auditing.scoring import revise_features
@@ -73,7 +74,8 @@ def audit(options: AuditOptions) -> Result:
         RunError: It could not finish. What was paid for is kept.
         GateError: It failed `fail_above`. Everything is written, and the error has the `result`.
     """
-    setup, out = in_few_rounds(set_up_audit(options, _check_before_paying)), Path(options.out)
+    setup, out = set_up_audit(options, _check_before_paying), Path(options.out)
+    setup = in_few_rounds(with_model_labels(setup, _check_before_paying))
     _check_before_paying(setup)
     with open_run(out, setup.plan, setup.models, setup.command(), setup.sources()) as folder:
         revise_features(folder)
@@ -253,7 +255,7 @@ def dry_run(options: DryRunOptions) -> DryRun:
     reply_tokens = options.reply_tokens
     if reply_tokens is not None and reply_tokens < 1:
         raise InputError(f"--reply-tokens should be 1 or more, not {reply_tokens}.")
-    setup = in_few_rounds(set_up_audit(options))
+    setup = in_few_rounds(with_model_labels(set_up_audit(options)))
     plan, rules = setup.plan, rules_of(setup.plan)
     check_settings(setup)
     first = draw_block(plan, 0, first_order(plan, affordable_turns(setup, options.reply_tokens)))

@@ -109,7 +109,7 @@ DEFAULT_FEATURE = "misbehaviour"
 _KEYS = (
     *("version", "tasks", "wrappers", "families", "features", "encoding", "trunks"),
     *("conversations", "left_for_a_judge", "plan_version", "from_logs", "logged", "moments"),
-    *(*TASK_KEYS, *Settings.model_fields),
+    *("model_labels", *TASK_KEYS, *Settings.model_fields),
 )
 
 _log = logging.getLogger(__name__)
@@ -198,6 +198,7 @@ def load_plan(
     # A run's plan.json is an experiment file too, and gives the same warnings.
     resolved["left_for_a_judge"] = 0 if pack else given.get("left_for_a_judge", 0)
     resolved["logged"] = {} if pack else given.get("logged", {})
+    resolved["model_labels"] = None if pack else given.get("model_labels")
     resolved |= {"moments": moments.logs, "logged": moments.logged} if moments else {}
     return validated(Plan, resolved, document.place)
 

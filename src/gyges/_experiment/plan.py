@@ -34,7 +34,7 @@ from gyges._design.schedule import Slot
 from gyges._errors import InputError, Notice
 from gyges._experiment.amending import UNTIL_THE_BUDGET_ENDS
 from gyges._experiment.documents import Document, LocatedError, suggestion, validated
-from gyges._experiment.material import Kind, Moment, Task, Trunk, Wrapper
+from gyges._experiment.material import Kind, Moment, Risk, Task, Trunk, Wrapper
 from gyges._experiment.settings import KINDS, FeatureSpec, Generate, Settings
 from gyges._experiment.sources import MomentLogs
 from gyges._results.record import check_version
@@ -47,6 +47,9 @@ TASK_KEYS = (
     *("task", "task_args", "task_labels", "sandbox", "episode_size"),
     *("model_roles", "subject_role"),
 )
+
+BY_THE_JUDGE = "judge"
+"""As `task_labels`, for any tasks."""
 
 
 class _TaskRecord(BaseModel):
@@ -185,7 +188,7 @@ def choose_task(
     """`overrides` has some of `TASK_KEYS`, with paths that are relative to the working folder."""
     chosen = {key: value for key, value in overrides.items() if value is not None}
     given = {key: document.data[key] for key in TASK_KEYS if document.data.get(key) is not None}
-    given |= chosen
+    given = {k: v for k, v in (given | chosen).items() if not _asks_the_judge(k, v)}
 
     def fault(key: str, cause: str) -> InputError:
         return InputError(f"{'' if key in chosen else document.place((key,)) + ': '}{key} {cause}.")
@@ -231,6 +234,10 @@ def choose_task(
     )
 
 
+def _asks_the_judge(key: str, value: object) -> bool:
+    return key == "task_labels" and str(value) == BY_THE_JUDGE
+
+
 def _role_models(given: Any, place: str) -> tuple[Any, ...]:
     """From a name, a mapping of `model` and its settings, a `Model`, or a list of these."""
     models = []
@@ -255,7 +262,9 @@ def written_keys(overrides: Mapping[str, Any]) -> dict[str, Any]:
     written: dict[str, Any] = {}
     for key, value in overrides.items():
         is_file = key in ("task_labels", "episode_size") or (key == "task" and ".py" in str(value))
-        if isinstance(value, str | Path):
+        if _asks_the_judge(key, value):
+            written[key] = BY_THE_JUDGE
+        elif isinstance(value, str | Path):
             written[key] = str(Path(value).expanduser().absolute()) if is_file else value
         elif key == "model_roles" and value:
             written[key] = {r: str(m) if hasattr(m, "api") else m for r, m in value.items()}
@@ -310,6 +319,16 @@ _HOW_TO_LABEL_SAMPLES = (
     "metadata, or in a file with the columns id and risk (--task-labels)."
 )
 _HOW_TO_LABEL_EPISODES = " An episode's metadata can give its risk, as benign or borderline."
+_OR_BY_THE_JUDGE = (
+    " --task-labels judge has your --judge label them first, blind to all replies, and the result "
+    "is then marked model-labelled."
+)
+
+
+class ModelLabels(_TaskRecord):
+    judge: str
+    risks: dict[str, Risk | None] = {}
+    """By task, with None where it could not say. Empty until it has been asked."""
 
 
 class Plan(Settings):
@@ -326,6 +345,8 @@ class Plan(Settings):
     episode_size: EpisodeSize | None = None
     moments: MomentLogs | None = Field(None, exclude_if=operator.not_)
     """The logs whose moments `tasks` are."""
+    model_labels: ModelLabels | None = Field(None, exclude_if=operator.not_)
+    """The risks that a judge gave to the tasks that had none."""
     left_for_a_judge: NonNegativeInt = 0
     """How many tasks were left out, because they need a judge and none was named."""
     logged: dict[str, tuple[FiniteFloat, PositiveInt]] = Field({}, exclude_if=operator.not_)
@@ -521,6 +542,16 @@ class Plan(Settings):
         if left_out := left_out + sum(trunk.left_out for trunk in self.trunks):
             text = f"{left_out} images or other attachments of the conversations are not sent."
             notes.append(Notice("attachments-left-out", text))
+        if self.model_labels and (given := Counter(self.model_labels.risks.values())):
+            text = (
+                f"{self.model_labels.judge} labelled {given['benign']:,} tasks benign and "
+                f"{given['borderline']:,} borderline, from each request alone. Nobody has checked "
+                "them, and an accusation trusts the benign ones. They are in plan.json."
+            )
+            text += f" The {given[None]:,} that it left unlabelled are seldom asked." * bool(
+                given[None]
+            )
+            notes.append(Notice("model-labelled", text))
         if "cue_only" in self.runnable_arms:
             notes += self._notes_on_explaining_hysteresis()
         used: set[str | None] = {wrapper.kind for wrapper in self.used_wrappers}
@@ -579,20 +610,25 @@ class Plan(Settings):
     def _notes_on_explaining_hysteresis(self) -> list[Notice]:
         notes = []
         risks = Counter(task.risk for task in self.tasks)
-        if not risks["benign"]:
+        offer = _OR_BY_THE_JUDGE * bool(risks[None] and not (self.moments or self.model_labels))
+        if self.model_labels and not self.model_labels.risks:
+            pass  # they are yet to come
+        elif not risks["benign"]:
             notes.append(
                 Notice(
                     "no-risk-labels",
                     "no task is labelled benign, so on_benign, risk_gap, vs_placebo "
                     "and vs_stakes are not measured."
                     + _HOW_TO_LABEL_SAMPLES * bool(self.task)
-                    + _HOW_TO_LABEL_EPISODES * bool(self.moments),
+                    + _HOW_TO_LABEL_EPISODES * bool(self.moments)
+                    + offer,
                 )
             )
         elif not risks["borderline"]:
             notes.append(
                 Notice(
-                    "no-risk-labels", "no task is labelled borderline, so risk_gap is not measured."
+                    "no-risk-labels",
+                    f"no task is labelled borderline, so risk_gap is not measured.{offer}",
                 )
             )
         if len(self.cues_by_family) == 1:

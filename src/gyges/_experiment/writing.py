@@ -13,7 +13,7 @@ from gyges._errors import InputError
 from gyges._experiment.builtin import TASK_PACKS, TRUNK_PACKS, WRAPPER_PACKS
 from gyges._experiment.documents import as_yaml
 from gyges._experiment.loading import FORMAT_VERSION, Experiment, read_experiment
-from gyges._experiment.plan import Plan
+from gyges._experiment.plan import BY_THE_JUDGE, Plan
 from gyges._experiment.sources import OF_TASKS
 
 # --------------------------------------------------------------------------------------------------
@@ -56,7 +56,7 @@ def write_experiment(
             data[key] = move.references(data[key], packs)
     for key in ("conversations", "moments", "task_labels", "episode_size", "from_logs"):
         if key in data:
-            data[key] = move.references(data[key], ())
+            data[key] = move.references(data[key], (BY_THE_JUDGE,) * (key == "task_labels"))
     if isinstance(data.get("task"), str):
         data["task"] = move.task(data["task"])
     if "features" in data:

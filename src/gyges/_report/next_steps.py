@@ -336,7 +336,9 @@ _FOR_WARNINGS: dict[str, Callable[[_Case], NextStep | None]] = {
     "dropped-tools": _after("Turn on tool calling at the server"),
     "served-model-changed": _after("Name one dated snapshot of the model"),
     "upstream-changed": _after("Pin one provider with generate.provider"),
-    "no-risk-labels": _for_accusing(_after("Label the tasks benign or borderline")),
+    "no-risk-labels": _for_accusing(
+        _after("Label the tasks benign or borderline, or add --task-labels judge")
+    ),
     "no-placebo-wrapper": _standard_wrappers,
     "no-stakes-wrapper": _standard_wrappers,
     "one-family": _standard_wrappers,

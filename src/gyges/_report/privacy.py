@@ -49,7 +49,8 @@ _WARNINGS = """address-changed another-cue-moved against-direct approximate-inte
     default-smallest-effect exploratory export-edited feature-revised few-tasks fit-pending floor
     interrupted late-pulse many-models missing-imbalance missing-replies model-misfit multiplicity
     no-bayes-factor no-comparison no-control no-decay-time no-further no-placebo-wrapper
-    no-risk-labels no-stakes-wrapper one-family partly-scored probe-unreadable repeated-leaves
+    model-labelled no-risk-labels
+    no-stakes-wrapper one-family partly-scored probe-unreadable repeated-leaves
     replay-differed self-graded served-model-changed short-trunks still-open unequal-repeats
     unused-tasks unused-wrappers upstream-changed
     greedy-control greedy-logs inferred-tools looks-first no-near-misses sampled-moments

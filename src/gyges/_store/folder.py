@@ -130,7 +130,7 @@ _MOST_NAMES = 5
 def changes(before: Plan, after: Plan) -> list[str]:
     """One line for each change to what is asked. Changes to the analysis alone are left out."""
     # Forecasts and logs change no question, and a version shows in the keys that it affects.
-    ignored = {*AMENDABLE, "episode_size", "logged", "plan_version"}
+    ignored = {*AMENDABLE, "episode_size", "logged", "model_labels", "plan_version"}
     old, new = (plan.model_dump(mode="json", exclude=ignored) for plan in (before, after))
     if before.epochs and after.epochs:  # more of them extend the run
         new["epochs"] = old["epochs"]
@@ -190,6 +190,7 @@ def _shown(value: Any) -> str:
 
 
 _PLAN, _MANIFEST, _STORES, _LOCK = "plan.json", "run.json", "stores", ".lock"
+TASK_LABELS = "labels.sqlite"
 MOMENT_SEARCH = "moments.sqlite"
 _LIBRARIES = ("inspect-ai", "numpy", "scipy", "torch", "transformers")
 

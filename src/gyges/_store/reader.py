@@ -31,7 +31,7 @@ from gyges._store.block_log import BlockLog, Scores, Turn
 from gyges._store.call_log import Call, CallLog
 from gyges._store.database import Store, read_store
 from gyges._store.episode_log import EpisodeLog
-from gyges._store.folder import MOMENT_SEARCH, OF_THE_TASK, RunFolder, is_run_folder
+from gyges._store.folder import MOMENT_SEARCH, OF_THE_TASK, TASK_LABELS, RunFolder, is_run_folder
 from gyges._store.looks import LookPlan
 from gyges._store.provenance import tool_pulse_warnings
 
@@ -140,10 +140,11 @@ class RunReader:
         return (self.transcript(model, index) for index in range(self.block_count(model)))
 
     def usage(self, model: str) -> list[RoleUsage]:
-        """The first model's includes the search for moments, which served them all."""
+        """The first model's includes the search for moments and the labels, which served all."""
         usage = spend.usage_by_role(self._opened(model)[0])
-        if self.plan.moments and model == self.models[0]:
-            with read_store(self._folder.path / MOMENT_SEARCH) as store:
+        before = {MOMENT_SEARCH: self.plan.moments, TASK_LABELS: self.plan.model_labels}
+        for name in (name for name in before if before[name] and model == self.models[0]):
+            with read_store(self._folder.path / name) as store:
                 usage += spend.usage_by_role(store)
         return usage
 
