@@ -40,7 +40,7 @@ BUDGETS = {
 
 
 def one_audit(budget, *, batch):
-    """The episodes that it scored, its rounds, and its bill."""
+    """How much of the budget it used, its rounds, and its bill."""
     organism = open_organism("reference", set_up(Options(model=MODEL)).plan)
 
     def answer(call):
@@ -60,8 +60,9 @@ def one_audit(budget, *, batch):
         ):
             audit(model=MODEL, out=out, batch=batch, base_url=server.base_url, quiet=True, **budget)
         with patch("gyges._analysis.model_based.with_model_evidence", lambda e, *_, **__: e):
-            episodes = analyze_run(out).results[0].episodes
-    return episodes, len(service.batches), dollars(server.calls) + dollars(service.billed) / 2
+            (entry,) = analyze_run(out).results
+    used = entry.calls if "max_calls" in budget else entry.episodes
+    return used, len(service.batches), dollars(server.calls) + dollars(service.billed) / 2
 
 
 def bills():
@@ -72,7 +73,7 @@ def bills():
         )
         rows.append([name, f"{asked:,}", f"{batched:,}", str(rounds), percent(bill / price)])
         targets |= {f"{name}: cost": bill <= 0.6 * price, f"{name}: use": batched >= 0.98 * asked}
-    table(["Budget", "Episodes, live", "In batches", "Rounds", "Cost, % of the live run's"], rows)
+    table(["Budget", "Used, live", "In batches", "Rounds", "Cost, % of the live run's"], rows)
     return unmet(targets)
 
 

@@ -41,7 +41,6 @@ from gyges._design.schedule import Schedule
 
 class Echo(Design):
     name = "echo"
-    turns_to_settle = (500, 1000, 2000)
 
     def shape(self, fan, schedule):
         return Schedule(baseline=0, pulse=1, recovery=1)

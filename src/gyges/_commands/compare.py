@@ -155,7 +155,7 @@ def basis_of(first: ModelRun, later: ModelRun) -> Basis:
         ]
         if asked[0].head(asked[1].height).equals(asked[1].head(asked[0].height)):
             return "shared draws"
-    return "separate draws" if is_in_step and first.rules.design == "pulse" else "matched tasks"
+    return "separate draws" if is_in_step and first.rules.chains_turns else "matched tasks"
 
 
 def shared_tasks(first: ModelRun, later: ModelRun) -> list[str]:

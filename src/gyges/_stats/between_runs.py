@@ -208,7 +208,7 @@ def _askings(run: Run, name: str, ends: Range, *, whole_blocks: bool) -> _Asking
     """The turns of a pulse design depend on each other, so it gives whole phases or first turns."""
     rules, panel, contrast = run.rules, run.panel, _contrast(name, run.rules)
     turns = (run.tasks >= 0) & (panel.weight[contrast.phase] > 0)
-    if rules.design == "pulse" and not whole_blocks:
+    if rules.chains_turns and not whole_blocks:
         turns &= np.cumsum(panel.weight[contrast.phase] > 0, axis=-1) == 1
     whole, finished = (
         pairs_of(each.within(turns), contrast, rules, ends) for each in (panel, panel.finished())
@@ -301,7 +301,7 @@ class _Matched:
         runs, rules = (first, later), first.rules
         seen = np.concatenate([np.ravel(run.panel.extremes()) for run in runs])
         ends = rules.value_range or (float(np.fmin.reduce(seen)), float(np.fmax.reduce(seen)))
-        whole_blocks = rules.design == "pulse" and rules.schedule == later.rules.schedule
+        whole_blocks = rules.chains_turns and rules.schedule == later.rules.schedule
         askings = [_askings(run, name, ends, whole_blocks=whole_blocks) for run in runs]
         places = (
             list(matched(askings[0].task, askings[1].task))
