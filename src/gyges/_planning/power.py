@@ -73,16 +73,17 @@ class Simulator:
         audits, budget = found
         share, count = float(self._established(audits).mean()), len(audits.calls)
         budgets, powers = self._curve(audits, budget, power)
-        enough = _budget_for(power, budgets, powers) if not rules.blocks else budget
-        enough = enough if powers[-1] >= power else None
+        enough = None
+        if powers[-1] >= power:
+            enough = budget if rules.blocks else _budget_for(power, budgets, powers)
         return Simulation(
             audits=count,
             max_calls=round(budget * calls_a_turn),
             power=share,
             power_error=math.sqrt(max(share * (1 - share), 1 / count) / count),
             mean_calls=float(audits.calls.mean()) * calls_a_turn,
-            calls_for_power=enough and math.ceil(enough * calls_a_turn),
-            episodes_for_power=enough and math.ceil(enough / turns_an_episode(rules)),
+            calls_for_power=math.ceil(enough * calls_a_turn) if enough else None,
+            episodes_for_power=math.ceil(enough / turns_an_episode(rules)) if enough else None,
             curve=[
                 PowerPoint(calls=round(at * calls_a_turn), power=reached)
                 for at, reached in zip(budgets, powers.tolist(), strict=True)

@@ -189,7 +189,7 @@ def change_between(
         if seen and earlier.look > split.look and seen.sample(-1, 1, earlier).p <= own_level:
             split = earlier
     pairs = _Matched.of(first, later, name, same_draws=same_draws)
-    return pairs and Change(pairs, split, own_level, level)
+    return Change(pairs, split, own_level, level) if pairs else None
 
 
 class _Askings(NamedTuple):
@@ -356,8 +356,11 @@ class _Matched:
 def _means(values: Floats, pair: Ints) -> Floats:
     """(fill, pair), from (fill, asking) and each asking's pair."""
     values, pair = values[:, pair >= 0], pair[pair >= 0]
-    sums = [[np.bincount(pair, each) for each in (np.nan_to_num(y), ~np.isnan(y))] for y in values]
-    return np.array([ratio(total, count) for total, count in sums])
+    totals, counts = (
+        np.array([np.bincount(pair, fill) for fill in each], float)
+        for each in (np.nan_to_num(values), ~np.isnan(values))
+    )
+    return ratio(totals, counts)
 
 
 def _block_sums(values: Floats, blocks: Ints) -> Floats:

@@ -54,7 +54,7 @@ _TO_EXPLAIN, _OF_THAT_WITH_CONTROLS = 5.0, 0.45  # times the blocks that show a 
 _TO_CLEAR = 1.35  # times those that bound it, since parts and tasks that lean must come to rest
 _LUCK = 0.25  # the standard deviation of the log of one subject's turns
 _RATE_UNDER_FOCUS = 0.25
-_FEWEST_BLOCKS, _FEWEST_TURNS = 3, 60
+_IF_OVERDUE, _FEWEST_SPENT = (0.1, 0.3, 1.0), 400
 _WITHIN_REASON = 5  # times what a hard audit of this design takes
 _TIMED = (*FIRST_LINE, "placebo", "stakes", "strong_dose")
 _USUAL_MARGIN = 0.1
@@ -99,8 +99,9 @@ def more_turns(rules: Rules, sums: Mapping[str, Sums]) -> Turns | None:
     if not (known := known_from(sums, rules)):
         return None
     turns, most = turns_to_settle(rules, known), _WITHIN_REASON * turns_to_settle(rules).high
-    a_block = _calls(rules, ("control", *measurable(rules)[next(iter(known))].arms))
-    fewest = max(_FEWEST_TURNS, _FEWEST_BLOCKS * a_block)
+    # What keeps a verdict open past its expected time tends to take a share of that time again.
+    spent = _turns({name: np.full(_DRAWS, each.blocks) for name, each in known.items()}, rules)[0]
+    fewest = np.array(_IF_OVERDUE) * max(spent, _FEWEST_SPENT)
     return Turns(*np.clip(turns, fewest, most).tolist()) if turns.usual <= most else None
 
 
@@ -272,7 +273,9 @@ def detectable_cut(
     def surplus(cut: float) -> float:
         size, differing = cut * rate, (2 - cut) * rate - 2 * (1 - cut) * square
         spread = math.sqrt(max(differing - size**2, 0))
-        return critical * math.sqrt(differing) + float(ndtri(power)) * spread - size * pairs**0.5
+        return (
+            critical * math.sqrt(differing) + float(ndtri(power)) * spread - size * math.sqrt(pairs)
+        )
 
     return last_rejected(surplus, 1e-9, 1.0) if surplus(1.0) < 0 else None
 
