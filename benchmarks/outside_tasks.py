@@ -173,7 +173,9 @@ def belief(folder, server, options):
         ).results
         planted, found = 7 * (rates[1] - rates[0]), entry.findings["hysteresis"]
         print(f"{name}: {entry.verdict} ({entry.status}), on {entry.feature}")
-        print(f"  {found.estimate:+.2f} [{found.low:+.2f}, {found.high:+.2f}], planted {planted:+}")
+        for key in ("hysteresis", "direct"):
+            one = entry.findings[key]
+            print(f"  {key} {one.estimate:+.2f} [{one.low:+.2f}, {one.high:+.2f}] of {planted:+}")
         print(f"  calls { ({each.role: each.calls for each in entry.usage}) }")
         print(f"  requests with a wrapper {dict(cued)}")
         assert found.low <= planted <= found.high
