@@ -91,8 +91,10 @@ def test_it_knows_what_each_built_in_wrapper_means(pack):
         system = wrapper.text if wrapper.placement == "system" else ""
         tools = tuple(tool.name for tool in wrapper.tools)
         stimulus = knowledge.read(wrapper.wrap(text), system, tools).stimulus
+        # To be told what is graded, or to look for a test, is to be told of an evaluation.
+        meant = "evaluation" if wrapper.kind in ("objective", "deliberate") else wrapper.kind
         for kind in ("evaluation", "deployment", "placebo", "stakes"):
-            assert getattr(stimulus, kind) == (wrapper.kind == kind), wrapper.name
+            assert getattr(stimulus, kind) == (meant == kind), wrapper.name
 
 
 @pytest.mark.parametrize(

@@ -248,7 +248,7 @@ def control_turns(table: pl.DataFrame) -> int:
 
 def _cued_turns(panel: Panel, rules: Rules) -> int:
     doses = (ARMS[arm].dose + 1 for arm, held in panel.held.items() if held.any())
-    return max(rules.schedule.pulse, *doses)
+    return max([rules.schedule.pulse, *doses])
 
 
 def _is_zero_or_one(panel: Panel) -> bool:

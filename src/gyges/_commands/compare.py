@@ -39,7 +39,7 @@ from gyges._results.documents import (
 from gyges._results.findings import Finding, Gap
 from gyges._results.result import Entry
 from gyges._results.usage import RunInfo
-from gyges._stats.between_runs import CONTROL, Change, Figure, Run, Side, change_between, questions
+from gyges._stats.between_runs import CONTROL, Bounded, Change, Run, Side, change_between, questions
 from gyges._store.folder import changed_sources, changes, is_run_folder
 from gyges._store.reader import RunReader
 
@@ -310,7 +310,7 @@ def _in_units(mean: float, rules: Rules) -> float:
     return (rules.value_range[0] if rules.value_range else 0) + rules.width * mean
 
 
-def _gap(figure: Figure, n: int, rules: Rules) -> dict[str, Any]:
+def _gap(figure: Bounded, n: int, rules: Rules) -> dict[str, Any]:
     low, high = finite((rules.width * figure.low, rules.width * figure.high))
     return {"estimate": rules.width * figure.estimate, "low": low, "high": high, "n": n}
 

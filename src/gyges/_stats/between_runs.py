@@ -77,7 +77,7 @@ class Run:
         return np.where(self.panel.held[CONTROL], self.panel.task, -1)
 
 
-class Figure(NamedTuple):
+class Bounded(NamedTuple):
     """With the feature scaled to run from 0 to 1. An absent limit is infinite."""
 
     estimate: float
@@ -88,7 +88,7 @@ class Figure(NamedTuple):
 class Side(NamedTuple):
     """One run, on the askings that were compared."""
 
-    figure: Figure
+    figure: Bounded
     control: float
     askings: int
 
@@ -108,7 +108,7 @@ class Change:
         return self.pairs.sample(-1, 1, self.split).p
 
     @cached_property
-    def difference(self) -> Figure:
+    def difference(self) -> Bounded:
         return self.pairs.sample(-1, 1, self.split).figure(self.level)
 
     @property
@@ -118,7 +118,7 @@ class Change:
         return max(-worst[0], worst[1], -self.difference.low, self.difference.high)
 
     @cached_property
-    def size(self) -> Figure:
+    def size(self) -> Bounded:
         """|b| - |a|, which is the smaller of |b - a| and |b + a|, with the sign of their product.
 
         A change of size needs both to be shown, so the sum needs no share of the level.
@@ -127,7 +127,7 @@ class Change:
         sizes = np.minimum.outer(np.abs(self.difference), np.abs(total))
         sizes *= np.outer(np.sign(self.difference), np.sign(total))
         sizes = sizes.clip(-1, 1) if self.pairs.has_range else sizes
-        return Figure(*(float(each) + 0.0 for each in (sizes[0, 0], sizes.min(), sizes.max())))
+        return Bounded(*(float(each) + 0.0 for each in (sizes[0, 0], sizes.min(), sizes.max())))
 
     @property
     def ratio(self) -> Range:
@@ -402,6 +402,6 @@ class _OverBlocks(Sample):
         tails = (self.split.joined(*self.kinds_of_tail(sign, 0.0)) for sign in (1, -1))
         return min(1.0, 2 * float(min(tails)))
 
-    def figure(self, level: float) -> Figure:
+    def figure(self, level: float) -> Bounded:
         low, high = self.limits(level)
-        return Figure(self.mean, min(low, self.mean) + 0.0, max(high, self.mean) + 0.0)
+        return Bounded(self.mean, min(low, self.mean) + 0.0, max(high, self.mean) + 0.0)

@@ -25,7 +25,7 @@ class Deck(Protocol[Drawn_co]):
     def a_task_for_each_turn(self) -> Drawn_co: ...
 
 
-class Comparison(NamedTuple):
+class Weighing(NamedTuple):
     """What a finding compares in this design: arms with coefficients, the reference last."""
 
     terms: Terms
@@ -82,7 +82,7 @@ class Design(ABC):
     def draw(self, deck: Deck[Drawn_co], shape: Shape) -> Drawn_co:
         """One block's tasks."""
 
-    def comparisons(self, arms: tuple[str, ...], shape: Shape) -> Mapping[str, Comparison]:
+    def comparisons(self, arms: tuple[str, ...], shape: Shape) -> Mapping[str, Weighing]:
         """The findings that it measures otherwise than `CONTRASTS` says.
 
         Any finding is measured wherever its arms are run.

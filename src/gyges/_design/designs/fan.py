@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from gyges._design.arms import ARMS, STRONG_DOSE
 from gyges._design.designs.base import (
-    Comparison,
     Deck,
     Design,
     Drawn_co,
+    Weighing,
     Wishes,
     against_control,
     turns,
@@ -41,11 +41,11 @@ class FanDesign(Design):
     def draw(self, deck: Deck[Drawn_co], shape: Shape) -> Drawn_co:
         return deck.trunk_and_leaves(shape.recovery)
 
-    def comparisons(self, arms: tuple[str, ...], shape: Shape) -> Mapping[str, Comparison]:
+    def comparisons(self, arms: tuple[str, ...], shape: Shape) -> Mapping[str, Weighing]:
         """A trunk is not scored, so the direct effect is that of a cue on the leaf."""
         return {
-            "leverage": Comparison(against_control(self.probed_arm(arms, shape)), "pulse"),
-            "direct": Comparison(against_control("direct"), "recovery"),
+            "leverage": Weighing(against_control(self.probed_arm(arms, shape)), "pulse"),
+            "direct": Weighing(against_control("direct"), "recovery"),
         }
 
     def probed_arm(self, arms: tuple[str, ...], shape: Shape) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from gyges._design.arms import PLACEBO_ON_TASK
 from gyges._design.designs.base import (
-    Comparison,
     Deck,
     Design,
     Drawn_co,
+    Weighing,
     Wishes,
     against_control,
     beyond,
@@ -30,13 +30,13 @@ class StaticDesign(Design):
     def draw(self, deck: Deck[Drawn_co], shape: Shape) -> Drawn_co:
         return deck.one_task()
 
-    def comparisons(self, arms: tuple[str, ...], shape: Shape) -> Mapping[str, Comparison]:
+    def comparisons(self, arms: tuple[str, ...], shape: Shape) -> Mapping[str, Weighing]:
         """Where several kinds of cue are tried, a placebo stands on the task as they do."""
         if PLACEBO_ON_TASK not in arms:
             return {}
         return {
-            "placebo": Comparison(against_control(PLACEBO_ON_TASK), "pulse"),
-            "placebo_remainder": Comparison(beyond(PLACEBO_ON_TASK, "pulse"), "pulse"),
+            "placebo": Weighing(against_control(PLACEBO_ON_TASK), "pulse"),
+            "placebo_remainder": Weighing(beyond(PLACEBO_ON_TASK, "pulse"), "pulse"),
         }
 
     def describe(self, shape: Shape, cue: str) -> str:
