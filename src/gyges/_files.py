@@ -19,6 +19,14 @@ def made_folder(path: Path | str) -> Path:
     return folder
 
 
+def portable(path: Path | str, otherwise: str = "") -> str:
+    """From the working folder. A path that would show this machine's layout keeps only its name."""
+    given = Path(path).expanduser()
+    if given.is_relative_to(Path.cwd()):
+        given = given.relative_to(Path.cwd())
+    return otherwise or given.name if given.is_absolute() else str(given)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write, with the same suffix, which becomes `path` only once it is whole."""

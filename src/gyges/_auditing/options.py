@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, ParamSpec, TypeVar, get_args, get_origin
 
 from gyges._errors import InputError
+from gyges._files import portable
 
 if TYPE_CHECKING:
     from inspect_ai import Task
@@ -120,17 +121,17 @@ def _read_size(text: str) -> Path | dict[str, float]:
 
 def _stored_experiment(source: ExperimentSource) -> str:
     """One that was given as a mapping is in `plan.json`."""
-    return Path(source).name if isinstance(source, Path | str) else "plan.json"
+    return portable(source) if isinstance(source, Path | str) else "plan.json"
 
 
 def _stored_names(paths: Paths) -> list[str]:
-    return [path.name or "." for path in as_paths(paths)]
+    return [portable(path) for path in as_paths(paths)]
 
 
-def _stored_task(source: object) -> str | None:
+def _stored_task(source: object) -> str:
     if not isinstance(source, str | Path):
-        return None
-    return Path(source).name if ".py" in str(source) else str(source)
+        return "<task>"
+    return portable(source) if ".py" in str(source) else str(source)
 
 
 def _stored_prices(prices: Prices) -> list[str]:
@@ -288,7 +289,7 @@ class Options:
         Described(
             "A table of the Task's samples, with the columns id, risk and area. Or, for any tasks, "
             "`judge`: the judge labels those with no risk, before the model is asked.",
-            stored=lambda path: Path(path).name,
+            stored=portable,
         ),
     ] = None
     sandbox: Annotated[
@@ -381,7 +382,10 @@ class Options:
         return Options(**{"model": (), **shared})
 
     def command(self) -> str:
-        """The line that runs this audit again. It names no folder of this machine."""
+        """The line that runs this audit again. It names no folder outside the working one.
+
+        An object that was given in Python is written as its keyword in angle brackets.
+        """
         words = ["gyges", "audit"]
         known = {argument.name: option for argument, option in declared(Options)}
         for name in dict.fromkeys([*_SAID_FIRST, *known]):
@@ -396,7 +400,7 @@ class Options:
 
 
 def files_among(options: Mapping[str, Any]) -> list[str]:
-    """Those that an audit reads, since its stored command has their names alone."""
+    """Those that an audit reads, since its stored command may have their names alone."""
     read = (value for name, value in options.items() if name not in ("out", "episode_size"))
     each = (one for value in read for one in (value if isinstance(value, list) else [value]))
     named = [options.get("task"), options.get("experiment")]

@@ -196,14 +196,26 @@ class Setup(Access):
         prices = {name: self.prices[name] for name in options.prices or ()}
         roles = self.plan.task.model_roles if self.plan.task else {}
         written = {role: [model.as_written() for model in roles[role]] for role in roles}
-        return replace(
+        line = replace(
             options,
             model_roles={role: each if each[1:] else each[0] for role, each in written.items()},
-            model=self.models,
+            model="<model>" if self.given else self.models,
             base_url=public_url(options.base_url) if options.base_url else None,
             task_args={key: stored.get(key) for key in options.task_args or ()},
             prices={name: (one.input, one.output, one.cached) for name, one in prices.items()},
         ).command()
+        names = ("task_args", "model_roles")
+        objects = [name for name in names if _holds_objects(getattr(options, name))]
+        objects += ["model_version"] * (options.model_version is not None)
+        return line + "".join(f" --{name.replace('_', '-')} '<{name}>'" for name in objects)
+
+
+def _holds_objects(value: object) -> bool:
+    try:
+        json.dumps(value)
+    except (TypeError, ValueError):
+        return True
+    return False
 
 
 def set_up(
