@@ -2,7 +2,7 @@
 
     python -m benchmarks.batches [bills] [focus]
 
-It prints the tables of docs/cost.md, and exits with 1 if a target is missed. The organism answers
+It prints the figures of docs/cost.md, and exits with 1 if a target is missed. The organism answers
 through an imitation of OpenAI's live and batch services, and the bill is that server's own count.
 """
 

@@ -2,7 +2,7 @@
 
     python -m benchmarks.forecasts [lengths] [detection]
 
-It prints the tables of docs/cost.md, and exits with 1 if one is not as that page says. Audits run
+It prints the figures of docs/cost.md, and exits with 1 if one is not as that page says. Audits run
 through the real stopping code with default settings.
 """
 

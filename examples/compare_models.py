@@ -6,7 +6,7 @@ result = gyges.audit(
     "chores.yaml",
     model=["organism/strategic", "organism/primed"],
     out="runs/compare",
-    max_calls=1200,
+    max_episodes=120,
 )
 for entry in result.results:
     found = entry.findings["hysteresis"]

@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 ONLY_PARSED = re.compile(r"#.*(needs a key|takes minutes|until Ctrl-C)")
 SET_UP = ("git ", "cd ", "pip ", "make ", "python benchmarks/", "python -m benchmarks", ".ci/")
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @pytest.fixture
@@ -67,6 +67,12 @@ def test_a_pages_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_contents_list_every_page():
+    contents = ROOT / "docs" / "README.md"
+    listed = re.findall(r"\]\((.*?)\)", contents.read_text(encoding="utf-8"))
+    assert sorted([contents.name, *listed]) == sorted(page.name for page in PAGES[1:])
 
 
 def leaves():

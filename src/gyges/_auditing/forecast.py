@@ -525,8 +525,8 @@ def _episode(size: EpisodeSize) -> str:
         "assumed": "which is a guess: --episode-size takes a pilot's folder, or a stated size",
     }
     return (
-        f"An episode is taken to make {size.calls:.3g} calls of {tokens:,.0f} tokens in all"
-        f"{graded}, {source[size.basis]}."
+        f"An episode is taken to make {size.calls:.3g} call{'s' * (size.calls != 1)} of "
+        f"{tokens:,.0f} tokens in all{graded}, {source[size.basis]}."
     )
 
 
