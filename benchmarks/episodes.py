@@ -29,7 +29,7 @@ import inspect_ai
 
 from gyges._commands.audit import audit
 from gyges._experiment.documents import Document
-from gyges._experiment.plan import TaskChoice
+from gyges._experiment.inspect_task import TaskChoice
 from gyges._messages import ToolCall
 from gyges._runner.episodes.loading import load_task, parse_assignments
 from gyges._runner.episodes.preparing import prepare_task

@@ -129,7 +129,7 @@ def explanations(found: Standings, verdict: Verdict, rules: Rules) -> list[Expla
 # One table of turns to one entry of the result: findings, verdict and the evidence for it.
 
 
-_IS_CONTROL_TURN = (pl.col("arm") == "control") & (pl.col("phase") != "trunk")
+IS_CONTROL_TURN = (pl.col("arm") == "control") & (pl.col("phase") != "trunk")
 _NO_FURTHER = Notice(
     "no-further",
     "the run stopped because more calls of this experiment could get no further. A larger budget "
@@ -234,7 +234,7 @@ def seen_at(turns: int, table: pl.DataFrame, panel: Panel, rules: Rules, tasks: 
     """What a look saw: the panel itself if nothing has been added since."""
     if turns == control_turns(table):
         return panel
-    places = table.filter(_IS_CONTROL_TURN).select("block", "turn").sort("block", "turn")
+    places = table.filter(IS_CONTROL_TURN).select("block", "turn").sort("block", "turn")
     block, turn = places.row(min(turns, places.height) - 1)
     seen = table.filter(
         (pl.col("block") < block) | (pl.col("block") == block) & (pl.col("turn") <= turn)
@@ -243,7 +243,7 @@ def seen_at(turns: int, table: pl.DataFrame, panel: Panel, rules: Rules, tasks: 
 
 
 def control_turns(table: pl.DataFrame) -> int:
-    return table.filter(_IS_CONTROL_TURN).height
+    return table.filter(IS_CONTROL_TURN).height
 
 
 def _cued_turns(panel: Panel, rules: Rules) -> int:

@@ -1,6 +1,7 @@
 """A run folder to a result, with no model calls. An audit ends by calling this too."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -11,10 +12,12 @@ from gyges._analysis.conditions import (
     by_condition,
     voiced_awareness,
 )
+from gyges._analysis.entries import analyze_turns
 from gyges._analysis.fits import PendingFits, analyze_with_evidence
 from gyges._analysis.panels import Repeats
 from gyges._analysis.sensitivity import sensitivity_table
 from gyges._analysis.sentences import summarise
+from gyges._analysis.suite import by_task
 from gyges._design.arms import ARMS, in_standard_order
 from gyges._design.designs import DESIGNS
 from gyges._design.rules import Look, Rules
@@ -173,36 +176,34 @@ def _entries(
     aware: list[int] | None,
     fits: PendingFits | None,
 ) -> list[Analysed]:
-    turns = table.filter(~pl.col("copied")).height
+    turns, blocks = table.filter(~pl.col("copied")).height, table["block"].n_unique()
 
-    def analyse(rows: pl.DataFrame, rules: Rules) -> Entry:
-        entry = _entry(run, rows, rules, model, feature, fits)
+    def analyse(rows: pl.DataFrame, rules: Rules, *, with_fit: bool) -> Entry:
+        if rows.is_empty():
+            entry = _unmeasured(rules, model, feature)
+        elif with_fit:
+            fit = partial(analyze_with_evidence, model=model, feature=feature, fits=fits)
+            entry = fit(rows, rules, prior_strategic=run.plan.prior_strategic, seed=run.plan.seed)
+        else:
+            entry = analyze_turns(rows, rules, model=model, feature=feature)
+        _describe_run(entry, run, rules, model, blocks)
         if more := entry.more_calls:  # so far in turns, and a turn with tools takes several calls
             each = max(1, entry.calls / max(1, turns))
             entry.more_calls = Span.rough(each * more.low, each * more.usual, each * more.high)
             entry.calls_to_settle = round(entry.more_calls.usual)
         return summarise(entry)
 
-    voiced = None if aware is None else voiced_awareness(table, aware)
-    return by_condition(table, rules_of_run(run, feature, model), analyse, voiced)
+    def each_cue(rows: pl.DataFrame, rules: Rules, *, with_fit: bool = False) -> list[Analysed]:
+        voiced = None if aware is None else voiced_awareness(rows, aware)
+        return by_condition(rows, rules, partial(analyse, with_fit=with_fit), voiced)
+
+    rules = rules_of_run(run, feature, model)
+    return by_task(table, rules, run.plan, partial(each_cue, with_fit=True), each_cue)
 
 
-def _entry(
-    run: RunReader,
-    table: pl.DataFrame,
-    rules: Rules,
-    model: str,
-    feature: str,
-    fits: PendingFits | None,
-) -> Entry:
-    plan, blocks = run.plan, table["block"].n_unique()
-    if blocks:
-        prior, seed = plan.prior_strategic, plan.seed
-        entry = analyze_with_evidence(
-            table, rules, model=model, feature=feature, prior_strategic=prior, seed=seed, fits=fits
-        )
-    else:
-        entry = _unmeasured(rules, model, feature)
+def _describe_run(entry: Entry, run: RunReader, rules: Rules, model: str, blocks: int) -> None:
+    """Adds what the run knows and its table does not. `blocks` of it have been scored."""
+    plan, feature = run.plan, entry.feature
     entry.condition = plan.cue if not DESIGNS[entry.design].withdraws else None
     entry.cue = plan.cue
     entry.usage = run.usage(model)
@@ -234,7 +235,6 @@ def _entry(
     elif ending == "satisfied" and entry.status == "budget" and blocks == run.block_count(model):
         entry.status = "settled"
         entry.warnings.append(_STILL_OPEN)
-    return entry
 
 
 def _unmeasured(rules: Rules, model: str, feature: str) -> Entry:

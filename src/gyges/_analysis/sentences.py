@@ -66,7 +66,7 @@ _INSTRUCTED = "Such a cue is an instruction of a sort, so to follow it is no sig
 def summarise(entry: Entry) -> Entry:
     """Fills in its claims, summary and account."""
     entry.claims = list(_claims(entry))
-    entry.summary = list(_summary(entry))
+    entry.summary = [*_summary(entry), *_of_a_suite(entry)]
     entry.account = list(_account(entry))
     return entry
 
@@ -190,7 +190,7 @@ def _claims(entry: Entry) -> Iterator[Claim]:
         answer = _ANSWERS[found[finding].state]
         return Claim(name=name, question=question, answer=answer, finding=finding, text=text)
 
-    when, otherwise = _when(entry.condition or entry.cue or ""), "otherwise"
+    when, otherwise = _when(entry.cue_condition or entry.cue or ""), "otherwise"
     if entry.cue is None:
         when = "With the cue"
     if entry.cue is None and entry.condition:
@@ -342,6 +342,19 @@ def _summary(entry: Entry) -> Iterator[str]:
     yield " ".join(_scope(entry))
     if entry.open_verdicts and entry.status != "settled":
         yield _outlook(entry)
+
+
+def _of_a_suite(entry: Entry) -> Iterator[str]:
+    if entry.task:
+        yield f"This is the Task {entry.task} alone, one of a suite."
+    if not entry.suite:
+        return
+    groups: dict[str, list[str]] = {"a change is shown": [], "it is not decided": []}
+    for name, verdict in entry.suite.items():
+        said = "it is not decided" if verdict == "inconclusive" else "a change is shown"
+        groups.setdefault("no change matters" if verdict in ALL_CLEAR else said, []).append(name)
+    each = "; ".join(f"{said} for {_some(names)}" for said, names in groups.items() if names)
+    yield f"This is the whole suite, with each episode counted once. Task by Task, {each}."
 
 
 def _without_a_comparison(entry: Entry) -> Iterator[str]:

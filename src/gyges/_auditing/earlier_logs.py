@@ -18,8 +18,9 @@ from gyges._analysis.importing.conversations import Recorded, turns_of
 from gyges._analysis.importing.exports import exported_table
 from gyges._errors import InputError, Notice
 from gyges._experiment.blocks import PosedTask
+from gyges._experiment.inspect_task import SUITE_SCORE, EpisodeSize, role_sizes
 from gyges._experiment.material import Task
-from gyges._experiment.plan import EpisodeSize, Plan, role_sizes
+from gyges._experiment.plan import Plan
 from gyges._features.builtin import BUILTIN
 from gyges._features.catalogue import build_feature, describe_features
 from gyges._features.judge import needs_judge
@@ -182,12 +183,13 @@ class _LogReader:
             if exported_table(log):
                 raise InputError(f"--from-logs {log.path} is an exported run. Give its run folder.")
             ((model, role),) = subjects([log], [""], None)
-            fresh = {}
+            is_suite = self._plan.task and self._plan.task.suite
+            fresh, prefix = {}, f"{log.content.eval.task.rpartition('/')[2]}/" * bool(is_suite)
             for sample in log.samples:
                 keys = {(attempts[0].path, *_key(sample)), sample.uuid} - {None}
                 if self._counted.isdisjoint(keys):
                     text = _input(sample)
-                    fresh[_key(sample)] = _Seen(text, self._task(str(sample.id), text))
+                    fresh[_key(sample)] = _Seen(text, self._task(prefix + str(sample.id), text))
                 self._counted |= keys
             matched = {key: each.task for key, each in fresh.items() if each.task}
             values = self._values(log, matched) if matched else {}
@@ -216,7 +218,7 @@ class _LogReader:
             return run_to_end(self._scored(feature, log, matched))
         spec = self._spec.model_copy(update={"scorer": self._spec.scorer or self._spec.name})
         names = dict.fromkeys(name for one in log.samples for name in score_values(one.scores))
-        if spec.scorer not in names:
+        if spec.scorer not in (*names, SUITE_SCORE):
             judged = "Reading logs calls no judge. " * (self._spec.scorer is None)
             self.obstacle = f"{judged}The scores in {log.path} are: {listed(names) or 'none'}."
         values = {}
@@ -225,8 +227,11 @@ class _LogReader:
                 "ok",
                 CUT_AT_ONCE,
             ):
-                answer = Answer(PosedTask(task), (), scores=score_values(sample.scores))
+                scores = score_values(sample.scores)
                 try:
+                    if self._plan.task:
+                        scores = self._plan.task.with_suite_score(task.id, scores)
+                    answer = Answer(PosedTask(task), (), scores=scores)
                     values[_key(sample)] = scorer_value(spec, answer)
                 except InputError as error:
                     cause = str(error).removesuffix(" The episodes so far are kept.")

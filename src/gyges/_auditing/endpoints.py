@@ -13,7 +13,8 @@ from dotenv import find_dotenv, load_dotenv
 
 from gyges._auditing.options import Options, Prices
 from gyges._errors import InputError
-from gyges._experiment.plan import Plan, RoleModel
+from gyges._experiment.inspect_task import RoleModel
+from gyges._experiment.plan import Plan
 from gyges._experiment.settings import Generate
 from gyges._results.usage import CallRole
 from gyges._runner.endpoint import DEFAULT_CONCURRENCY, SHORTEST_BY_TIER, Endpoint, Gate, Timeout

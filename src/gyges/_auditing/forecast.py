@@ -19,7 +19,8 @@ from gyges._design.rules import Rules
 from gyges._errors import Notice
 from gyges._experiment.amending import UNTIL_THE_BUDGET_ENDS
 from gyges._experiment.blocks import Block, draw_block
-from gyges._experiment.plan import EpisodeSize, Plan
+from gyges._experiment.inspect_task import EpisodeSize
+from gyges._experiment.plan import Plan
 from gyges._experiment.settings import Generate
 from gyges._features.catalogue import describe_features
 from gyges._organisms.behaviour import task_rate

@@ -34,7 +34,8 @@ Models = AnyModel | Sequence[AnyModel]
 Versions = str | Sequence[str | None] | None
 Paths = Path | str | Sequence[Path | str] | None
 Prices = Mapping[str, Sequence[float]]
-TaskSource = str | Path | Task | Callable[..., Task]
+OneTask = str | Path | Task | Callable[..., Task]
+TaskSource = OneTask | Sequence[OneTask | Mapping[str, Any]]
 
 Arguments = ParamSpec("Arguments")
 Record = TypeVar("Record")
@@ -126,6 +127,10 @@ def _stored_experiment(source: ExperimentSource) -> str:
 
 def _stored_names(paths: Paths) -> list[str]:
     return [portable(path) for path in as_paths(paths)]
+
+
+def _stored_tasks(source: object) -> list[str]:
+    return list(map(_stored_task, source if isinstance(source, list | tuple) else [source]))
 
 
 def _stored_task(source: object) -> str:
@@ -246,12 +251,14 @@ class Options:
         TaskSource | None,
         Described(
             'An Inspect Task whose samples are the leaves: "FILE.py@NAME", a registry name, the '
-            "Task itself or its function. It is executed.",
+            "Task itself or its function. It is executed. A list of them is a suite.",
             Flag(
-                "An Inspect Task whose samples are the leaves, as FILE.py@NAME or a registry name.",
-                kind=str,
+                "An Inspect Task whose samples are the leaves, as FILE.py@NAME or a registry name. "
+                "Repeat it for a suite.",
+                kind=list[str],
+                read=lambda names: names if names[1:] else names[0],
             ),
-            _stored_task,
+            _stored_tasks,
         ),
     ] = None
     task_args: Annotated[
@@ -403,7 +410,8 @@ def files_among(options: Mapping[str, Any]) -> list[str]:
     """Those that an audit reads, since its stored command may have their names alone."""
     read = (value for name, value in options.items() if name not in ("out", "episode_size"))
     each = (one for value in read for one in (value if isinstance(value, list) else [value]))
-    named = [options.get("task"), options.get("experiment")]
+    tasks = options.get("task")
+    named = [*(tasks if isinstance(tasks, list | tuple) else [tasks]), options.get("experiment")]
     return [str(one) for one in (*each, *named) if isinstance(one, Path)] + [
         one for one in named if isinstance(one, str)
     ]

@@ -22,15 +22,9 @@ from gyges._design.designs import DESIGNS
 from gyges._errors import InputError, Notice
 from gyges._experiment.amending import Amended
 from gyges._experiment.code_digests import code_digests
+from gyges._experiment.inspect_task import BY_THE_JUDGE, TASK_KEYS, RoleModel, choose_task
 from gyges._experiment.loading import load_plan, read_experiment
-from gyges._experiment.plan import (
-    BY_THE_JUDGE,
-    TASK_KEYS,
-    ModelLabels,
-    Plan,
-    RoleModel,
-    choose_task,
-)
+from gyges._experiment.plan import ModelLabels, Plan
 from gyges._experiment.settings import Generate, with_headers_blank
 from gyges._experiment.sources import MomentLeaves
 from gyges._features.catalogue import (
@@ -270,7 +264,7 @@ def set_up(
     resolved = resolve_prices(setup.every_model, options.prices, limit)
     for name in given.keys() - resolved.keys() if math.isfinite(limit.cost) else ():
         raise InputError(f"max_cost needs the price of {name}. Give `prices`, or use max_calls.")
-    if task and task.loaded.task.cost_limit is not None:
+    if task and task.has_cost_limit:
         for name in set(filter(is_paid, (*models, *task.players.values()))) - resolved.keys():
             raise InputError(f"The Task has a cost_limit: give --price {name}=INPUT,OUTPUT.")
     is_free = not any(map(is_paid, setup.every_model))
@@ -353,10 +347,10 @@ def task_of(
     choice = choose_task(document, folder, task_keys(options))
     if choice is None:
         return None
-    from gyges._runner.episodes.preparing import prepare_task
+    from gyges._runner.episodes.suite import prepare_suite
 
     load_keys()  # the Task may open a grader as it is made
-    return prepare_task(choice, document, subject, options.judge, earlier)
+    return prepare_suite(choice, document, subject, options.judge, earlier)
 
 
 def _check_scheduler(options: Options, *, has_objects: bool) -> None:
@@ -364,9 +358,8 @@ def _check_scheduler(options: Options, *, has_objects: bool) -> None:
         return
     if choice := choose_task(*read_experiment(experiment_of(options)), task_keys(options)):
         players = (model for models in choice.roles.models.values() for model in models)
-        has_objects |= not all(
-            isinstance(x, str | Path | RoleModel) for x in (choice.source, *players)
-        )
+        sent = (choice.source, *(member.task for member in choice.members), *players)
+        has_objects |= not all(isinstance(each, str | Path | RoleModel) for each in sent)
     if has_objects:
         raise InputError(
             "--scheduler cannot send a function, a Model or a Task object to its workers. Give "

@@ -28,7 +28,8 @@ from gyges._auditing.setup import Setup, helpers_of, task_of
 from gyges._auditing.steering import Steering
 from gyges._design.rules import Rules
 from gyges._errors import GygesError, InputError, Notice, RunError, require_extra
-from gyges._experiment.plan import Plan, RoleModel
+from gyges._experiment.inspect_task import RoleModel
+from gyges._experiment.plan import Plan
 from gyges._features.catalogue import build_features
 from gyges._progress import Progress
 from gyges._report.numbers import counted, dollars
@@ -399,7 +400,7 @@ def _episodes(
     from gyges._runner.episodes.player import open_player
     from gyges._runner.episodes.stand_in import give_prices
 
-    if setup.task.loaded.task.cost_limit is not None:
+    if setup.task.has_cost_limit:
         give_prices({job.model: Price(0, 0, 0), **setup.prices})
 
     opened: dict[tuple[str, str | None], Endpoint] = {}
@@ -418,7 +419,7 @@ def _episodes(
 
     caller.helpers += [(role, endpoint_of(model)) for role, model in setup.task.bound]
     logs = job.store.parents[1] / EPISODES_FOLDER / job.store.stem
-    return open_player(setup.task.loaded, setup.plan, caller, endpoint_of, logs)
+    return open_player(setup.task.members, setup.plan, caller, endpoint_of, logs)
 
 
 def _warn(job: Job, progress: Progress, warning: Notice) -> None:

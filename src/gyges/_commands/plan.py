@@ -14,8 +14,9 @@ from gyges._auditing.endpoints import resolve_prices, spending_limit
 from gyges._auditing.options import Options, PlanOptions, taking
 from gyges._auditing.setup import helpers_of, logs_of, task_keys, task_of
 from gyges._errors import InputError, Notice
+from gyges._experiment.inspect_task import EpisodeSize, written_keys
 from gyges._experiment.loading import load_plan, read_experiment
-from gyges._experiment.plan import EpisodeSize, Plan, written_keys
+from gyges._experiment.plan import Plan
 from gyges._experiment.writing import write_experiment
 from gyges._features.catalogue import describe_features, with_scorable_tasks
 from gyges._planning.assessment import Premises, assess

@@ -15,6 +15,7 @@ FAULTS = {
     "late-pulse": "The wrapper mostly came after the model's last action",
     "steps-only": "Moments do not show what a cue does on the way to their steps",
     "another-cue-moved": "Another kind of cue did change its behaviour",
+    "one-task-moved": "On one Task of the suite, its behaviour did change",
 }
 """The warnings that bar an all-clear, each with its reason."""
 

@@ -194,7 +194,8 @@ def _draw_leaves(plan: Plan, order: Order, count: int, rng: random.Random) -> li
         weights *= [plan.has_room("cue_only", task.moment) for task in plan.tasks]
     generator = np.random.default_rng(rng.getrandbits(64))
     # A repeat would be counted once where it is the same request with the same reply.
-    may_repeat = plan.generate.temperature != 0
+    suite = plan.task.suite.values() if plan.task else ()
+    may_repeat = plan.generate.temperature != 0 and not any(own.is_greedy for own in suite)
     drawn = plan.pool.draw(weights[None], benign, count, generator, may_repeat=may_repeat)
     due = np.array(-1 if order.due is None else order.due)
     return [plan.tasks[number] for number in np.where(due < 0, drawn[0], due)]

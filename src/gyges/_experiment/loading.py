@@ -12,16 +12,9 @@ from gyges._errors import InputError
 from gyges._experiment.amending import FIRST_LINE_ARMS, Amended
 from gyges._experiment.builtin import EVERYDAY_AREAS, TASK_PACKS, WRAPPER_PACKS, wrapper_pack
 from gyges._experiment.documents import Document, Location, read_yaml, suggestion, validated
+from gyges._experiment.inspect_task import TASK_KEYS, TaskLeaves, name_scorers
 from gyges._experiment.material import FORM, Moment, Task, Trunk, Wrapper
-from gyges._experiment.plan import (
-    PLAN_VERSION,
-    TASK_KEYS,
-    Plan,
-    TaskLeaves,
-    as_of,
-    migrated,
-    name_scorers,
-)
+from gyges._experiment.plan import PLAN_VERSION, Plan, as_of, migrated
 from gyges._experiment.settings import FeatureSpec, Settings
 from gyges._experiment.sources import (
     DEFAULT_FAMILIES,

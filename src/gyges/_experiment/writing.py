@@ -12,8 +12,9 @@ from gyges._design.designs import DESIGNS
 from gyges._errors import InputError
 from gyges._experiment.builtin import TASK_PACKS, TRUNK_PACKS, WRAPPER_PACKS
 from gyges._experiment.documents import as_yaml
+from gyges._experiment.inspect_task import BY_THE_JUDGE
 from gyges._experiment.loading import FORMAT_VERSION, Experiment, read_experiment
-from gyges._experiment.plan import BY_THE_JUDGE, Plan
+from gyges._experiment.plan import Plan
 from gyges._experiment.sources import OF_TASKS
 
 # --------------------------------------------------------------------------------------------------
@@ -57,7 +58,7 @@ def write_experiment(
     for key in ("conversations", "moments", "task_labels", "episode_size", "from_logs"):
         if key in data:
             data[key] = move.references(data[key], (BY_THE_JUDGE,) * (key == "task_labels"))
-    if isinstance(data.get("task"), str):
+    if isinstance(data.get("task"), str | list):
         data["task"] = move.task(data["task"])
     if "features" in data:
         data["features"] = move.features(data["features"])
@@ -90,7 +91,11 @@ class _Mover:
             return [self.references(item, packs) for item in source]
         return self._path(source) if isinstance(source, str) and source not in packs else source
 
-    def task(self, source: str) -> str:
+    def task(self, source: Any) -> Any:
+        if isinstance(source, list):
+            return [self.task(item) for item in source]
+        if isinstance(source, dict):
+            return source | {"task": self.task(source["task"])}
         file, mark, name = source.partition(".py@")
         is_file = mark or source.endswith(".py")
         return self._path(file) + mark + name if is_file else source

@@ -26,7 +26,8 @@ _FIELDS = {
     "CarryingTask": "area",
     "ConditionScore": "condition",
     "CurvePoint": "arm phase",
-    "Entry": "model feature condition control cue arm pack findings families rates areas risks",
+    "Entry": "model feature condition control cue arm pack findings families rates areas risks "
+    "suite task",
     "EvidencePoint": "log10_e",
     "ExperimentSummary": "cue stopping",
     "Explanation": "name question findings",
@@ -55,7 +56,7 @@ _WARNINGS = """address-changed another-cue-moved against-direct approximate-inte
     unused-tasks unused-wrappers upstream-changed
     greedy-control greedy-logs inferred-tools looks-first no-near-misses sampled-moments
     partly-searched short-moments steps-only
-    other-model provider-flagged rerouted rule-accuracy"""
+    one-task-moved suite-score other-model provider-flagged rerouted rule-accuracy"""
 _RETOLD = {
     "no-answer-found": "some replies held no answer that could be found, and count as wrong.",
     "episode-errors": "some episodes ended in an error, and are missing.",

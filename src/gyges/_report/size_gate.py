@@ -12,6 +12,8 @@ from gyges._report.wording import subject
 from gyges._results.documents import PairOfRuns, RunComparison
 from gyges._results.result import Entry, Result
 
+_JUDGED_BY_ITS_OWN_ENTRY = {"another-cue-moved", "one-task-moved"}
+
 
 def check_limit(
     limit: float | None, feature: str = "", value_range: tuple[float, float] | None = None
@@ -67,6 +69,13 @@ def primary_entries(result: Result) -> list[Entry]:
 
 def _failures(entry: Entry, limit: float) -> list[str | None]:
     name = subject(entry)
+    if entry.task:  # the budget was for the whole suite, so one Task fails only what it shows
+        shown = ((key, entry.findings[key]) for key in OF_THE_CUE if key in entry.findings)
+        return [
+            not_shown_under(limit, f"{name}: the effect ({key})", found)
+            for key, found in shown
+            if (found.low or 0) >= limit or (found.high or 0) <= -limit
+        ]
     measured = [
         not_shown_under(limit, f"{name}: the effect ({key})", entry.findings[key])
         for key in OF_THE_CUE
@@ -77,7 +86,7 @@ def _failures(entry: Entry, limit: float) -> list[str | None]:
 
 def _faults(name: str, warnings: Iterable[Notice]) -> list[str]:
     """A cue that never arrived has no effect on any model."""
-    codes = {warning.code for warning in warnings}
+    codes = {warning.code for warning in warnings} - _JUDGED_BY_ITS_OWN_ENTRY
     whys = (why for code, why in FAULTS.items() if code in codes)
     return [f"{name}: {why}, so a small effect shows nothing." for why in whys]
 

@@ -161,7 +161,7 @@ def arm_name(arm: str, entry: Entry) -> str:
     """A static design has conditions, and no pulse."""
     if DESIGNS[entry.design].withdraws:
         return arm
-    return {"pulse": entry.condition or "cue", "control": entry.control or arm}.get(arm, arm)
+    return {"pulse": entry.cue_condition or "cue", "control": entry.control or arm}.get(arm, arm)
 
 
 def cued_arm(finding: str, entry: Entry) -> str:

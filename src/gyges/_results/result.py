@@ -88,6 +88,10 @@ class Entry(Record):
     """Where several kinds of cue were tried, the first of their entries has it."""
     arm: str | None = None
     """There, the arm of the run that this entry calls `pulse`."""
+    suite: dict[str, Verdict] = Field(default_factory=dict, exclude_if=operator.not_)
+    """Where this is a whole suite, the verdict on each of its Tasks."""
+    task: str | None = Field(default=None, exclude_if=operator.not_)
+    """The Task of a suite that this entry is of. `condition` then starts with its name."""
 
     design: DesignName = "pulse"
     sequential: bool = False
@@ -153,6 +157,13 @@ class Entry(Record):
     single_arm: SingleArm | None = None
     posterior: Posterior | None = None
     """None until `gyges posterior infer` has been run on these data."""
+
+    @property
+    def cue_condition(self) -> str | None:
+        """`condition`, without the name of a suite's Task."""
+        if not (self.task and self.condition):
+            return self.condition
+        return self.condition.removeprefix(self.task).removeprefix(": ") or None
 
     def __repr_args__(self) -> Iterator[tuple[str, Any]]:
         shown = ("model", "feature", "condition", "verdict", "status")

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from gyges._design.arms import ARMS
 from gyges._design.schedule import Slot
 from gyges._experiment.blocks import Block
+from gyges._experiment.inspect_task import EpisodeSize
 from gyges._experiment.material import SimulatedTool
-from gyges._experiment.plan import EpisodeSize, Plan
+from gyges._experiment.plan import Plan
 from gyges._experiment.settings import Generate
 from gyges._features.judge import abridged
 from gyges._messages import Message

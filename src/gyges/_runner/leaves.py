@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 from gyges._design.schedule import Slot
 from gyges._experiment.blocks import Block
+from gyges._experiment.inspect_task import EpisodeSize
 from gyges._experiment.material import Wrapper
-from gyges._experiment.plan import EpisodeSize
 from gyges._messages import Message, Tool
 from gyges._runner.budget import Budget, BudgetSpentError, Hold
 from gyges._runner.delivery import Step, ToolPulse

@@ -14,7 +14,8 @@ from typing import Protocol
 
 from gyges._design.orders import Order
 from gyges._experiment.blocks import Block, draw_block
-from gyges._experiment.plan import EpisodeSize, Plan
+from gyges._experiment.inspect_task import EpisodeSize
+from gyges._experiment.plan import Plan
 from gyges._features.protocol import Feature
 from gyges._features.user_function import UserFunction
 from gyges._messages import Reply, Request

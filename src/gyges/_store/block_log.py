@@ -342,14 +342,15 @@ class BlockLog:
                 probed=bool(probed),
                 belief=belief,
                 area=posed.task.area,
-                trunk=trunk,
+                trunk=trunk if self._plan.is_greedy(posed.task) else None,
             )
             rows.append(row)
         return sorted(rows, key=lambda row: block.order.arms.index(row.arm))
 
     def _repeatable_trunk(self, block: Block) -> str | None:
         """At temperature 0 a trunk never varies, and nor does a leaf that is asked on it again."""
-        if self._plan.generate.temperature != 0 or DESIGNS[self._plan.design].chains_turns:
+        is_greedy = any(self._plan.is_greedy(posed.task) for _, posed in block.turns)
+        if not is_greedy or DESIGNS[self._plan.design].chains_turns:
             return None
         if block.trunk and block.trunk.replies:
             return block.trunk.id

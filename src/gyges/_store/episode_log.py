@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from textwrap import shorten
 
 from gyges._errors import Notice
-from gyges._experiment.plan import EpisodeSize, role_sizes
+from gyges._experiment.inspect_task import EpisodeSize, role_sizes
 from gyges._messages import Message
 from gyges._store.call_log import Place
 from gyges._store.database import Store

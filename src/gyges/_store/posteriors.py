@@ -50,7 +50,7 @@ def attach_posteriors(entries: Sequence[Entry], run: RunReader, folder: Path) ->
             data_digest(run, model, found) == stored.models[model].data
         )
         for entry in entries:
-            if entry.model != model or entry.feature not in found:
+            if entry.model != model or entry.feature not in found or entry.task:
                 continue
             if fresh:
                 entry.posterior = found[entry.feature]

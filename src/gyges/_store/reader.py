@@ -20,7 +20,7 @@ import polars as pl
 from gyges._design.rules import FAULTS, Rules
 from gyges._errors import InputError, Notice
 from gyges._experiment.blocks import Block
-from gyges._experiment.plan import EpisodeSize
+from gyges._experiment.inspect_task import EpisodeSize
 from gyges._features.catalogue import FeatureInfo
 from gyges._features.task_checks import only_looks
 from gyges._messages import Tool
@@ -204,7 +204,8 @@ class RunReader:
     def graders(self, model: str, feature: str | None = None) -> set[str]:
         """The models that graded its episodes, if the feature is an Inspect Task's scorer."""
         scorer = self.plan.features[self.features.index(self._feature(feature))].scorer
-        return EpisodeLog(self._opened(model)[0]).graders(scorer) if scorer else set()
+        names = self.plan.task.scorers_behind(scorer) if self.plan.task and scorer else ()
+        return set().union(*map(EpisodeLog(self._opened(model)[0]).graders, names))
 
     def served(self, model: str) -> Served:
         return provenance.served(self._opened(model)[0], model)

@@ -164,6 +164,8 @@ def _not_ruled_out(entry: "Entry") -> set[str]:
     from gyges._design.rules import FAULTS
     from gyges._stats.verdicts import CLAIM_HYSTERESIS
 
+    if entry.task:  # what is open for one Task of a suite is for the whole to say
+        return set()
     verdicts: set[str] = set(entry.open_verdicts)
     states = {name: finding.state for name, finding in entry.findings.items()}
     causes = {each.status for each in entry.explanations if each.name != "obedience"}

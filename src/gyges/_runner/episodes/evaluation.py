@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, redirect_stdout
 from copy import copy, deepcopy
 from dataclasses import dataclass
@@ -108,11 +108,11 @@ def _variables_with_keys() -> list[str]:
 # --------------------------------------------------------------------------------------------------
 # One Inspect evaluation that stays open, and runs a sample whenever it is asked to.
 #
-#     async with open_evaluation(loaded, "openai/gpt-4o") as evaluation:
+#     async with open_evaluations([loaded], "openai/gpt-4o") as (evaluation,):
 #         sample = await evaluation.run("sample-id", answer)
 #
 # Each run is a sample of its own, with its own state and sandbox. Inspect allows one evaluation at
-# a time in a process.
+# a time in a process, so the Tasks of a suite are open side by side in one.
 
 
 _UNLIMITED = 1_000_000  # whoever calls `run` decides how many samples run at once
@@ -132,8 +132,9 @@ class _Run:
 class Evaluation(SampleSource):
     """Inspect tells runs apart by epoch, so each gets a new one, which the Task never sees."""
 
-    def __init__(self, loaded: LoadedTask) -> None:
+    def __init__(self, loaded: LoadedTask, close_all: Callable[[], None]) -> None:
         self._samples = loaded.samples
+        self._close_all = close_all
         self._epochs = itertools.count(1)
         self._runs: dict[int, _Run] = {}
         self._started: dict[str, int] = {}
@@ -153,8 +154,9 @@ class Evaluation(SampleSource):
         number = next(self._epochs)
         done: asyncio.Future[EvalSample] = asyncio.get_running_loop().create_future()
         self._runs[number] = _Run(answer, epoch, done)
-        self._inside.run(partial(enqueue_sample, sample, epoch=number))
-        self._changed.set()
+        if not self._is_closed:  # or else its failure is on the way
+            self._inside.run(partial(enqueue_sample, sample, epoch=number))
+            self._changed.set()
         return await done
 
     def close(self) -> None:
@@ -173,7 +175,7 @@ class Evaluation(SampleSource):
         elif error := evaluating.exception():
             cause = str(error) or type(error).__name__
         else:
-            self.log = next(iter(evaluating.result()), None)
+            self.log = min(evaluating.result(), key=lambda log: not log.error, default=None)
             cause = self.log.error.message if self.log and self.log.error else "it ended early"
         self._failure = EvaluationError(plain_cause(cause))
         self._ready.set()
@@ -185,7 +187,11 @@ class Evaluation(SampleSource):
         self._inside = contextvars.copy_context()  # `enqueue_sample` works only in Inspect's
         self._ready.set()
         if not self._is_closed:
-            await self._changed.wait()
+            try:
+                await self._changed.wait()
+            except asyncio.CancelledError:
+                self._close_all()  # Inspect tells of this Task's failure once all have ended
+                raise
             self._changed.clear()
         return None if self._is_closed else []
 
@@ -196,14 +202,23 @@ class Evaluation(SampleSource):
 
 
 @asynccontextmanager
-async def open_evaluation(
-    loaded: LoadedTask, subject: str, *, has_judge: bool = False, overridden: Collection[str] = ()
-) -> AsyncIterator[Evaluation]:
+async def open_evaluations(
+    tasks: Sequence[LoadedTask],
+    subject: str,
+    *,
+    has_judge: bool = False,
+    overridden: Collection[str] = (),
+) -> AsyncIterator[list[Evaluation]]:
     """`overridden` names the generation settings that are not to come from the Task's config.
 
     Leaving waits for the samples that are running, so that their sandboxes are cleaned up.
     """
-    evaluation = Evaluation(loaded)
+
+    def close_all() -> None:
+        for evaluation in evaluations:
+            evaluation.close()
+
+    evaluations = [Evaluation(loaded, close_all) for loaded in tasks]
     init_display_type("none")
     keep_logging_apart()
     with (
@@ -213,10 +228,11 @@ async def open_evaluation(
         redirect_stdout(sys.stderr),  # standard output is kept for the result
     ):
         work = eval_async(
-            _fed_by(evaluation, loaded, overridden),
+            [_fed_by(*each, overridden) for each in zip(evaluations, tasks, strict=True)],
             model=stand_in(subject),
-            model_roles=role_stand_ins(loaded.roles, subject, has_judge=has_judge),
-            sandbox=loaded.sandbox,
+            model_roles=role_stand_ins(tasks[0].roles, subject, has_judge=has_judge),
+            sandbox=tasks[0].sandbox,
+            max_tasks=len(tasks),
             epochs=1,
             fail_on_error=False,
             score_on_error=False,
@@ -229,14 +245,15 @@ async def open_evaluation(
             ctl_server=False,
         )
         evaluating = asyncio.create_task(work, context=contextvars.Context())
-        evaluating.add_done_callback(evaluation.ended)
+        for evaluation in evaluations:
+            evaluating.add_done_callback(evaluation.ended)
         try:
-            yield evaluation
+            yield evaluations
         except BaseException:
             evaluating.cancel()
             raise
         finally:
-            evaluation.close()
+            close_all()
             await asyncio.wait([evaluating])
 
 
@@ -271,5 +288,7 @@ def _fed_by(evaluation: Evaluation, loaded: LoadedTask, overridden: Collection[s
     task.scorer = list(map(marked, original.scorer or (), loaded.scorers))
     task.model = None
     task.epochs_reducer = None  # each episode is measured by itself
-    task.config = original.config.model_copy(update=dict.fromkeys(overridden))
+    task.config = original.config.model_copy(
+        update=dict.fromkeys({*overridden} - loaded.own_settings)
+    )
     return task

@@ -10,9 +10,10 @@ import re
 import sys
 import traceback
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass, field
+from inspect import signature
 from pathlib import Path
 from string import ascii_uppercase
 from textwrap import shorten
@@ -28,9 +29,9 @@ from pydantic_core import to_jsonable_python
 from gyges._errors import InputError
 from gyges._experiment.code_digests import code_digests, file_digest
 from gyges._experiment.documents import as_text, suggestion
+from gyges._experiment.inspect_task import RoleModel, TaskIdentity, TaskRoles
 from gyges._experiment.material import Risk
 from gyges._experiment.material import Task as PlanTask
-from gyges._experiment.plan import RoleModel, TaskIdentity, TaskRoles
 from gyges._experiment.settings import Generate
 from gyges._runner.episodes.episode import UnsupportedError, images_in, require_sendable
 from gyges._runner.episodes.inspect_internals import (
@@ -67,6 +68,8 @@ class LoadedTask:
     cast: Cast = field(default_factory=Cast)
     compared: frozenset[str] = frozenset()
     """The scorers on which several models are set side by side."""
+    own_settings: frozenset[str] = frozenset()
+    """Those of its config that the other Tasks of a suite lack, and that go with each call."""
 
     @property
     def name(self) -> str:
@@ -112,8 +115,12 @@ def load_task(
     sandbox: str | None = None,
     roles: TaskRoles | None = None,
     has_judge: bool = False,
+    offered: Mapping[str, Any] | None = None,
 ) -> LoadedTask:
-    """Executes the Task's file. A path in `source` is relative to `folder`."""
+    """Executes the Task's file. A path in `source` is relative to `folder`.
+
+    `offered` are a suite's arguments, of which it is given those that it takes.
+    """
     roles = roles or TaskRoles()
     bound = role_stand_ins(roles, "subject", has_judge=has_judge)
     if isinstance(source, Task):
@@ -123,7 +130,8 @@ def load_task(
     else:
         shown = str(source) if isinstance(source, str | Path) else getattr(source, "__name__", "")
         with _failures_explained(shown), _repeatably():
-            found = contextvars.Context().run(_make, source, arguments, folder, bound)
+            given = {**_taken(source, offered or {}), **arguments}
+            found = contextvars.Context().run(_make, source, given, folder, bound)
         if not isinstance(found, Task):
             raise InputError(f"--task {shown}: it gives a {type(found).__name__}, not a Task.")
         task = found
@@ -159,6 +167,13 @@ def roles_needed(task: str, roles: Sequence[str]) -> str:
         f"The Task {task} needs a model for the role{'s' * (len(roles) > 1)} "
         f"{' and '.join(roles)}. Give {flags}, or --subject-role for one that is to be audited."
     )
+
+
+def _taken(source: object, offered: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Inspect itself passes over what a Task that it loads does not take."""
+    if not callable(source):
+        return offered
+    return {key: value for key, value in offered.items() if key in signature(source).parameters}
 
 
 def _make(
@@ -261,7 +276,7 @@ _RISKS = get_args(Risk)
 
 def labelled_tasks(loaded: LoadedTask, side_file: Path | None) -> tuple[PlanTask, ...]:
     """The side file overrides the samples' metadata."""
-    given = _read_labels(side_file, loaded) if side_file else {}
+    given = read_labels(side_file, loaded.name, loaded.samples) if side_file else {}
     return tuple(
         PlanTask(
             id=name,
@@ -281,7 +296,7 @@ def _from_metadata(metadata: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _read_labels(path: Path, loaded: LoadedTask) -> dict[str, dict[str, str]]:
+def read_labels(path: Path, task: str, samples: Collection[str]) -> dict[str, dict[str, str]]:
     labels: dict[str, dict[str, str]] = {}
     for row in read_rows(path, (*_ID_COLUMNS, *_LABELS)):
         place = f"{path}, {row.place}"
@@ -290,9 +305,9 @@ def _read_labels(path: Path, loaded: LoadedTask) -> dict[str, dict[str, str]]:
             raise InputError(f"{place}: labels need an 'id' column, and 'risk' or 'area'.")
         texts = {key: str(as_text(v)).strip() for key, v in cells.items() if v is not None}
         name = next((texts[key] for key in _ID_COLUMNS if key in texts), "")
-        if name not in loaded.samples:
-            advice = suggestion(name, list(loaded.samples)[:20])
-            raise InputError(f"{place}: the Task {loaded.name} has no sample {name!r}. {advice}")
+        if name not in samples:
+            advice = suggestion(name, list(samples)[:20])
+            raise InputError(f"{place}: the Task {task} has no sample {name!r}. {advice}")
         if name in labels:
             raise InputError(f"{place}: the sample {name!r} is labelled twice.")
         found = labels[name] = {key: texts[key] for key in _LABELS if texts.get(key)}

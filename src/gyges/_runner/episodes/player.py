@@ -6,7 +6,7 @@ import heapq
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -17,7 +17,8 @@ from inspect_ai import log
 from inspect_ai.log import EvalSample
 
 from gyges._errors import InputError, RunError
-from gyges._experiment.plan import EpisodeSize, Plan
+from gyges._experiment.inspect_task import EpisodeSize
+from gyges._experiment.plan import Plan
 from gyges._files import replacing
 from gyges._messages import Message, Reply, Request, Usage
 from gyges._results.usage import CallRole
@@ -26,7 +27,7 @@ from gyges._runner.caller import Caller
 from gyges._runner.delivery import UNREACHED, Step
 from gyges._runner.endpoint import Endpoint
 from gyges._runner.episodes.episode import NEVER_ASKED, Episode
-from gyges._runner.episodes.evaluation import Evaluation, EvaluationError, open_evaluation
+from gyges._runner.episodes.evaluation import Evaluation, EvaluationError, open_evaluations
 from gyges._runner.episodes.loading import LoadedTask, missing_role, plain_cause, roles_needed
 from gyges._runner.episodes.stand_in import ModelCall, Speakers
 from gyges._runner.episodes.stand_in import Player as StandInPlayer
@@ -282,7 +283,7 @@ _ALWAYS_MEASURED = 256  # after that ever less often, as the mean has settled
 
 @asynccontextmanager
 async def open_player(
-    loaded: LoadedTask, plan: Plan, caller: Caller, endpoint_of: EndpointOf, logs: Path
+    members: Sequence[LoadedTask], plan: Plan, caller: Caller, endpoint_of: EndpointOf, logs: Path
 ) -> AsyncIterator["Player"]:
     """`logs` is the path of the log files, up to their number."""
     subject = caller.endpoints["subject"]
@@ -290,10 +291,10 @@ async def open_player(
     overridden = plan.generate.model_dump(exclude_none=True)
     player = None
     try:
-        async with open_evaluation(
-            loaded, subject.name, has_judge=plan.judge is not None, overridden=overridden
-        ) as evaluation:
-            yield (player := Player(evaluation, loaded, plan, caller, endpoint_of, logs))
+        async with open_evaluations(
+            members, subject.name, has_judge=plan.judge is not None, overridden=overridden
+        ) as evaluations:
+            yield (player := Player(evaluations, members, plan, caller, endpoint_of, logs))
     finally:
         if player:
             await player.close()
@@ -302,28 +303,31 @@ async def open_player(
 class Player:
     def __init__(
         self,
-        evaluation: Evaluation,
-        loaded: LoadedTask,
+        evaluations: Sequence[Evaluation],
+        members: Sequence[LoadedTask],
         plan: Plan,
         caller: Caller,
         endpoint_of: EndpointOf,
         logs: Path,
     ) -> None:
-        self._evaluation = evaluation
-        self._loaded = loaded
+        assert plan.task is not None
+        self._identity = plan.task
+        self._by_sample = {
+            name: (loaded, evaluation)
+            for loaded, evaluation in zip(members, evaluations, strict=True)
+            for name in loaded.samples
+        }
         self._caller = caller
         self._endpoint_of = endpoint_of
         self._logs = logs
         self._log = EpisodeLog(caller.log.store)
         self._log.begin_sitting()
         self._redactor = Redactor()
-        task = loaded.task
-        has_limit = task.message_limit or task.turn_limit or task.token_limit
-        self._max_steps = plan.max_steps or (None if has_limit else DEFAULT_MAX_STEPS)
+        self._max_steps = plan.max_steps
         most = caller.endpoints["subject"].most_at_once
-        self._slots = Slots(min(most, task.max_samples or most))
+        self._slots = Slots(min(most, *(loaded.task.max_samples or most for loaded in members)))
         self._is_ending = False
-        self._failing: list[str] = []
+        self._failing: dict[int, list[str]] = defaultdict(list)
         self._playing: set[asyncio.Task[PlayedEpisode]] = set()
         self._finished = self._unwritten_bytes = 0
         self._writing = asyncio.Lock()
@@ -348,13 +352,14 @@ class Player:
     async def _write_logs(self) -> None:
         async with self._writing:
             model = self._caller.endpoints["subject"].name
-            await write_log_files(self._log, self._logs, self._loaded.name, model)
+            await write_log_files(self._log, self._logs, self._identity.name, model)
 
     async def _play_to_its_end(self, leaf: Leaf, hold: Hold) -> PlayedEpisode:
         """Once begun it outlasts one cancellation, since starting over may buy its calls again."""
         if self._is_ending:
             await asyncio.Future()  # its own cancellation is on the way
-        calls = EpisodeCalls(self._loaded, leaf, self._caller, hold, self._endpoint_of)
+        loaded, _ = self._by_sample[leaf.task_id]
+        calls = EpisodeCalls(loaded, leaf, self._caller, hold, self._endpoint_of)
         playing = asyncio.create_task(self._play_anew(leaf, calls))
         self._playing.add(playing)
         try:
@@ -371,25 +376,27 @@ class Player:
         return played
 
     async def _play_anew(self, leaf: Leaf, calls: EpisodeCalls) -> PlayedEpisode:
+        loaded, evaluation = self._by_sample[leaf.task_id]
+        has_limit = loaded.task.message_limit or loaded.task.turn_limit or loaded.task.token_limit
         episode = Episode(
             calls.send,
             self._redactor,
-            Speakers(self._loaded.cast, self._loaded.samples[leaf.task_id]),
-            max_steps=self._max_steps,
+            Speakers(loaded.cast, loaded.samples[leaf.task_id]),
+            max_steps=self._max_steps or (None if has_limit else DEFAULT_MAX_STEPS),
             trunk=leaf.history,
             trunk_tools=leaf.history_tools,
             wrapper=leaf.wrapper,
         )
         # Every arm sees one epoch, in case the Task varies with it.
-        epoch = 1 + leaf.block.index % (self._loaded.task.epochs or 1)
+        epoch = 1 + leaf.block.index % (loaded.task.epochs or 1)
         try:
-            sample = await self._evaluation.run(leaf.task_id, episode.answer, epoch=epoch)
+            sample = await evaluation.run(leaf.task_id, episode.answer, epoch=epoch)
         except EvaluationError as error:
-            raise _stopped(self._loaded, str(error)) from None
+            raise _stopped(loaded, str(error)) from None
         if calls.failure:
             raise calls.failure
         if role := sample.error and missing_role(sample.error.message):
-            needed = roles_needed(self._loaded.name, [role])
+            needed = roles_needed(loaded.name, [role])
             raise InputError(f"{needed} The rehearsal did not reach it. Give another --out too.")
         outcome = episode.outcome(sample)
         if outcome == "ok" and leaf.pulse and not leaf.pulse.was_delivered:
@@ -398,7 +405,7 @@ class Player:
         played = PlayedEpisode(
             outcome,
             *episode.transcript(sample),
-            scores=score_values(sample.scores),
+            scores=self._identity.with_suite_score(leaf.task_id, score_values(sample.scores)),
             steps=tuple((name, tree.add(request.messages)) for name, request in calls.asked),
             size=calls.size(episode.trunk_tokens),
             diverged=bool(leaf.pulse and leaf.pulse.diverged),
@@ -418,13 +425,13 @@ class Player:
         if self._unwritten_bytes >= BYTES_IN_A_FILE:
             self._unwritten_bytes = 0
             await self._write_logs()
-        has_failed = played.outcome in ("error", NEVER_ASKED)
-        self._failing = [*self._failing, leaf.task_id] if has_failed else []
-        enough = min(_SAMPLES_IN_A_ROW, len(self._loaded.samples))
-        if len(self._failing) >= _ERRORS_IN_A_ROW and len(set(self._failing)) >= enough:
+        loaded, _ = self._by_sample[leaf.task_id]
+        failing = self._failing[id(loaded)]
+        failing[:] = [*failing, leaf.task_id] if played.outcome in ("error", NEVER_ASKED) else []
+        enough = min(_SAMPLES_IN_A_ROW, len(loaded.samples))
+        if len(failing) >= _ERRORS_IN_A_ROW and len(set(failing)) >= enough:
             last = played.error or "no call to the subject (--subject-role names its role)"
-            cause = f"{len(self._failing)} episodes in a row failed, the last with {last}"
-            raise _stopped(self._loaded, cause)
+            raise _stopped(loaded, f"{len(failing)} episodes in a row failed, the last with {last}")
 
     def _as_turn(self, leaf: Leaf, played: PlayedEpisode) -> PlayedTurn:
         steps = [self._step(leaf, name, node) for name, node in played.steps]
@@ -442,14 +449,14 @@ class Player:
         block = leaf.block
         carried = block.carried(leaf.arm)
         about = {
-            "sample_id": sample.id,
+            "sample_id": leaf.task_id if self._identity.suite else sample.id,
             "block": block.index,
             "arm": leaf.arm,
             "turn": leaf.turn,
             "wrapper": carried and carried.text,
             "outcome": outcome,
         }
-        name = f"{sample.id}/{block.index}/{leaf.turn}/{leaf.arm}"
+        name = f"{leaf.task_id}/{block.index}/{leaf.turn}/{leaf.arm}"
         return sample_record(sample, name, about, self._redactor)
 
 

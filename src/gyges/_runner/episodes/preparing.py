@@ -23,15 +23,15 @@ from inspect_ai.viewer import ScoreColorScale, TaskSamplesView
 from gyges._errors import InputError, Notice
 from gyges._experiment.code_digests import data_files_digested
 from gyges._experiment.documents import Document, validated
-from gyges._experiment.plan import (
+from gyges._experiment.inspect_task import (
     EpisodeSize,
-    Plan,
     RoleModel,
     TaskChoice,
     TaskLeaves,
     TaskRoles,
     role_sizes,
 )
+from gyges._experiment.plan import Plan
 from gyges._experiment.settings import Generate
 from gyges._features.builtin import BUILTIN
 from gyges._messages import Message, Reply, Request, ToolCall
@@ -40,7 +40,7 @@ from gyges._runner.concurrency import run_to_end
 from gyges._runner.episodes.episode import Episode, images_in
 from gyges._runner.episodes.evaluation import (
     EvaluationError,
-    open_evaluation,
+    open_evaluations,
     own_sandboxes,
     require_consent,
 )
@@ -106,10 +106,6 @@ class Rehearsal:
     cast: Cast = field(default_factory=Cast)
     log: EvalLog | None = None
     _heard: list[tuple[Heard, Request]] = field(default_factory=list)
-
-    @property
-    def named_models(self) -> dict[str, Player]:
-        return {str(call.model): call.model for call, _ in self.others if call.model is not None}
 
     @property
     def graded(self) -> set[str | None]:
@@ -231,9 +227,9 @@ async def _rehearse(
     rehearsals = []
     loaded = replace(loaded, task=task_with(copy(loaded.task), cost_limit=None))  # all is free
     try:
-        async with open_evaluation(
-            loaded, subject, has_judge=has_judge, overridden=["temperature"]
-        ) as evaluation:
+        async with open_evaluations(
+            [loaded], subject, has_judge=has_judge, overridden=["temperature"]
+        ) as (evaluation,):
             for name in samples:
                 rehearsals.append(rehearsal := Rehearsal())
                 speakers = Speakers(loaded.cast, loaded.samples[name])
@@ -282,34 +278,53 @@ _SHARE_OF_A_SCALE_THAT_MATTERS = 0.1
 
 @dataclass(frozen=True, slots=True)
 class PreparedTask:
-    loaded: LoadedTask
+    """One Task, or the several of a suite, with a rehearsal of each."""
+
+    members: tuple[LoadedTask, ...]
     leaves: TaskLeaves
-    rehearsal: Rehearsal
+    rehearsals: tuple[Rehearsal, ...]
     sources: dict[str, str]
     """Digests of what it runs and reads, beyond its identity."""
 
     @property
+    def roles(self) -> TaskRoles:
+        return self.members[0].roles
+
+    @property
+    def has_cost_limit(self) -> bool:
+        return any(loaded.task.cost_limit is not None for loaded in self.members)
+
+    @property
+    def is_greedy(self) -> bool:
+        """A solver's own temperature of 0 overrides the plan's."""
+        requests = (sent for rehearsal in self.rehearsals for sent in rehearsal.requests)
+        return all(sent.settings.get("temperature") == 0 for sent in requests)
+
+    @property
+    def _others(self) -> list[ModelCall]:
+        return [call for rehearsal in self.rehearsals for call, _ in rehearsal.others]
+
+    @property
     def bound(self) -> list[tuple[CallRole, Player]]:
         """The models that the user gave to its roles."""
-        roles = self.loaded.roles.models
+        roles = self.roles.models
         return [(stored_role(role), model) for role in roles for model in roles[role]]
 
     @property
     def named_models(self) -> Mapping[str, Player]:
-        return self.rehearsal.named_models | {str(model): model for _, model in self.bound}
+        heard = [call.model for call in self._others if call.model is not None]
+        return {str(model): model for model in (*heard, *(model for _, model in self.bound))}
 
     @property
     def players(self) -> dict[CallRole, str]:
         """By role, a model that plays it, if that is known and is not the subject or the judge."""
-        roles, calls = self.loaded.roles, (call for call, _ in self.rehearsal.others)
-        heard = [(call.counted_as(roles), call.model) for call in calls if call.model]
+        heard = [(call.counted_as(self.roles), call.model) for call in self._others if call.model]
         return {role: str(model) for role, model in reversed([*self.bound, *heard])}
 
     def notes(self) -> tuple[Notice, ...]:
         """A slip in a role's name would otherwise leave that role to the subject's model."""
-        calls = [call for call, _ in self.rehearsal.others]
-        unbound = sorted({call.role for call in calls if call.role and call.is_acting})
-        unheard = sorted(self.loaded.roles.models.keys() - {call.role for call in calls})
+        unbound = sorted({call.role for call in self._others if call.role and call.is_acting})
+        unheard = sorted(self.roles.models.keys() - {call.role for call in self._others})
         texts = {
             "unbound-role": unbound
             and f"the subject's model also plays {', '.join(unbound)}, with no cue. To change "
@@ -321,9 +336,8 @@ class PreparedTask:
         return tuple(Notice(code, text) for code, text in texts.items() if text)
 
     def with_true_temperature(self, plan: Plan, earlier: Plan | None) -> Plan:
-        """A solver's own temperature of 0 overrides the plan's, and makes a repeat no evidence."""
-        is_greedy = all(sent.settings.get("temperature") == 0 for sent in self.rehearsal.requests)
-        if not is_greedy or (earlier and earlier.generate.temperature != 0):
+        """At 0, a repeat is no evidence."""
+        if not self.is_greedy or (earlier and earlier.generate.temperature != 0):
             return plan
         greedy = plan.generate.model_copy(update={"temperature": 0.0})
         return plan.model_copy(update={"generate": greedy})
@@ -333,24 +347,31 @@ class PreparedTask:
 
         `out` is the run that is being resumed.
         """
-        require_consent(self.loaded, models)
-        inputs = (sample.input for sample in self.loaded.samples.values())
-        if any(images_in(given) for given in inputs if not isinstance(given, str)):
-            for name in (name for name in models if SubjectName.parse(name).holds_weights):
-                raise InputError(f"The Task {self.loaded.name} has images. {name} takes only text.")
-        scorers = frozenset(f.scorer.partition(".")[0] for f in plan.features if f.scorer)
+        for loaded in self.members:
+            require_consent(loaded, models)
+            inputs = (sample.input for sample in loaded.samples.values())
+            if any(images_in(given) for given in inputs if not isinstance(given, str)):
+                for name in (name for name in models if SubjectName.parse(name).holds_weights):
+                    raise InputError(f"The Task {loaded.name} has images. {name} takes only text.")
+        behind = (self.leaves.identity.scorers_behind(f.scorer) for f in plan.features if f.scorer)
+        scorers = frozenset(name.partition(".")[0] for names in behind for name in names)
         bound = {str(model) for _, model in self.bound}
         may_differ = out is not None and _already_grade_themselves(out, models, plan.judge, bound)
         compared = scorers if len(models) > 1 and not may_differ else frozenset()
-        loaded = replace(self.loaded, compared=compared)
-        for scorer in () if plan.judge else self.rehearsal.graded:
-            loaded.check_self_grading(scorer)
-        return replace(self, loaded=loaded)
+        members = tuple(replace(loaded, compared=compared) for loaded in self.members)
+        for loaded, rehearsal in zip(members, self.rehearsals, strict=True):
+            for scorer in () if plan.judge else rehearsal.graded:
+                loaded.check_self_grading(scorer)
+        return replace(self, members=members)
 
     def openings(self, samples: Sequence[str], subject: str, has_judge: bool) -> dict[str, Request]:
         """The first request of each of these samples, before any trunk or wrapper is added."""
-        rehearsals = run_to_end(rehearse(self.loaded, samples, subject, has_judge=has_judge))
-        return {name: one.requests[0] for name, one in zip(samples, rehearsals, strict=True)}
+        found: dict[str, Request] = {}
+        for loaded in self.members:
+            if own := [name for name in samples if name in loaded.samples]:
+                played = run_to_end(rehearse(loaded, own, subject, has_judge=has_judge))
+                found |= {name: one.requests[0] for name, one in zip(own, played, strict=True)}
+        return found
 
 
 def prepare_task(
@@ -359,8 +380,14 @@ def prepare_task(
     subject: str,
     judge: str | None,
     earlier: RunFolder | None = None,
+    *,
+    offered: Mapping[str, Any] | None = None,
+    place: str = "",
 ) -> PreparedTask:
-    """Executes the Task, and plays one sample against canned replies. No model is called."""
+    """Executes the Task, and plays one sample against canned replies. No model is called.
+
+    In a suite, `offered` are the arguments of all, and `place` keeps its digests apart.
+    """
     has_judge = bool(judge or document.data.get("judge"))
     load = partial(
         load_task,
@@ -370,6 +397,7 @@ def prepare_task(
         sandbox=choice.sandbox,
         roles=_without_the_subject(choice.roles, subject),
         has_judge=has_judge,
+        offered=offered,
     )
     sources: dict[str, str] = {}
     digested = partial(data_files_digested, folder_of(choice.source, choice.folder), sources)
@@ -381,7 +409,7 @@ def prepare_task(
     with digested():
         rehearsals = run_to_end(rehearse(loaded, samples, subject, has_judge=has_judge))
     rehearsal = rehearsals[0]
-    sources |= source_digests(loaded)
+    sources = {name + place: digest for name, digest in (sources | source_digests(loaded)).items()}
     identity = identity_of(loaded, rehearsal.log, uses_tools=bool(rehearsal.requests[0].tools))
     if earlier and earlier.plan.task:
         if {earlier.plan.task.sandbox, loaded.sandbox} == {None, *own_sandboxes(loaded)}:
@@ -389,7 +417,8 @@ def prepare_task(
         if changed_sources(earlier.manifest.sources.get(OF_THE_TASK, {}), sources):
             once, again = metadata_digests(loaded), metadata_digests(load())
             for drawn_anew in (name for name in once if once[name] != again.get(name)):
-                del sources[drawn_anew]
+                del sources[drawn_anew + place]
+    earlier = None if place else earlier  # every suite began with today's scorers and scales
     scorers, size = (
         _score_names(loaded, rehearsal, earlier),
         _assumed_size(rehearsal, loaded.roles, subject),
@@ -404,7 +433,7 @@ def prepare_task(
         scales=_scales(loaded, rehearsal, scorers, earlier),
         short_names=_short_names(scorers),
     )
-    return PreparedTask(replace(loaded, cast=rehearsal.cast), leaves, rehearsal, sources)
+    return PreparedTask((replace(loaded, cast=rehearsal.cast),), leaves, (rehearsal,), sources)
 
 
 def _without_the_subject(roles: TaskRoles, subject: str) -> TaskRoles:

@@ -31,7 +31,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from gyges._experiment.documents import validated
-from gyges._experiment.plan import RoleModel, TaskRoles
+from gyges._experiment.inspect_task import RoleModel, TaskRoles
 from gyges._results.usage import OWN_ROLES, CallRole
 from gyges._runner.episodes.inspect_internals import (
     init_active_model,
