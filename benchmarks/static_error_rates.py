@@ -62,7 +62,7 @@ def designs() -> dict[str, Design]:
         ("tau-bench, halves of its trials", "tau-airline-rewards.csv", [], "row"),
     ):
         if (DATA / file).exists():
-            table = pl.read_csv(DATA / file)
+            table = pl.read_csv(DATA / file, infer_schema_length=None)
             parts = table.partition_by(groups) if groups else [table]
             found[name] = partial(random_split, groups=parts, by=by)
     return found
