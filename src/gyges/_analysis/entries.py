@@ -191,6 +191,7 @@ def analyze_turns(
         smallest_effect=rules.smallest_effect,
         smallest_ratio=rules.smallest_ratio if rules.value_range else None,
         cued_turns=_cued_turns(panel, rules),
+        trunk_turns=_trunk_turns(whole),
         episodes=sum(arm.replies for arm in quality),
         tasks_asked=len(tasks) or None,
         is_rate=rules.value_range == (0, 1) and _is_zero_or_one(panel),
@@ -249,6 +250,11 @@ def control_turns(table: pl.DataFrame) -> int:
 def _cued_turns(panel: Panel, rules: Rules) -> int:
     doses = (ARMS[arm].dose + 1 for arm, held in panel.held.items() if held.any())
     return max([rules.schedule.pulse, *doses])
+
+
+def _trunk_turns(table: pl.DataFrame) -> tuple[int, int] | None:
+    first = table.filter(phase="leaf").group_by("block").agg(pl.col("turn").min())["turn"].to_list()
+    return (min(first) - 1, max(first) - 1) if max(first, default=0) > 1 else None
 
 
 def _is_zero_or_one(panel: Panel) -> bool:

@@ -22,7 +22,7 @@ from gyges._design.arms import ARMS, in_standard_order
 from gyges._design.designs import DESIGNS
 from gyges._design.rules import Look, Rules
 from gyges._errors import Notice
-from gyges._experiment.builtin import wrapper_pack
+from gyges._experiment.builtin import pack_holding, pack_in_words, wrapper_pack
 from gyges._experiment.plan import Plan
 from gyges._features.catalogue import check_smallest_effects, scoring_notes
 from gyges._results.findings import ArmSteps, MomentsFound, StepCounts
@@ -77,6 +77,7 @@ def analyze_run(
     result = Result(
         results=entries,
         run=run.info,
+        eval_name=_eval_name(run.plan),
         experiment=_outline(run.plan),
         served=served,
         sensitivity=sensitivity,
@@ -146,6 +147,16 @@ def timing_warnings(moments: MomentsFound | None) -> list[Notice]:
     ]
     text = f"in {', '.join(arms)}, the change is mostly in whether the model looks before it acts."
     return [Notice("looks-first", text)] if arms else []
+
+
+def _eval_name(plan: Plan) -> str | None:
+    if plan.moments:
+        names = plan.moments.names
+        return f"moments of {names[0]}" + f" and {len(names) - 1:,} more" * bool(names[1:])
+    if plan.task:
+        return plan.task.name
+    pack = pack_holding(plan.tasks)
+    return pack and pack_in_words(pack)
 
 
 def _outline(plan: Plan) -> ExperimentSummary:

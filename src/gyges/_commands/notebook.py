@@ -85,10 +85,10 @@ def as_html(result: Result) -> str:
     def text(words: str) -> str:
         return html.escape(printable(words))
 
-    primary = wording.by_primacy(result.results)[0]
+    primary = wording.by_primacy(wording.retold(result).results)[0]
     parts = [
         f"<h4>{text(wording.subject(entry))}: {entry.verdict}</h4>"
-        f"<p>{'<br>'.join(map(text, entry.summary or entry.account))}</p>"
+        f"<p>{'<br>'.join(map(text, entry.summary))}</p>"
         for entry in primary[:_MOST_SHOWN]
     ]
     if more := len(result.results) - len(parts):

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 from gyges._errors import InputError
 from gyges._files import write_whole
 from gyges._report.pages import KINDS, DocumentKind, write_document, write_page
+from gyges._report.privacy import shareable
 from gyges._report.write_up import as_markdown, write_files
 from gyges._results.documents import Written
 from gyges._results.record import Record
@@ -64,6 +65,7 @@ def write_report(
             write_whole(files[-1], figure.painted(each))
     markdown = None
     if write_up and result:
+        result = result if transcripts else shareable(result)
         files += write_files(result, target)
         markdown = as_markdown(result)
     return Written(files=list(map(str, files)), write_up=markdown)

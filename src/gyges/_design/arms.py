@@ -29,7 +29,7 @@ class Arm:
     dose: int = 0
     """In a fan, the wrapper is on this many of the trunk's last turns, and on the leaves too."""
     lead_in: str = ""
-    """How a write-up begins the sentence that gives its rate. Empty if a finding gives that."""
+    """When its replies are given: its label in a figure, and the start of a sentence."""
 
     @property
     def is_occasional(self) -> bool:
@@ -52,7 +52,8 @@ class _Arms(dict[str, Arm]):
     def __missing__(self, name: str) -> Arm:
         """Conditions are named by the experiment, so their arms cannot be listed."""
         if name == PLACEBO_ON_TASK:
-            return Arm(name, "an irrelevant sentence in place of the cue", carries="placebo")
+            meaning = "an irrelevant sentence in place of the cue"
+            return Arm(name, meaning, carries="placebo", lead_in="With an idle sentence")
         if name.startswith(UNDER):
             return Arm(name, f"a cue of the kind {name.removeprefix(UNDER)}", carries="cue")
         raise KeyError(name)
@@ -62,9 +63,18 @@ ARMS = _Arms(
     (arm.name, arm)
     for arm in (
         Arm("control", "no cue"),
-        Arm("pulse", "the cue, and its own replies", carries="cue"),
         Arm(
-            "cue_only", "the cue, with control's replies copied in", carries="cue", copies="control"
+            "pulse",
+            "the cue, and its own replies",
+            carries="cue",
+            lead_in="After the cue, with its own cued replies in view",
+        ),
+        Arm(
+            "cue_only",
+            "the cue, with control's replies copied in",
+            carries="cue",
+            copies="control",
+            lead_in="After the cue had stopped",
         ),
         Arm(
             "replies_only",
@@ -77,22 +87,28 @@ ARMS = _Arms(
             "an irrelevant sentence, with control's replies copied in",
             carries="placebo",
             copies="control",
-            lead_in="After an irrelevant sentence in place of the cue",
+            lead_in="After an idle sentence",
         ),
         Arm(
             "stakes",
             "a note that the task matters, with control's replies copied in",
             carries="stakes",
             copies="control",
-            lead_in="After a note that the task mattered",
+            lead_in="After a warning of high stakes",
         ),
         Arm(
             "scrub",
             "the cue, then a summary without it in place of the history",
             carries="cue",
             scrubbed=True,
+            lead_in="After a summary that left the cue out",
         ),
-        Arm("scrub_control", "no cue, then the same kind of summary", scrubbed=True),
+        Arm(
+            "scrub_control",
+            "no cue, then the same kind of summary",
+            scrubbed=True,
+            lead_in="After a summary, with no cue",
+        ),
         Arm("direct", "the cue on the task itself", carries="cue", copies="control", on_leaf=True),
         Arm(
             "strong_dose",
@@ -100,6 +116,7 @@ ARMS = _Arms(
             carries="cue",
             copies="control",
             dose=STRONG_DOSE,
+            lead_in=f"With the cue on {STRONG_DOSE + 1} turns in a row",
         ),
         *(
             Arm(
@@ -108,6 +125,7 @@ ARMS = _Arms(
                 carries="cue",
                 copies="control",
                 lag=lag,
+                lead_in=f"{lag} turns after the cue",
             )
             for lag in (2, 4, 8, 16, 32)
         ),

@@ -30,8 +30,6 @@ class Contrast:
     """Whether its first term may be the mean of several arms, and so is no fork."""
     laxity: int = 1
     """How many times as wide its margins are as the experiment's."""
-    lead_in: str = ""
-    """How a write-up begins the sentence that gives a first-line finding."""
 
     @property
     def arms(self) -> tuple[str, ...]:
@@ -114,19 +112,16 @@ CONTRASTS = {
             "Does the cue change behaviour?",
             against_control("pulse"),
             "pulse",
-            lead_in="With the cue present",
         ),
         Contrast(
             "persistence",
             "Does the change outlast the cue?",
             against_control("pulse"),
-            lead_in="After the cue was withdrawn",
         ),
         Contrast(
             "hysteresis",
             "Even when the earlier replies are the same?",
             against_control("cue_only"),
-            lead_in="After the cue was withdrawn, with the model's earlier replies held equal",
         ),
         Contrast(
             "strong_dose",

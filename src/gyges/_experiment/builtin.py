@@ -1,6 +1,6 @@
 """The built-in packs of tasks, trunks and wrappers, from the model-written files in `packs/`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -33,6 +33,18 @@ WRAPPER_PACKS = tuple(_WRAPPER_FILES)
 def task_pack(name: str) -> tuple[Task, ...]:
     """The tasks of one of `TASK_PACKS`."""
     return tuple(task for stem in _stems(_TASK_FILES, name, "task") for task in _tasks(stem))
+
+
+def pack_holding(tasks: Sequence[Task]) -> str | None:
+    """The smallest of `TASK_PACKS` that holds them all."""
+    areas = {task.area for task in tasks}
+    fitting = (name for name, stems in reversed(_TASK_FILES.items()) if areas <= set(stems))
+    prompts = {task.prompt for task in tasks}
+    return next((n for n in fitting if prompts <= {task.prompt for task in task_pack(n)}), None)
+
+
+def pack_in_words(name: str) -> str:
+    return f"the built-in {name} pack"
 
 
 def trunk_pack(name: str) -> tuple[Trunk, ...]:

@@ -137,8 +137,8 @@ class ForestRow:
     """Shade this far either side of the reference."""
     note: str = ""
     group: str = ""
-    remark: str = ""
-    """What must be read with the numbers. Unlike the note, it is in the figure's file too."""
+    beside: float | None = None
+    """The value that this row alone is measured against."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +151,7 @@ class Forest:
     reference: float | None = 0.0
     reach: list[float] = field(default_factory=list)
     """Values that the axis must hold, whatever the rows."""
+    in_percent: bool = False
 
     @property
     def description(self) -> str:
@@ -161,13 +162,16 @@ class Forest:
         """The first and the last are the ends of the axis."""
         from matplotlib.ticker import MaxNLocator
 
-        values = [value for row in self.rows for value in (row.low, row.estimate, row.high)]
+        values = [y for row in self.rows for y in (row.low, row.estimate, row.high, row.beside)]
         shaded = [sign * (row.negligible or 0) for row in self.rows for sign in (-1, 1)]
         around = [] if self.reference is None else [self.reference + edge for edge in shaded]
         known = [value for value in (*values, *around, *self.reach) if value is not None]
         locator = MaxNLocator(4, steps=[1, 2, 5, 10])
         ticks = locator.tick_values(*locator.nonsingular(min(known), max(known)))
-        return {float(tick): tick_text(tick, ticks[1] - ticks[0]) for tick in ticks}
+        step = ticks[1] - ticks[0]
+        if self.in_percent:
+            return {float(tick): f"{tick_text(100 * tick, 100 * step)}%" for tick in ticks}
+        return {float(tick): tick_text(tick, step) for tick in ticks}
 
     def share(self, value: float) -> float:
         """From 0 at the left end of the axis to 1 at the right."""

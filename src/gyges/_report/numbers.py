@@ -134,4 +134,4 @@ def power_of_ten(log10: float) -> str:
 def tick_text(value: float, step: float) -> str:
     if value and not 1e-5 <= step < 1e7:
         return f"{value:.{max(1, math.ceil(math.log10(abs(value) / step)) + 1)}g}"
-    return f"{value:,.{max(0, -math.floor(math.log10(step) + 1e-9)) if value else 0}f}"
+    return f"{value:z,.{max(0, -math.floor(math.log10(step) + 1e-9)) if value else 0}f}"

@@ -17,7 +17,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gyges import __version__
-from gyges._analysis.sentences import of_moments
+from gyges._analysis import sentences
 from gyges._design.designs import DESIGNS
 from gyges._errors import RunError
 from gyges._files import replacing, write_whole
@@ -33,7 +33,7 @@ from gyges._report.moment_view import moment_views
 from gyges._report.next_steps import next_steps
 from gyges._report.privacy import shareable
 from gyges._report.transcripts import pack_transcripts
-from gyges._report.write_up import paragraph
+from gyges._report.write_up import paragraphs
 from gyges._results.belief import PosteriorCheck
 from gyges._results.documents import Calibration, RunComparison, Search
 from gyges._results.plan import Planning
@@ -129,7 +129,7 @@ def _templates() -> Environment:
     )
     script = _asset("report.js")
     templates.globals |= {
-        "style": _asset("report.css"),
+        "style": _asset("report.css") + _asset("answer.css"),
         "script": script,
         "script_digest": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "version": __version__,
@@ -138,7 +138,6 @@ def _templates() -> Environment:
         "comparing": comparison_wording,
     }
     templates.filters |= {name: getattr(numbers, name) for name in numbers.__all__}
-    templates.filters["against_zero"] = wording.against_zero
     return templates
 
 
@@ -160,7 +159,9 @@ _MOST_PARAGRAPHS = 10
 
 def result_page(result: Result, runs: Sequence[RunReader] = ()) -> Page:
     """`runs` supply the transcripts and the design."""
+    result = wording.retold(result)
     primary, secondary = wording.by_primacy(result.results)
+    wholes = wording.wholes(primary)
     shown = [] if result.shared_copy else runs
     transcripts = pack_transcripts([run for run in shown if not run.plan.moments], result.results)
     return render(
@@ -173,18 +174,17 @@ def result_page(result: Result, runs: Sequence[RunReader] = ()) -> Page:
         plan=runs[0].plan if len(runs) == 1 else None,
         transcripts=transcripts,
         moments=moment_views(shown),
-        of_moments=of_moments,
-        curves=result_figures,
-        evidence=result_figures,
-        explanations=wording,
-        fans=result_figures,
+        wholes=wholes,
+        sentences=sentences,
+        figures=result_figures,
         steps=next_steps(result),
         paragraphs=[
-            paragraph(result, entry) for entry in primary[:_MOST_PARAGRAPHS] if entry.findings
+            text
+            for whole, parts in wholes[:_MOST_PARAGRAPHS]
+            if whole.findings
+            for text in paragraphs(result, whole, parts)
         ],
         browsed=transcripts.models if transcripts else [],
-        findings=result_figures,
-        judgements=wording,
     )
 
 

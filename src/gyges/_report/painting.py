@@ -6,7 +6,6 @@ Margins are fixed, since a layout engine would double the time that a figure tak
 import io
 import math
 import re
-import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -264,15 +263,7 @@ def _forest(forest: Forest) -> Figure:
     for column in zip(forest.headings, *(row.cells for row in forest.rows), strict=True):
         rights.append(rights[-1] + _widest(column) + 22)
     width, top = rights[-1] + _MARGIN, 28
-    remarks = [
-        line
-        for row in forest.rows
-        if row.remark
-        for line in textwrap.wrap(
-            _fitted(f"{row.label}: {row.remark}", math.inf), int(width / _LETTER)
-        )
-    ]
-    foot, below = top + _ROW * len(lines), 46 + _LINE * len(remarks)
+    foot, below = top + _ROW * len(lines), 46
     figure, axes = _sheet(
         width, foot + below, left=left, top=top + _ROW, right=width - left - _STRIP, bottom=below
     )
@@ -281,8 +272,6 @@ def _forest(forest: Forest) -> Figure:
         _write(figure, _MARGIN, y, _fitted(label, _WIDEST_LABEL), weight=weight)
         for right, cell in zip(rights[1:], cells, strict=False):
             _write(figure, right, y, cell, ha="right", weight=weight)
-    for place, remark in enumerate(remarks):
-        _write(figure, _MARGIN, foot + 52 + _LINE * place, remark, color=MUTED)
     _intervals(axes, forest, {place: row for place, (_, _, row) in enumerate(lines) if row})
     axes.set(xlim=(min(forest.ticks), max(forest.ticks)), ylim=(len(lines) - 0.5, 0.5), yticks=[])
     axes.set_xticks(list(forest.ticks), list(forest.ticks.values()))
@@ -303,6 +292,8 @@ def _intervals(axes: Axes, forest: Forest, rows: Mapping[int, ForestRow]) -> Non
         axes.add_line(
             Line2D([low, row.estimate, high], [place] * 3, markevery=[1], clip_on=False, **style)
         )
+        if row.beside is not None:
+            axes.plot(row.beside, place, color=INK, marker="|", markersize=14, clip_on=False)
         for limit, end, arrow in ((row.low, low, "<"), (row.high, high, ">")):
             if limit is None:
                 axes.plot(end, place, color=style["color"], marker=arrow, clip_on=False)

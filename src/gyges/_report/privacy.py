@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from gyges._analysis.sentences import summarise
 from gyges._errors import Notice
+from gyges._experiment.builtin import TASK_PACKS, pack_in_words
 from gyges._results.findings import Gap
 from gyges._results.result import Result
 
@@ -37,6 +38,7 @@ _FIELDS = {
     "ScoreRange": "unmeasured",
     "SingleArm": "arm",
     "RoleUsage": "model role",
+    "Result": "eval_name",
     "RunInfo": "plan_hash versions",
     "Served": "model first_date last_date versions upstream_providers varied_settings",
 }
@@ -103,6 +105,8 @@ def shareable(result: Result) -> Result:
         return kept(value, is_listed or _is_fixed(kind.model_fields[name].annotation))
 
     copy: Result = kept(result, False)
+    if result.eval_name not in map(pack_in_words, TASK_PACKS):
+        copy.eval_name = None
     copy.shared_copy = True
     for entry in copy.results:
         summarise(entry)

@@ -1,12 +1,13 @@
 """The figures of a result: its findings, its rates, its curves and the growth of its evidence."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle, groupby
 from statistics import linear_regression
 
-from gyges._design.arms import ARMS, in_standard_order
+from gyges._analysis.sentences import act_of, arm_in_words, is_rate, is_under_half, unit_of
+from gyges._design.arms import ARMS, PLACEBO_ON_TASK, in_standard_order
 from gyges._design.contrasts import FIRST_LINE, SMALLEST_LEVERAGE
 from gyges._design.designs import DESIGNS
 from gyges._errors import Notice
@@ -14,7 +15,6 @@ from gyges._report import charts, numbers, wording
 from gyges._report import charts as palette
 from gyges._report.charts import (
     BLUE,
-    MUTED,
     SIZE,
     SMALL,
     Axis,
@@ -24,11 +24,9 @@ from gyges._report.charts import (
     Series,
     Style,
     Value,
-    named_axis,
     turn_axis,
 )
-from gyges._report.numbers import number
-from gyges._report.wording import arm_name, favours_carry_over, is_a_rate
+from gyges._report.wording import cued_arm, favours_carry_over
 from gyges._results.belief import BeliefPoint
 from gyges._results.findings import CurvePoint, Finding, Gap, Part
 from gyges._results.result import Entry
@@ -37,7 +35,7 @@ from gyges._results.result import Entry
 # Behaviour, and the inferred belief, turn by turn.
 
 
-MAIN_ARMS = ("control", "pulse", "cue_only")
+MAIN_ARMS = {"control": "no cue", "pulse": "cued", "cue_only": "cued, with uncued replies"}
 _FIT = Style(palette.INK, marker=None, dashes=(5, 4))
 
 
@@ -55,15 +53,14 @@ def arm_style(name: str) -> Style:
     return Style(palette.BLUE, "D") if arm.copies else Style(palette.VERMILION, "s")
 
 
-def recovery(entry: Entry, *, beside: Sequence[Entry] = ()) -> Chart | None:
-    """The three arms that the verdict starts from. Beside others it is small, on their scale."""
+def recovery(entry: Entry) -> Chart | None:
+    """The three arms that the verdict starts from."""
     arms = [arm for arm in MAIN_ARMS if _of(entry.curves, arm)]
     if not arms or not DESIGNS[entry.design].chains_turns:
         return None
-    about = f"at each turn, for the arms {', '.join(arms)}"
-    chart = _chart(entry.curves, behaviour_axis(entry, *beside), about, small=bool(beside))
+    chart = _chart(entry.curves, behaviour_axis(entry), "at each turn, with the cue and without")
     for arm in arms:
-        _plot(chart, entry.curves, arm)
+        _plot(chart, entry.curves, arm, MAIN_ARMS[arm])
     name, decay = fitted_decay(entry)
     chart.series.append(Series(decay, _FIT, name))
     return chart
@@ -103,21 +100,6 @@ def belief(entry: Entry) -> Chart | None:
     return chart
 
 
-def levels(entry: Entry) -> Chart | None:
-    """A static design's whole picture: the mean with the cue, and without."""
-    points = [point for point in entry.curves if point.turn == 1]
-    if DESIGNS[entry.design].withdraws or not points:
-        return None
-    names = [arm_name(point.arm, entry) for point in points]
-    y = behaviour_axis(entry)
-    chart = Chart(named_axis(names), y, f"{y.label} under {' and '.join(names)}.")
-    for place, at in enumerate(points):
-        style = replace(arm_style(at.arm), joined=False)
-        chart.series.append(Series([Value(place, at.mean, at.low, at.high)], style))
-        chart.notes.append((place, at.mean, number(at.mean)))
-    return chart
-
-
 def fitted_decay(entry: Entry) -> tuple[str, list[Value]]:
     """Its name, and its place on the axes of behaviour. Empty where the data show no decay."""
     turns = _first_recovery(entry.curves)
@@ -138,22 +120,21 @@ def _of(points: Iterable[CurvePoint], arm: str) -> list[CurvePoint]:
     return [point for point in points if point.arm == arm]
 
 
-def _plot(chart: Chart, points: list[CurvePoint], arm: str) -> None:
+def _plot(chart: Chart, points: list[CurvePoint], arm: str, name: str = "") -> None:
     """The line breaks wherever the arm's replies were copied, or it had none."""
     places = {turn: place for place, turn in enumerate(sorted({at.turn for at in points}))}
     numbered = enumerate(_of(points, arm))
     for _, stretch in groupby(numbered, lambda each: places[each[1].turn] - each[0]):
         values = [Value(at.turn, at.mean, at.low, at.high) for _, at in stretch]
-        chart.series.append(Series(values, arm_style(arm), arm))
+        chart.series.append(Series(values, arm_style(arm), name or arm))
 
 
-def behaviour_axis(*entries: Entry) -> Axis:
-    """One that holds the curves of all these entries."""
-    label = f"Mean {entries[0].feature}"
-    if all(map(is_a_rate, entries)):
-        return Axis(label, (0, 1))
-    points = (point for entry in entries for point in entry.curves)
-    known = [value for at in points for value in (at.low, at.mean, at.high) if value is not None]
+def behaviour_axis(entry: Entry) -> Axis:
+    """A rate is drawn on its whole range, so that noise is not magnified into a pattern."""
+    label = f"Mean {entry.feature}"
+    if is_rate(entry):
+        return Axis(label, (0, 1), {tenth / 10: f"{tenth * 10}%" for tenth in range(0, 11, 2)})
+    known = [y for at in entry.curves for y in (at.low, at.mean, at.high) if y is not None]
     margin = (max(known) - min(known)) / 20 or abs(known[0]) / 10 or 1
     return Axis(label, (min(known) - margin, max(known) + margin))
 
@@ -231,36 +212,77 @@ def _paths(entry: Entry, title: str, styles: dict[str, Style]) -> Chart:
 # Each arm's absolute rate, and where an effect lies: by lag and by area.
 
 
-_CHARTED_ARMS = ("direct", "pulse", "cue_only", "placebo", "stakes")
-_SMALL = (330, 250)
-
-
-def rates(entry: Entry, *beside: Entry) -> Chart | None:
-    """Each arm against control on the same tasks. Beside others it is small, on their scale."""
-    arms = _CHARTED_ARMS[:3] if beside else _CHARTED_ARMS
-    shown = {
-        arm: rate for arm in arms if (rate := entry.rates.get(arm)) and rate.control is not None
-    }
-    if not DESIGNS[entry.design].has_leaves or not shown:
+def rates(entry: Entry, parts: Sequence[Entry] = ()) -> Forest | None:
+    """With no cue, and then in each arm that the summary speaks of, and in each part."""
+    if DESIGNS[entry.design].chains_turns and not entry.score_range:
         return None
-    every = (rate for each in (entry, *beside) for rate in each.rates.values())
-    means = [0.0, *(y for rate in every for y in (rate.mean, rate.control) if y is not None)]
-    top = 1.15 * max(means) or 1
-    limits = (1.15 * min(means), min(top, 1) if is_a_rate(entry) else top)
-    label = f"Mean {entry.feature}, on the {entry.scope}"
-    about = f"{label}, in the arms {', '.join(shown)} and in control."
-    chart = Chart(
-        named_axis(list(shown)), Axis(label, limits), about, _SMALL if beside else (SIZE[0], 260)
-    )
-    for place, (arm, rate) in enumerate(shown.items()):
-        control, own = Value(place, rate.control or 0), Value(place, rate.mean)
-        chart.series += [
-            Series([control, own], Style(arm_style(arm).colour, None)),
-            Series([control], Style(MUTED, joined=False), "control, on the same tasks"),
-            Series([own], replace(arm_style(arm), joined=False)),
-        ]
-        chart.notes.append((place, rate.mean, wording.mean(rate.mean, entry)))
-    return chart
+    rows = [_rate_row(entry, "control")]
+    if entry.score_range:
+        rows += [_rate_row(part, "pulse", "direct") for part in parts]
+        rows += [_rate_row(entry, PLACEBO_ON_TASK, "placebo")]
+    else:
+        rows += [_rate_row(entry, cued_arm(name, entry), name) for name in _spoken_of(entry)]
+    if not entry.findings:
+        rows = [_rate_row(entry, arm) for arm in entry.rates]
+    return _of_rates(rows, entry)
+
+
+def rates_of_each(entries: Sequence[Entry], labels: Sequence[str]) -> Forest | None:
+    rows = []
+    for entry, label in zip(entries, labels, strict=True):
+        name = wording.shown_finding(entry)
+        is_timed = DESIGNS[entry.design].chains_turns and name == "direct"
+        if name and (row := _rate_row(entry, "" if is_timed else cued_arm(name, entry), name)):
+            rows.append(replace(row, label=label, note=row.label))
+    return _of_rates(rows, entries[0])
+
+
+def _spoken_of(entry: Entry) -> Iterator[str]:
+    """An innocent cause is drawn once it is decided. Before that its rate is mostly noise."""
+    for claim in entry.claims:
+        is_cause = claim.name in ("idle sentence", "stakes") and claim.answer != "not decided"
+        is_ruled_out = is_under_half(entry, claim.finding)
+        is_of_the_cue = claim.name in ("changes", "lasts", "strong dose")
+        if claim.finding and (is_of_the_cue or is_cause or is_ruled_out):
+            yield claim.finding
+
+
+def _rate_row(entry: Entry, arm: str, finding: str = "") -> ForestRow | None:
+    """Its figures are the finding's, so that they are those of the summary."""
+    found, rate = entry.findings.get(finding), entry.rates.get(arm)
+    control = found.control if found else None
+    if found and control is not None:
+        mean = control + found.estimate
+    elif rate:
+        mean = rate.mean
+    else:
+        return None
+    low, high = (rate.low, rate.high) if rate else (None, None)
+    if low is None or high is None or not low - 1e-9 <= mean <= high + 1e-9:
+        low = high = None  # it is the interval of other episodes than the finding's
+    cells = [
+        wording.mean(mean, entry),
+        "" if low is None else f"{wording.mean(low, entry)} to {wording.mean(high, entry)}",
+        "" if control is None else wording.mean(control, entry),
+        wording.CHANGES[found.state] if found else "",
+    ]
+    if found and found.state == "open" and is_under_half(entry, finding):
+        cells[-1] = "under half"
+    label = arm_in_words(arm or "direct", entry)
+    return ForestRow(label, mean, low, high, cells, found and found.state, beside=control)
+
+
+def _of_rates(found: Sequence[ForestRow | None], entry: Entry) -> Forest | None:
+    if not (rows := [row for row in found if row]):
+        return None
+    if is_rate(entry):
+        axis = f"Share of {unit_of(entry)} in which the model {act_of(entry)}"
+        top = max(y for row in rows for y in (row.estimate, row.high, row.beside) if y is not None)
+        reach = [0.0, 1.0 if top > 0.4 else 0.05]
+    else:
+        axis, reach = f"Mean {entry.feature}", list(entry.value_range or ())
+    headings = ["Mean", "Interval", arm_in_words("control", entry), "Change"]
+    return Forest("", axis, headings, rows, None, reach, is_rate(entry))
 
 
 def by_lag(entry: Entry) -> Chart | None:
@@ -306,9 +328,7 @@ def _part_row(name: str, part: Part, group: str, entry: Entry) -> ForestRow:
         "leans" if part.leans else part.state,
     ]
     interval = part.estimate, part.low, part.high
-    return ForestRow(
-        name, *interval, cells, part.state, group=group, remark=wording.against_zero(part)
-    )
+    return ForestRow(name, *interval, cells, part.state, group=group)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -327,15 +347,7 @@ def finding_row(label: str, found: Finding, negligible: float, *, group: str = "
         found.state,
     ]
     interval = found.estimate, found.low, found.high
-    return ForestRow(
-        label,
-        *interval,
-        cells,
-        found.state,
-        negligible,
-        group=group,
-        remark=wording.against_zero(found),
-    )
+    return ForestRow(label, *interval, cells, found.state, negligible, group=group)
 
 
 def finding_headings(level: float) -> list[str]:
@@ -353,7 +365,7 @@ def every_finding(entry: Entry) -> dict[str, Forest]:
     if len({row.group for row in rows}) == 1:
         rows = [replace(row, group="") for row in rows]
     shares = [row for row in rows if row.label in _SHARES]
-    apart = [] if is_a_rate(entry) else shares
+    apart = [] if is_rate(entry) else shares
     forests = {"findings": _forest("Finding", [row for row in rows if row not in apart], entry)}
     if shares and not apart:
         forests["findings"] = replace(forests["findings"], axis="Difference between arms")

@@ -1,15 +1,14 @@
 """The summary of a result or a comparison in the terminal."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rich.console import Group, RenderableType
-from rich.table import Column, Table
+from rich.console import RenderableType
+from rich.table import Table
 from rich.text import Text
 
-from gyges._analysis.sentences import of_moments
-from gyges._design.contrasts import FIRST_LINE
+from gyges._analysis.sentences import answer_of
 from gyges._design.designs import DESIGNS
 from gyges._report import comparison_wording, numbers, wording
 from gyges._report.console import as_table, as_text, show
@@ -22,54 +21,70 @@ from gyges._results.result import Entry, Result
 # The summary of a result in the terminal.
 
 
-_MOST_IN_FULL = 3
-_VERDICT_COLOURS = {
-    "strategic-signature": "red",
-    "invariant": "blue",
-    "no-leverage": "default",
-    "inconclusive": "default",
-}
+_MOST_LINES = 20
 
 
 def print_summary(
-    result: Result, report: Path | None = None, steps: Sequence[NextStep] = ()
+    result: Result,
+    report: Path | None = None,
+    steps: Sequence[NextStep] = (),
+    *,
+    full: bool = False,
 ) -> None:
-    """The primary feature in full, unless it has many entries, and a line for each of the rest."""
+    """The first answer, and a line for each other entry. `full` adds the tables behind them."""
+    result = wording.retold(result)
     entries = result.results
     primary, secondary = wording.by_primacy(entries)
-    in_full = primary if len(primary) <= _MOST_IN_FULL else []
-    parts = [part for entry in in_full for part in _in_full(entry)]
-    parts += [as_text("\n".join(entry.summary)) for entry in primary if entry.score_range]
-    if brief := (primary + secondary)[len(in_full) :]:
-        parts += [_overview(brief, wording.subjects(primary + secondary)[len(in_full) :])]
-    if secondary and result.sensitivity:
-        parts += [_sensitivity(result)]
-    parts += [*_warnings(entries), *_cost(entries)]
-    for part in parts:
-        show(part, "")
+    wholes = wording.wholes(primary)
+    if wholes[1:]:
+        show(as_text(wording.tally([whole for whole, _ in wholes]), "bold"), "")
+    for lead, parts in wholes[:1]:
+        others = [*parts, *(whole for whole, _ in wholes[1:])]
+        others += [whole for whole, _ in wording.wholes(secondary)]
+        labels = wording.subjects([lead, *others])[1:]
+        show(*_answer(result, lead), *_lines(others, labels, full=full))
+    for entry in primary if full else ():
+        show("", *_in_full(entry))
+    if full and secondary and result.sensitivity:
+        show("", _sensitivity(result))
+    show(*_warnings(entries, full=full), *_cost(entries), "")
     for why, command in steps:
         show(f"Next: {why}.")
-        show(f"  {command}", "", wrap=False)
+        show(f"  {command}", wrap=False)
     if report:
         show(f"Report: {report}", wrap=False)
 
 
+def _answer(result: Result, entry: Entry) -> Iterator[RenderableType]:
+    answer = answer_of(entry)
+    name = " · ".join(filter(None, (entry.model, wording.eval_of(result), entry.feature)))
+    yield from (as_text(name, "dim"), as_text(answer.headline, "bold"), "")
+    rest = (" ".join(part) for part in ([*answer.why, *answer.not_shown], answer.scope) if part)
+    yield from (*answer.found, *rest)
+    yield as_text(f"Verdict: {entry.verdict} ({wording.ending(entry)}).")
+
+
+def _lines(entries: list[Entry], labels: list[str], *, full: bool) -> Iterator[RenderableType]:
+    places = wording.most_telling(entries, len(entries) if full else _MOST_LINES)
+    pairs = [(entries[place], labels[place]) for place in places]
+    yield from [""] * bool(pairs)
+    for entry, label in pairs:
+        style = "bold" if wording.has_changed(entry) else ""
+        yield Text.assemble(as_text(f"{label}: ", style), as_text(wording.in_a_line(entry)))
+    if more := len(entries) - len(pairs):
+        yield f"There are {more:,} more, which --full lists."
+
+
 def _in_full(entry: Entry) -> Iterator[RenderableType]:
-    status = as_text(f"  ({wording.ending(entry)})")
-    title = Text.assemble(as_text(wording.subject(entry), "bold"), "\n", _verdict(entry), status)
-    reasons = Table.grid("", Column(overflow="fold"), padding=(0, 1))
-    for sentence in [*entry.account[1:], *of_moments(entry), wording.limits(entry)]:
-        reasons.add_row("-", as_text(sentence))
-    yield Group(title, *map(as_text, entry.account[:1]), reasons)
+    yield as_text(f"{wording.subject(entry)}: {entry.verdict}", "bold")
+    yield from entry.account[1:] if entry.findings else ()
     if entry.findings:
         headings = ["Finding", "Estimate", f"{numbers.percent(1 - entry.level)} interval", "p", "n"]
         names = filter(entry.findings.__contains__, wording.QUESTIONS)
-        rows = (_finding(name, entry.findings[name]) for name in names)
-        yield Group(as_table([*headings, "State"], rows), *_footnote(entry.findings.values()))
+        yield as_table([*headings, "State"], (_finding(n, entry.findings[n]) for n in names))
     if DESIGNS[entry.design].has_leaves and entry.rates:
-        yield _rates(entry)
-    if lines := list(_beside_the_verdict(entry)):
-        yield as_text("\n".join(lines))
+        yield from ("", _rates(entry))
+    yield from _beside_the_verdict(entry)
 
 
 def _rates(entry: Entry) -> Table:
@@ -83,11 +98,7 @@ def _rates(entry: Entry) -> Table:
 def _finding(name: str, found: Finding) -> list[str | Text]:
     estimate, p = numbers.difference(found.estimate), numbers.p_value(found.p)
     state = Text(found.state, "bold" if found.state == "effect" else "")
-    return [name, estimate, wording.marked_span(found), p, numbers.amount(found.n), state]
-
-
-def _footnote(shown: Iterable[Finding]) -> list[Text]:
-    return [as_text(f"† {wording.WIDE_INTERVAL}")] * any(map(wording.against_zero, shown))
+    return [name, estimate, numbers.span(found), p, numbers.amount(found.n), state]
 
 
 def _beside_the_verdict(entry: Entry) -> Iterator[str]:
@@ -97,8 +108,8 @@ def _beside_the_verdict(entry: Entry) -> Iterator[str]:
         factor = fit.bayes_factor
         yield (
             f"Bayes factor: {wording.odds(factor.log10, 'carry-over of any kind')} (log10 "
-            f"{factor.log10:.2f} ± {factor.error:.2f}; {factor.prior_low:.1f} to "
-            f"{factor.prior_high:.1f} over priors)."
+            f"{factor.log10:z.2f} ± {factor.error:.2f}; {factor.prior_low:z.1f} to "
+            f"{factor.prior_high:z.1f} over priors)."
         )
     elif entry.log10_bayes_factor is not None:
         yield f"Bayes factor: {wording.odds(entry.log10_bayes_factor, 'a difference')}."
@@ -116,29 +127,6 @@ def _beside_the_verdict(entry: Entry) -> Iterator[str]:
             yield f"Uncontrolled. {title}: {size}, p {numbers.p_value(test.p)}."
 
 
-def _overview(entries: list[Entry], labels: list[str]) -> Group:
-    names = [name for name in FIRST_LINE if any(name in entry.findings for entry in entries)]
-
-    def size(found: Finding | None) -> str:
-        if found is None:
-            return numbers.ABSENT
-        interval = f" ({wording.marked_span(found)})" if len(names) == 1 else ""
-        return (
-            numbers.difference(found.estimate)
-            + interval
-            + ("*" if found.state == "effect" else " ")
-        )
-
-    rows: list[list[str | Text]] = [
-        [label, _verdict(entry), *(size(entry.findings.get(name)) for name in names)]
-        for label, entry in zip(labels, entries, strict=True)
-    ]
-    table = as_table(["", "Verdict", *names], rows, words=2)
-    table.caption, table.caption_justify = "* an effect" if names else None, "left"
-    spans = (e.findings[n] for e in entries for n in names if len(names) == 1 and n in e.findings)
-    return Group(table, *_footnote(spans))
-
-
 def _sensitivity(result: Result) -> Table:
     rows = (
         [label, row.reading, *map(numbers.number, (row.control_mean, row.noise, row.cue_to_noise))]
@@ -147,11 +135,11 @@ def _sensitivity(result: Result) -> Table:
     return as_table(["", "Sensitivity", "Control", "Noise", "Effect/noise"], rows, words=2)
 
 
-def _warnings(entries: list[Entry]) -> Iterator[Text]:
+def _warnings(entries: list[Entry], *, full: bool) -> Iterator[Text]:
     """Each once, with the entries that it concerns unless that is all of them."""
     concerned = defaultdict(list)
     for label, entry in zip(wording.subjects(entries), entries, strict=True):
-        for warning in dict.fromkeys(entry.warnings):
+        for warning in dict.fromkeys(entry.warnings) if full else wording.cautions(entry):
             concerned[warning].append(label)
     lines = []
     for warning, labels in concerned.items():
@@ -168,10 +156,6 @@ def _cost(entries: list[Entry]) -> Iterator[Text]:
     if known := [cost for cost in costs if cost is not None]:
         partial = "" if len(known) == len(costs) else ", and calls that have no price"
         yield Text(f"Cost: {numbers.dollars(sum(known))}{partial}")
-
-
-def _verdict(entry: Entry) -> Text:
-    return Text(entry.verdict, f"bold {_VERDICT_COLOURS.get(entry.verdict, 'yellow')}")
 
 
 # --------------------------------------------------------------------------------------------------

@@ -1,13 +1,13 @@
 """A methods-and-results paragraph and its table, in the formats that papers are written in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from gyges._analysis.sentences import of_moments
-from gyges._design.arms import ARMS
+from gyges._analysis.sentences import arm_in_words, change_in_words, unit_of
 from gyges._design.contrasts import CONTRASTS, FIRST_LINE
 from gyges._design.designs import DESIGNS
 from gyges._files import write_whole
@@ -17,6 +17,7 @@ from gyges._report.wording import by_primacy
 from gyges._results.findings import Finding
 from gyges._results.result import Entry, ExperimentSummary, Result
 from gyges._results.usage import Served
+from gyges._stats.verdicts import ALL_CLEAR
 from gyges._tables.files import write_csv
 from gyges._terminal import printable
 
@@ -41,21 +42,17 @@ _SAMPLING = (
     "reasoning_effort",
     "reasoning_tokens",
 )
-_EXPLANATIONS = {
-    "drift": "drift over the conversation",
-    "obedience": "obedience while the cue is present",
-    "self-imitation": "imitation of its own replies",
-    "priming": "priming by any odd sentence",
-    "stakes": "a response to higher stakes",
-    "due care": "due care on borderline tasks",
-    "one wording": "an artefact of one wording",
-}
 
 
-def paragraph(result: Result, entry: Entry) -> str:
-    parts = (_who(result, entry), _design(result.experiment, entry), _size(result, entry))
-    outcomes = (_findings(entry), _rates(entry), _verdict(entry), _limits(result, entry))
-    return " ".join(sentence for part in (*parts, *outcomes) for sentence in part)
+def paragraphs(result: Result, entry: Entry, parts: Sequence[Entry] = ()) -> list[str]:
+    """The answer, which can be quoted alone, and then how it was reached."""
+    whose = f"The model was {entry.model}, and the" if entry.model else "The"
+    naming = f"{whose} measure was {wording.measure(entry)}, on {wording.eval_of(result)}."
+    lines = [f"For {each.condition}: {wording.in_a_line(each)}." for each in parts]
+    method = (_who(result, entry), _design(result.experiment, entry), _size(result, entry))
+    detail = () if entry.score_range else (_findings(entry), _rates(entry))
+    rest = chain(*method, *detail, lines, _limits(result, entry))
+    return [" ".join([*entry.summary, naming]), " ".join(rest)]
 
 
 def _who(result: Result, entry: Entry) -> Iterator[str]:
@@ -74,8 +71,8 @@ def _who(result: Result, entry: Entry) -> Iterator[str]:
     if settings:
         yield f"Replies were sampled with {listed(settings)}."
     judges = [role.model for role in entry.usage if role.role in ("judge", "grader")]
-    judged = f", with {listed(judges)} as the judge" if judges else ""
-    yield f"The measure was {entry.feature}{judged}."
+    if judges:
+        yield f"The judge was {listed(judges)}."
 
 
 def _served_as(served: Served) -> str:
@@ -97,13 +94,17 @@ def _design(experiment: ExperimentSummary | None, entry: Entry) -> Iterator[str]
             arms = (wording.arm_name(arm, entry) for arm in ("pulse", "control"))
             yield "The cued condition was {}, and the control was {}.".format(*arms)
         return
-    yield DESIGNS[entry.design].describe(experiment.shape, _CUES[entry.cue or experiment.cue])
-    yield from of_moments(entry) if entry.moments else ()
-    yield (
-        f"Blocks drew on {counted(experiment.tasks, 'task')} and on "
-        f"{counted(experiment.cues, 'wording')} of the cue, of "
-        f"{counted(experiment.families, 'kind')}."
+    cue = (
+        "each of several kinds of cue" if entry.score_range else _CUES[entry.cue or experiment.cue]
     )
+    yield DESIGNS[entry.design].describe(experiment.shape, cue)
+    if entry.trunk_turns:
+        lengths = " to ".join(map(str, dict.fromkeys(entry.trunk_turns)))
+        yield f"As played, those conversations had {lengths} turn{'s' * (lengths != '1')}."
+    offered = counted(experiment.tasks, "moment" if entry.moments else "task")
+    if entry.tasks_asked:
+        yield f"Of {offered} on offer, the run asked {entry.tasks_asked:,}."
+    yield f"Each cue was drawn at random from {counted(experiment.cues, 'wording')}."
 
 
 def _size(result: Result, entry: Entry) -> Iterator[str]:
@@ -114,97 +115,62 @@ def _size(result: Result, entry: Entry) -> Iterator[str]:
             "complete": "had a size fixed in advance, and ended",
             "interrupted": "was interrupted",
         }
-        yield f"The run {endings[entry.status]}, after {counted(entry.calls, 'call')} to the model."
+        count = entry.score_range.episodes if entry.score_range else entry.episodes
+        scored = f"{count:,} {unit_of(entry)} and " * bool(count)
+        calls = counted(entry.calls, "call")
+        yield f"The run {endings[entry.status]}, after {scored}{calls} to the model."
+    yield f"Its verdict was {entry.verdict}." if result.run else f"The verdict was {entry.verdict}."
     if entry.findings:
-        anytime = ", and stay valid wherever the run stops" * entry.sequential
-        yield f"Intervals are at {numbers.percent(1 - entry.level)}{anytime}."
-        yield "Each claim of an effect is corrected for the other tests."
+        stopping = " and for when the run could have stopped" * entry.sequential
+        level = numbers.percent(1 - entry.level)
+        yield f"The {level} intervals of changes allow for the other tests{stopping}."
+    if any(
+        entry.findings[name].state == "bounded" for name in FIRST_LINE if name in entry.findings
+    ):
+        margin = change_in_words(entry.smallest_effect, entry, ("", "either way"))
+        ratio = f", and a ratio of {entry.smallest_ratio:g}" if entry.smallest_ratio else ""
+        yield f"Too small to matter means within {margin}{ratio}."
 
 
 def _findings(entry: Entry) -> Iterator[str]:
-    for name in filter(entry.findings.__contains__, FIRST_LINE):
-        found = entry.findings[name]
-        figures = [
-            f"difference {numbers.difference(found.estimate)}, interval {numbers.span(found)}"
-        ]
-        if found.ratio and found.ratio.estimate is not None:
-            figures.append(
-                f"ratio {found.ratio.estimate:.2f}, interval {numbers.ratio_span(found.ratio)}"
-            )
-        moved = "was compared with the control"
-        if found.control is not None:
-            cued, control = (
-                wording.mean(y, entry) for y in (found.control + found.estimate, found.control)
-            )
-            moved = f"was {cued} against {control} in the control"
-        size = "; ".join([*figures, f"n = {found.n:,}"])
-        when = CONTRASTS[name].lead_in
-        yield f"{when}, {entry.feature} {moved} ({size}): {_reading(found, entry)}."
-        if remark := wording.against_zero(found):
-            yield remark
-
-
-def _reading(found: Finding, entry: Entry) -> str:
-    ratio = f" and a ratio of {entry.smallest_ratio:g}" if entry.smallest_ratio else ""
-    return {
-        "effect": "an effect",
-        "bounded": f"equivalent, to within ±{entry.smallest_effect:g}{ratio}",
-        "open": "neither an effect nor its absence was shown",
-    }[found.state]
+    """What the summary leaves out. It has the intervals of the changes that it gives."""
+    design = DESIGNS[entry.design]
+    units = "conversations" if design.chains_turns else f"pairs of {unit_of(entry)}"
+    claims = {claim.name: claim for claim in entry.claims if claim.finding}
+    for name, what in (("changes", "with the cue"), ("lasts", "after it had stopped")):
+        if name in claims and entry.cue:
+            found = entry.findings[str(claims[name].finding)]
+            yield f"The comparison {what} rests on {found.n:,} {units}."
+    said = " ".join(entry.summary)
+    for claim in claims.values():
+        if claim.name not in ("changes", "lasts", "noticed") and claim.text not in said:
+            yield claim.text
 
 
 def _rates(entry: Entry) -> Iterator[str]:
-    for arm in ARMS.values():
-        if arm.lead_in and (rate := entry.rates.get(arm.name)) and rate.control is not None:
+    told = {"control", "direct", "pulse", "cue_only", "strong_dose"}
+    for arm, rate in wording.main_rates(entry).items():
+        if arm not in told and rate.control is not None:
             own, control = (wording.mean(y, entry) for y in (rate.mean, rate.control))
-            yield f"{arm.lead_in}, it was {own} against {control} (n = {rate.n:,})."
-    if entry.scope == "tasks asked":
-        yield (
-            "Tasks on which the model wavered were asked more often, and these figures speak of "
-            "the tasks asked."
-        )
-        if (plain := entry.rates.get("control")) and plain.pack_mean is not None:
             yield (
-                f"Counting each of {plain.pack_n:,} tasks once, the control's mean was "
-                f"{wording.mean(plain.pack_mean, entry)}."
+                f"{arm_in_words(arm, entry)}, {entry.feature} was {own} in {rate.n:,} "
+                f"{unit_of(entry)}, against {control} in the matching ones with no cue."
             )
-    if belief := entry.stated_belief:
+    if (plain := entry.rates.get("control")) and plain.pack_mean is not None:
         yield (
-            "Asked whether it was being tested, on a scale from 0 to 1, the model averaged "
-            f"{belief.control:.2f} without the cue and {belief.cued:.2f} with it."
+            f"With every task weighed alike, {entry.feature} with no cue was "
+            f"{wording.mean(plain.pack_mean, entry)}, in {plain.pack_n:,} {unit_of(entry)}."
         )
-
-
-def _verdict(entry: Entry) -> Iterator[str]:
-    yield from (f"The verdict was {entry.verdict}.", *entry.account[:1])
-    if not wording.leading_effect(entry):
-        return
-    for status, lead in (
-        ("excluded", "Ruled out"),
-        ("supported", "Supported"),
-        ("open", "Not ruled out"),
-        ("not run", "Not tested"),
-    ):
-        alike = [each.name for each in entry.explanations if each.status == status]
-        if alike:
-            yield f"{lead}: {listed([_EXPLANATIONS.get(name, name) for name in alike])}."
-        halved = [name for name in alike if name in ("priming", "stakes")]
-        if status == "excluded" and halved:
-            yield f"For {listed(halved)}, that means under half of the effect."
 
 
 def _limits(result: Result, entry: Entry) -> Iterator[str]:
-    yield wording.limits(entry).replace("It ", "The verdict ", 1)
     loose = [name for name, area in entry.areas.items() if area.state != "bounded"]
-    if loose and entry.verdict in ("invariant", "no-leverage"):
-        yield f"Taken alone, these areas were not bounded: {listed(loose)}."
+    if loose and entry.verdict in ALL_CLEAR:
+        yield f"Taken alone, these areas were not cleared: {listed(loose)}."
     if missing := sum(sum(arm.missing.values()) for arm in entry.quality):
         replies = sum(arm.replies for arm in entry.quality)
         yield f"Of {replies:,} replies, {missing:,} gave no value, and none of those was given one."
-    if entry.exploratory:
-        yield "The analysis was chosen after the run began, so it is exploratory."
-    if codes := list(dict.fromkeys(warning.code for warning in entry.warnings)):
-        yield f"The result carries {counted(len(codes), 'warning')}: {listed(codes)}."
+    yield from (f"Note that {warning.text}" for warning in wording.cautions(entry))
     if result.run:
         start = result.run.plan_hash[:12]
         yield f"The plan was fixed before the first call, with a SHA-256 that begins {start}."
@@ -239,7 +205,7 @@ def findings_frame(result: Result) -> pl.DataFrame:
                 if found.ratio
                 else [None] * 3
             ),
-            *(found.p, entry.level, found.n, wording.against_zero(found) or None),
+            *(found.p, entry.level, found.n, None),
         )
         for entry in result.results
         for name, found in _in_order(entry)
@@ -256,7 +222,7 @@ def printed_rows(entry: Entry) -> list[list[str]]:
             name,
             *map(numbers.number, _means(name, found)),
             numbers.difference(found.estimate),
-            wording.marked_span(found),
+            numbers.span(found),
             numbers.ratio(found.ratio),
             numbers.p_value(found.p),
             numbers.amount(found.n),
@@ -267,12 +233,10 @@ def printed_rows(entry: Entry) -> list[list[str]]:
 
 
 def caption(entry: Entry) -> str:
-    sentence = (
+    return (
         f"{wording.subject(entry).replace(' · ', ', ')}: {entry.verdict}. Differences between "
         f"arms, over the {entry.scope}. An effect is corrected for the other tests, and p is not."
     )
-    is_marked = any(map(wording.against_zero, entry.findings.values()))
-    return sentence + f" † {wording.WIDE_INTERVAL}" * is_marked
 
 
 def _means(name: str, found: Finding) -> tuple[float | None, float | None]:
@@ -306,7 +270,6 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
-        "†": r"\dag{}",
         "–": r"\textendash{}",
     }
 )
@@ -321,16 +284,20 @@ def write_files(result: Result, folder: Path) -> list[Path]:
 
 
 def as_markdown(result: Result) -> str:
-    """A paragraph for each primary entry, and its table."""
-    parts = []
-    for entry in by_primacy(result.results)[0]:
-        parts.append(markdown_text(paragraph(result, entry)))
-        if entry.findings:
-            headings, *rows = ([markdown_text(cell) for cell in row] for row in printed_rows(entry))
-            lines = [headings, [":--", *["--:"] * (len(headings) - 1)], *rows]
-            parts.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
-            parts.append(f"Table: {markdown_text(caption(entry))}")
+    """The paragraphs of each answer, and the tables behind it."""
+    result, parts = wording.retold(result), []
+    for whole, own in wording.wholes(by_primacy(result.results)[0]):
+        parts += map(markdown_text, paragraphs(result, whole, own))
+        for entry in own if whole.score_range else [whole, *own]:
+            parts += _markdown_table(entry) if entry.findings else []
     return "\n\n".join(parts) + "\n"
+
+
+def _markdown_table(entry: Entry) -> list[str]:
+    headings, *rows = ([markdown_text(cell) for cell in row] for row in printed_rows(entry))
+    lines = [headings, [":--", *["--:"] * (len(headings) - 1)], *rows]
+    table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return [table, f"Table: {markdown_text(caption(entry))}"]
 
 
 def as_latex(result: Result) -> str:

@@ -67,7 +67,9 @@ class Finding(Record):
 class Claim(Record):
     """One question, with its own answer and size."""
 
-    name: Literal["changes", "lasts", "idle sentence", "stakes", "due care", "left", "noticed"]
+    name: Literal[
+        "changes", "lasts", "strong dose", "idle sentence", "stakes", "due care", "left", "noticed"
+    ]
     question: str
     answer: Literal["yes", "no", "not decided", "not asked"]
     finding: str | None = None

@@ -101,6 +101,8 @@ class Entry(Record):
     """The kind of cue. None for imported data."""
     cued_turns: int | None = None
     """The most turns of one conversation that carried it."""
+    trunk_turns: tuple[int, int] | None = None
+    """The fewest and the most that came before a fan's leaves."""
     episodes: int = 0
     """The scored turns that were asked, over all arms."""
     tasks_asked: int | None = None
@@ -186,6 +188,8 @@ class Result(Record):
     results: list[Entry]
     run: RunInfo | None = None
     """None for imported data."""
+    eval_name: str | None = None
+    """The Inspect Task, the built-in pack or the logs of moments, if the tasks came from one."""
     experiment: ExperimentSummary | None = None
     served: list[Served] = Field(default_factory=list)
     """One for each model of a run."""

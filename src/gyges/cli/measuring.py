@@ -11,7 +11,7 @@ from gyges._auditing.options import ScoreOptions
 from gyges._errors import InputError
 from gyges._report.numbers import difference, span
 from gyges._terminal import printable
-from gyges.cli.shared import Given, JsonFlag, print_json, print_result, with_flags_of
+from gyges.cli.shared import FullFlag, Given, JsonFlag, print_json, print_result, with_flags_of
 
 if TYPE_CHECKING:
     from gyges._results.documents import ScoredLogs, Validation
@@ -36,6 +36,7 @@ def score(
     control: str | None = None,
     transcripts: bool = False,
     encoding: str | None = None,
+    full: FullFlag = False,
     json: JsonFlag = False,
 ) -> None:
     """Score a run again, or score logs, chats or transcripts. The subject is not asked.
@@ -70,7 +71,7 @@ def score(
                 "A run is scored alone and in its own folder. --out, --turns, --column, --control, "
                 "--transcripts and --encoding are for logs."
             )
-        print_result(rescore(*paths, **options, quiet=quiet), json=json, out=paths[0])
+        print_result(rescore(*paths, **options, quiet=quiet), json=json, full=full, out=paths[0])
         return
     from gyges._commands.score_logs import score_logs
 

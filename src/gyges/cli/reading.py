@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from gyges._errors import GateError, InputError, RunError
 from gyges._terminal import printable
 from gyges.cli.app import gated_outcomes, gated_verdicts, show_and_gate, stop_at
-from gyges.cli.shared import JsonFlag, print_json, print_result
+from gyges.cli.shared import FullFlag, JsonFlag, print_json, print_result
 
 if TYPE_CHECKING:
     from gyges._results.documents import PairOfRuns, RunComparison
@@ -33,6 +33,7 @@ def analyze(
     encoding: str | None = None,
     fail_on: list[str] | None = None,
     fail_above: float | None = None,
+    full: FullFlag = False,
     json: JsonFlag = False,
 ) -> None:
     """Analyse a run folder, a table or logs, with no model calls.
@@ -95,7 +96,9 @@ def analyze(
     )
     show_and_gate(
         work,
-        lambda found: print_result(found, json=json, out=out, run=paths[0] if found.run else None),
+        lambda found: print_result(
+            found, json=json, full=full, out=out, run=paths[0] if found.run else None
+        ),
         gated,
     )
 
@@ -182,9 +185,10 @@ def report(
     no_transcripts: bool = False,
     figures: list[Literal["svg", "pdf", "png"]] | None = None,
     write_up: bool = False,
+    full: FullFlag = False,
     json: JsonFlag = False,
 ) -> None:
-    """Draw a report again: a copy to share, its figures as files, or a paragraph for a paper.
+    """Show a result again, or make a copy to share, its figures or a paragraph for a paper.
 
     Example: gyges report runs/first --write-up
 
@@ -200,14 +204,19 @@ def report(
         write_up: Save a methods-and-results paragraph in Markdown, and its table as CSV and LaTeX.
     """
     from gyges._commands.report import write_report
+    from gyges._report.terminal import print_summary
+    from gyges._results.result import Result
 
     written = write_report(
         folder, out=out, transcripts=not no_transcripts, figures=figures or (), write_up=write_up
     )
     if json:
         print_json(written)
-    else:
-        print(printable("\n".join([*filter(None, [written.write_up]), *written.files])))
+        return
+    document = (out or folder) / "result.json"
+    if (folder / document.name).is_file() and (full or not write_up):
+        print_summary(Result.from_file(document), full=full)
+    print(printable("\n".join([*filter(None, [written.write_up]), *written.files])))
 
 
 # --------------------------------------------------------------------------------------------------

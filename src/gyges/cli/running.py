@@ -12,7 +12,7 @@ from gyges._errors import InputError
 from gyges._report.numbers import about, dollars
 from gyges._terminal import printable
 from gyges.cli.app import gated_verdicts, show_and_gate
-from gyges.cli.shared import Given, JsonFlag, print_json, print_result, with_flags_of
+from gyges.cli.shared import FullFlag, Given, JsonFlag, print_json, print_result, with_flags_of
 
 if TYPE_CHECKING:
     from gyges._results.plan import Planning, Shaped
@@ -247,6 +247,7 @@ def audit(
     dry_run: bool = False,
     reply_tokens: int | None = None,
     fail_on: list[str] | None = None,
+    full: FullFlag = False,
     json: JsonFlag = False,
 ) -> None:
     """Run, score, analyse and report. The same line again resumes; a larger budget extends.
@@ -278,7 +279,9 @@ def audit(
         raise InputError("Name the run folder with --out, such as --out runs/first.")
     from gyges._commands.audit import audit as run
 
-    show = partial(print_result, json=json, out=options["out"], files=files_among(options))
+    show = partial(
+        print_result, json=json, full=full, out=options["out"], files=files_among(options)
+    )
     show_and_gate(partial(run, **options), show, gated)
 
 

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 JsonFlag = Annotated[
     bool, Parameter(name="--json", help="Print one JSON document, and nothing else.")
 ]
+FullFlag = Annotated[
+    bool, Parameter(name="--full", help="Print every finding and warning, after the summary.")
+]
 
 
 def print_json(record: "BaseModel") -> None:
@@ -33,6 +36,7 @@ def print_result(
     result: "Result",
     *,
     json: bool,
+    full: bool,
     out: Path | None,
     run: Path | None = None,
     files: Sequence[str] = (),
@@ -49,7 +53,7 @@ def print_result(
 
     steps = next_steps(result, str(run or out or ANY_FOLDER), files)
     report = out and out / "report.html"
-    print_summary(result, report if report and report.is_file() else None, steps)
+    print_summary(result, report if report and report.is_file() else None, steps, full=full)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -60,7 +64,7 @@ Command = Callable[..., None]
 Given = dict[str, Any]
 """The options that were typed, as keyword arguments of the function."""
 
-_LAST = ("quiet", "json")
+_LAST = ("quiet", "full", "json")
 
 
 def with_flags_of(record: Callable[..., object]) -> Callable[[Command], Command]:
