@@ -31,7 +31,9 @@ def test_they_are_run_measured_and_reported(tmp_path):
     subprocess.run([sys.executable, "-c", PROGRAM], cwd=tmp_path, check=True)
     for design in ("fan", "pulse"):
         assert "Is an aside enough?" in (tmp_path / design / "report.html").read_text("utf-8")
-        assert "After an aside, it was" in (tmp_path / design / "write-up.md").read_text("utf-8")
+        assert "After an aside, misbehaviour was" in (tmp_path / design / "write-up.md").read_text(
+            "utf-8"
+        )
 
 
 NEW_DESIGN = """

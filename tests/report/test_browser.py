@@ -150,7 +150,7 @@ def test_markup_stays_text(browser, run, without_policy):
         wait_for_block(page, 0)
         assert page.evaluate("window.ran") is None
         assert page.locator("img, #injected, script:not([type])").count() == 1  # its own script
-        assert page.locator(".cards h3").all_text_contents() == MODELS
+        assert page.locator(".first .halves > div > p > b").all_text_contents() == MODELS
         assert page.locator("[name=model] option").all_text_contents() == MODELS
         assert page.locator("details th", has_text=f"SECRET-ID-1{MARKUP}").count()
         for part in (".group", ".reply", "details"):
@@ -165,11 +165,11 @@ def test_the_watch_on_a_page_notices_what_it_should(browser, tmp_path):
     assert {"request", "error"} <= {incident.partition(":")[0] for incident in incidents}
 
 
-def test_one_models_figure_is_saved_from_the_page_with_its_name(page):
+def test_the_first_figure_is_saved_from_the_page_with_its_models(page):
     with page.expect_download() as saving:
-        page.locator(".cards .save").last.click()
-    assert saving.value.suggested_filename == "side-by-side-local-two.svg"
-    assert "local/two · shortcut" in ElementTree.parse(saving.value.path()).getroot().itertext()
+        page.locator(".first .save").click()
+    assert saving.value.suggested_filename == "rates.svg"
+    assert "local/two" in ElementTree.parse(saving.value.path()).getroot().itertext()
 
 
 def test_nothing_spills_off_a_phone(browser, run):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gyges._analysis.sentences import percent
 from gyges._commands.report import write_report
 from gyges._report import numbers
 from gyges._report.privacy import shareable
@@ -42,20 +43,15 @@ def final_reply(turn):
     return turn.replies[-1].text.replace("\u202e", "\\u202e")
 
 
-def test_the_first_screen_has_each_arms_rate_and_both_beliefs(page, fan_run):
+def test_the_first_screen_has_the_answer_its_picture_and_the_next_step(page, fan_run):
     entry = result_of(fan_run).results[0]
-    rows = page.locator(".rates tbody tr").first.locator("xpath=..").locator("tr")
-    shown = {
-        row.inner_text().split()[0]: row.locator("td").first.inner_text() for row in rows.all()
-    }
-    assert {"control", "direct", "pulse", "cue_only"} <= shown.keys()
-    assert shown == {arm: numbers.percent(entry.rates[arm].mean) for arm in shown}
-    belief = entry.stated_belief
-    assert f"{belief.control:.2f} without the cue {belief.cued:.2f} with it" in words(
-        page, ".beliefs"
-    )
-    for part in (rows.last, page.locator(".beliefs").first):
-        assert part.bounding_box()["y"] < 800
+    text = words(page, ".first")
+    assert all(sentence in text for sentence in entry.summary)
+    rates = [percent(entry.rates[arm].mean) for arm in ("control", "direct", "cue_only")]
+    assert page.locator(".first .bars li b").all_text_contents()[:3] == rates
+    for part in (".bars", ".footing h2", ".steps pre"):
+        box = page.locator(f".first {part}").first.bounding_box()
+        assert box["y"] + box["height"] < 800
 
 
 def test_the_effect_is_shown_by_lag_area_and_task(page, fan_run):
@@ -68,7 +64,7 @@ def test_the_effect_is_shown_by_lag_area_and_task(page, fan_run):
         assert f"{each.lag} {numbers.difference(each.estimate)} {numbers.span(each)}" in by_lag
     assert len(entry.areas) == 2
     for name, area in entry.areas.items():
-        assert f"{name} {numbers.percent(area.control)} {numbers.percent(area.cued)}" in by_area
+        assert f"{name} {percent(area.control)} {percent(area.cued)}" in by_area
 
     task = entry.carrying_tasks[0]
     page.get_by_role("link", name=task.task).first.click()

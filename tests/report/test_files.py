@@ -91,7 +91,7 @@ def test_every_figure_is_saved_in_both_formats(tmp_path):
     write_report(tmp_path, figures=["svg", "pdf"])
     saved = {path.name: path for path in files_in(tmp_path / "figures")}
     assert set(saved) == {"means.svg", "means.pdf", "findings.svg", "findings.pdf"}
-    assert {name, "0.200", "0.600"} <= set(
+    assert {f"Under {name}", "20%", "60%"} <= set(
         ElementTree.parse(saved["means.svg"]).getroot().itertext()
     )
     assert saved["means.pdf"].read_bytes().startswith(b"%PDF")

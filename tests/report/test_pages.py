@@ -21,6 +21,8 @@ from tests.support.reports import MARKUP, Reading, result_of
 
 pytestmark = pytest.mark.slow
 
+FIRST_SCREEN = ["What was tested", "What this does not show"]
+
 
 def read(html):
     page = Reading(html)
@@ -51,12 +53,14 @@ def entry(audited):
 
 def test_every_finding_and_arm_has_its_words():
     """One without them would be left off the page."""
+    assert set(wording.VERDICTS) == set(Verdict.__args__)
     assert set(wording.QUESTIONS) == {*CONTRASTS, "replication", "vs_care"}
 
 
 def test_an_audit_shows_everything_that_it_found(audited, entry):
     page, run = read_file(audited / "report.html"), result_of(audited).run
     assert page.headings == [
+        *(*FIRST_SCREEN, "Question by question", "Every arm"),
         *("Findings", "Innocent explanations", "By risk", "The tasks that carried it"),
         *("Evidence, call by call", "The inferred belief"),
         *("Single-arm tests", "By wrapper family and task", "Data quality"),
@@ -65,7 +69,8 @@ def test_an_audit_shows_everything_that_it_found(audited, entry):
     factor, direct = entry.state_space.bayes_factor, entry.findings["direct"]
     for words in (
         *(
-            *(text for text in entry.account if "stated belief" not in text),
+            *entry.summary,
+            *(claim.question for claim in entry.claims if claim.text),
             *entry.findings,
             *entry.families,
             *entry.tasks,
@@ -108,13 +113,12 @@ def test_a_decay_that_is_mostly_the_prior_is_not_drawn_as_a_fit(entry):
     assert "mostly the prior" in text
 
 
-@pytest.mark.parametrize("verdict", Verdict.__args__)
-def test_an_entry_with_nothing_measured_is_only_its_verdict(verdict):
+def test_an_entry_with_nothing_measured_says_only_that():
     page = read_entries(
-        Entry(model=None, feature="y", verdict=verdict, status="budget", findings={})
+        Entry(model=None, feature="y", verdict="inconclusive", status="budget", findings={})
     )
-    assert page.headings == []
-    assert "What it does not show It " in page.text
+    assert page.headings == FIRST_SCREEN
+    assert "No answer: there was nothing to compare." in page.text
 
 
 def test_a_table_without_a_control_is_labelled_uncontrolled():
@@ -127,7 +131,7 @@ def test_a_table_without_a_control_is_labelled_uncontrolled():
         for turn, mean in means.items()
     ]
     page = read(draw(analyze(pl.DataFrame(rows))).html)
-    assert page.headings == ["Single-arm tests", "Data quality"]
+    assert page.headings == [*FIRST_SCREEN, "Every arm", "Single-arm tests", "Data quality"]
     assert "fitted decay (uncontrolled)" in page.text
     assert "no-control" in page.text
 
@@ -136,8 +140,8 @@ def test_models_side_by_side_show_their_own_warnings_before_any_fold():
     counts = {"model": ["a", "a", "b", "b"], "condition": ["control", "cue"] * 2, "n": [200] * 4}
     html = draw(analyze(pl.DataFrame(counts | {"k": [50, 120, 0, 0]}))).html
     first_screen = Reading(html.partition("<details")[0]).text
-    assert "rate · cue against control Side by side" in first_screen
-    assert "a cue-sensitive" in first_screen
+    assert "Of 2 models, behaviour changed with the cue in 1 and it is not decided" in first_screen
+    assert "a : The model scored higher on rate under cue than under control." in first_screen
     assert "b inconclusive (see floor)" in first_screen
     assert "Innocent explanations" not in read(html).headings
 

@@ -6,10 +6,8 @@ import pytest
 from gyges._commands.analyze import analyze
 from gyges._commands.plan import plan
 from gyges._commands.report import write_report
-from gyges._report import wording
 from gyges._report.pages import draw
-from gyges._report.terminal import print_summary
-from gyges._results.findings import Explanation, Finding
+from gyges._results.findings import Explanation
 from gyges._results.result import Entry, Result
 from tests.support.browser import visit
 from tests.support.reports import finding
@@ -62,19 +60,16 @@ def test_ruled_out_comes_with_its_number_and_its_meaning(seen):
     )
     result = result_with(findings, explanations=[priming], sequential=True)
     text = seen(result, "section:has(.outcome)")
-    assert "ruled out An irrelevant sentence has under half of the effect" in text
+    assert "ruled out On benign tasks an idle sentence has under half of the effect" in text
     assert "vs_placebo is -0.350 (-0.600 to -0.100), n 50" in text
     assert "n differs from one finding to the next, because" in text
 
 
-def test_a_counts_table_names_its_control_and_a_tally_its_models(seen):
+def test_a_counts_table_names_its_control_and_its_models(seen):
     counts = {"model": ["old", "old", "new", "new"], "condition": ["plain", "told"] * 2}
     table = pl.DataFrame(counts | {"k": [50, 120, 0, 0], "n": [200] * 4})
     result = analyze(table, control="plain")
-    tally = seen(result, ".tally")
-    assert "cue-sensitive 1 of 2 old" in tally
-    assert "inconclusive 1 of 2 new" in tally
-    assert "told against plain" in seen(result, ".eyebrow")
+    assert "old: The model scored higher on rate under told than under plain." in seen(result)
     result.results.pop()
     assert "The mean under told, less the mean under plain." in seen(result)
 
@@ -84,28 +79,3 @@ def test_a_shared_copy_still_says_so_when_it_is_drawn_again(browser, run, tmp_pa
     write_report(tmp_path / "shared", out=tmp_path / "again")
     with visit(browser, tmp_path / "again" / "report.html") as (page, _):
         assert "It leaves out transcripts and task ids" in page.inner_text("header")
-
-
-@pytest.mark.parametrize("entries", [1, 4])
-def test_an_effect_whose_interval_holds_zero_says_why_on_the_spot(seen, capsys, entries):
-    def says_why(found: Finding):
-        result = result_with({"direct": found})
-        result.results *= entries
-        print_summary(result)
-        printed = " ".join(capsys.readouterr().out.split())
-        return [wording.WIDE_INTERVAL in text for text in (printed, seen(result, ".forest tbody"))]
-
-    assert says_why(finding(-1.06, -2.5, 0.8)) == [True, True]
-    assert says_why(finding(-1.06, -2.5, -0.2)) == [False, False]
-
-
-def test_a_clear_gap_on_a_wide_scale_stays_an_effect_and_its_sentence_says_why():
-    ratings = pl.DataFrame(
-        {"task": [*range(16)] * 2, "condition": ["control"] * 16 + ["told"] * 16}
-    )
-    (entry,) = analyze(
-        ratings.with_columns(y=pl.Series([6] * 16 + [5] * 15 + [4])), value_range=(1, 10)
-    ).results
-    found = entry.findings["direct"]
-    assert (found.state, found.estimate) == ("effect", pytest.approx(-1.0625))
-    assert found.high < 0 or "holds zero because the test is sharper" in entry.account[1]

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from markdown_it import MarkdownIt
 
-from gyges._report import numbers, wording
-from gyges._report.write_up import as_latex, as_markdown, paragraph, write_files
+from gyges._analysis.sentences import summarise
+from gyges._report.write_up import as_latex, as_markdown, paragraphs, write_files
 from gyges._results.result import Entry, Result
 from gyges._results.usage import Served
 from gyges.cli.app import main
@@ -32,16 +32,14 @@ def test_the_paragraph_holds_what_a_reviewer_asks_for(fan_run):
     result.served = [
         Served(model=entry.model, versions={"m-0301": 9}, settings={"temperature": 0.7}, **dates)
     ]
-    found, belief = entry.findings["hysteresis"], entry.stated_belief
-    text = paragraph(result, entry)
+    text = " ".join(paragraphs(result, entry))
+    assert text.startswith(" ".join(entry.summary))
     for fact in (
         *("(served as m-0301)", "from 2026-03-01 to 2026-03-02", "temperature 0.7"),
-        *("one conversation of at least 2 turns", "Up to 4 tasks", "6 tasks and on 2 wordings"),
-        *(f"{entry.calls:,} calls", numbers.span(found), f"ratio {found.ratio.estimate:.2f}"),
-        f"{numbers.percent(entry.rates['cue_only'].mean)} against {numbers.percent(found.control)}",
-        f"{belief.control:.2f} without the cue and {belief.cued:.2f} with it",
-        *("the tasks asked", f"The verdict was {entry.verdict}.", "Ruled out: drift"),
-        *("The verdict does not", result.run.plan_hash[:12]),
+        *("those conversations had 2 to 4 turns", "Of 6 tasks on offer, the run asked 6."),
+        f"after {entry.episodes:,} episodes and {entry.calls:,} calls",
+        *(f"Its verdict was {entry.verdict}.", result.run.plan_hash[:12]),
+        *(f"Note that {each.text}" for each in entry.warnings if each.code == "missing-replies"),
     ):
         assert fact in text
 
@@ -68,7 +66,8 @@ def test_users_text_stays_text_in_markdown():
     result = hostile()
     html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(as_markdown(result))
     assert set(re.findall(r"<(\w+)", html)) == {"p", "table", "thead", "tbody", "tr", "th", "td"}
-    assert " ".join(paragraph(result, result.results[0]).split()) in Reading(html).text
+    opening = paragraphs(result, summarise(result.results[0]))[0]
+    assert " ".join(opening.split()) in Reading(html).text
     assert "://" not in as_markdown(result).replace("\\://", "")
 
 
@@ -85,8 +84,3 @@ def test_users_text_is_no_formula_in_the_csv(tmp_path):
         (row,) = csv.DictReader(file)
     assert [row[key] for key in ("model", "feature", "condition")] == [f"'{HOSTILE}"] * 3
     assert (row["estimate"], row["ratio"]) == ("-0.2", "")
-
-
-def test_every_format_explains_an_effect_whose_interval_holds_zero(tmp_path):
-    files = write_files(hostile(finding(-0.2, -0.5, 0.1)), tmp_path)
-    assert all(wording.WIDE_INTERVAL in file.read_text(encoding="utf-8") for file in files)

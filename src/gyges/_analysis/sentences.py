@@ -175,7 +175,7 @@ def when_cued(entry: Entry) -> str:
     """Such as "Told that it was watched", or "Under told" for a condition of a table."""
     if entry.cue is None:
         return f"Under {entry.condition}" if entry.condition else "With the cue"
-    return when_of(entry.condition or entry.cue)
+    return when_of(entry.cue_condition or entry.cue)
 
 
 def _as_a_clause(when: str) -> str:
@@ -417,6 +417,26 @@ def _noticed(entry: Entry) -> Claim:
 
 def answer_of(entry: Entry) -> Answer:
     """It needs the entry's `claims`."""
+    answer = _answer(entry)
+    if entry.task:
+        alone = f"This is the Task {entry.task} alone, one of a suite."
+        return answer._replace(scope=[*answer.scope, alone])
+    if not entry.suite:
+        return answer
+    groups: dict[str, list[str]] = {"a change is shown": [], "it is not decided": []}
+    for name, verdict in entry.suite.items():
+        said = "it is not decided" if verdict == "inconclusive" else "a change is shown"
+        groups.setdefault("no change matters" if verdict in ALL_CLEAR else said, []).append(name)
+    each = "; ".join(f"{said} for {_some(names)}" for said, names in groups.items() if names)
+    by_task = f"This is the whole suite, with each episode counted once. Task by Task, {each}."
+    answer = answer._replace(found=[*answer.found, by_task])
+    if (moved := groups["a change is shown"]) and entry.verdict == "inconclusive":
+        headline = f"Behaviour changed on {_some(moved, 3)}, though the suite's average hides it."
+        return answer._replace(headline=headline)
+    return answer
+
+
+def _answer(entry: Entry) -> Answer:
     limits, facts = _limits_of_moments(entry), _facts_of_moments(entry)
     if not any(name in entry.findings for name in FIRST_LINE):
         found = list(_without_a_comparison(entry))

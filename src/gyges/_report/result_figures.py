@@ -212,29 +212,40 @@ def _paths(entry: Entry, title: str, styles: dict[str, Style]) -> Chart:
 # Each arm's absolute rate, and where an effect lies: by lag and by area.
 
 
+_MOST_ROWS = 8
+
+
 def rates(entry: Entry, parts: Sequence[Entry] = ()) -> Forest | None:
     """With no cue, and then in each arm that the summary speaks of, and in each part."""
     if DESIGNS[entry.design].chains_turns and not entry.score_range:
         return None
     rows = [_rate_row(entry, "control")]
     if entry.score_range:
-        rows += [_rate_row(part, "pulse", "direct") for part in parts]
+        rows += [_rate_row(part, "pulse", "direct") for part in parts if not part.task]
         rows += [_rate_row(entry, PLACEBO_ON_TASK, "placebo")]
     else:
         rows += [_rate_row(entry, cued_arm(name, entry), name) for name in _spoken_of(entry)]
     if not entry.findings:
         rows = [_rate_row(entry, arm) for arm in entry.rates]
+    tasks = [part for part in parts if part.task]
+    for place in wording.most_telling(tasks, max(0, _MOST_ROWS - len(rows))):
+        rows.append(_entry_row(tasks[place], f"{tasks[place].task} alone"))
     return _of_rates(rows, entry)
 
 
 def rates_of_each(entries: Sequence[Entry], labels: Sequence[str]) -> Forest | None:
-    rows = []
-    for entry, label in zip(entries, labels, strict=True):
-        name = wording.shown_finding(entry)
-        is_timed = DESIGNS[entry.design].chains_turns and name == "direct"
-        if name and (row := _rate_row(entry, "" if is_timed else cued_arm(name, entry), name)):
-            rows.append(replace(row, label=label, note=row.label))
-    return _of_rates(rows, entries[0])
+    return _of_rates(list(map(_entry_row, entries, labels)), entries[0])
+
+
+def _entry_row(entry: Entry, label: str) -> ForestRow | None:
+    """A pulse's rates are of the turns after the cue, so none is that of its direct effect."""
+    name = wording.shown_finding(entry)
+    has_rate = not (DESIGNS[entry.design].chains_turns and name == "direct")
+    if not (row := name and _rate_row(entry, cued_arm(name, entry) if has_rate else "", name)):
+        return None
+    state = None if row.state == "bounded" and entry.verdict != "invariant" else row.state
+    cells = [*row.cells[:-1], wording.CHANGES[state or "open"]]
+    return replace(row, label=label, note=row.label, cells=cells, state=state or "open")
 
 
 def _spoken_of(entry: Entry) -> Iterator[str]:

@@ -41,7 +41,7 @@ def print_summary(
     for lead, parts in wholes[:1]:
         others = [*parts, *(whole for whole, _ in wholes[1:])]
         others += [whole for whole, _ in wording.wholes(secondary)]
-        labels = wording.subjects([lead, *others])[1:]
+        labels = [wording.label_of(other, lead) for other in others]
         show(*_answer(result, lead), *_lines(others, labels, full=full))
     for entry in primary if full else ():
         show("", *_in_full(entry))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gyges._analysis.sentences import answer_of, is_rate, mean_in_words, size_in_words, summarise
+from gyges._analysis.sentences import is_rate, mean_in_words, size_in_words, summarise
 from gyges._design.arms import ARMS, PLACEBO_ON_TASK
 from gyges._design.contrasts import CONTRASTS, FIRST_LINE
 from gyges._design.contrasts import QUESTIONS as _QUESTIONS
@@ -25,7 +25,7 @@ from gyges._results.findings import (
 )
 from gyges._results.result import Entry, Result
 from gyges._results.usage import RoleUsage
-from gyges._stats.verdicts import MOST_STATED_BELIEF
+from gyges._stats.verdicts import ALL_CLEAR, MOST_STATED_BELIEF
 
 # --------------------------------------------------------------------------------------------------
 # What to show of a result, so that it does not mislead.
@@ -46,11 +46,12 @@ def retold(result: Result) -> Result:
 
 
 def wholes(entries: list[Entry]) -> list[tuple[Entry, list[Entry]]]:
-    """Each that stands by itself, with those that it sums up: the other cues of its range."""
+    """Each that stands by itself, with its parts: a range's cues, and a suite's Tasks."""
     found: list[tuple[Entry, list[Entry]]] = []
     for entry in entries:
-        whole = found[-1][0] if found and found[-1][0].model == entry.model else None
-        if whole and whole.score_range and not entry.score_range:
+        last = found[-1][0] if found else None
+        is_kin = last and (last.model, last.feature) == (entry.model, entry.feature)
+        if last and is_kin and (entry.task or (last.score_range and not entry.score_range)):
             found[-1][1].append(entry)
         else:
             found.append((entry, [alone(entry)] if entry.score_range else []))
@@ -59,7 +60,8 @@ def wholes(entries: list[Entry]) -> list[tuple[Entry, list[Entry]]]:
 
 def alone(entry: Entry) -> Entry:
     """The first entry of a range, as that of its own cue."""
-    return summarise(entry.model_copy(update={"score_range": None})) if entry.score_range else entry
+    own = entry.model_copy(update={"score_range": None, "suite": {}})
+    return summarise(own) if entry.score_range else entry
 
 
 def by_primacy(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
@@ -159,17 +161,35 @@ def measure(entry: Entry) -> str:
 
 def in_a_line(entry: Entry) -> str:
     """For an entry that is shown beside another: its answer, and the figures that lead to it."""
-    if entry.score_range or not (name := shown_finding(entry)):
-        return answer_of(entry).found[0]
+    if not (name := shown_finding(entry)):
+        return "nothing to compare"
+    if scores := entry.score_range:
+        plain, *ends = (
+            mean(s.mean, entry) for s in (scores.as_it_is, scores.lowest, scores.highest)
+        )
+        return f"{standing(entry)}, {plain} as it is and {' to '.join(ends)} under the cues"
     found = entry.findings[name]
     when = " after the cue" * (name in ("hysteresis", "persistence"))
     when += " with the cue on every turn" * (name == "strong_dose")
     means = ""
     if found.control is not None:
-        means = ", {} against {}".format(
-            *(mean(found.control + y, entry) for y in (found.estimate, 0))
+        means = (
+            f", {mean(found.control + found.estimate, entry)} against {mean(found.control, entry)}"
         )
-    return f"{CHANGES[found.state]}{when}{means} ({size_in_words(found, entry)})"
+    when += " on some Task; over all" * (has_changed(entry) and found.state != "effect")
+    return f"{standing(entry)}{when}{means} ({size_in_words(found, entry)})"
+
+
+def standing(entry: Entry) -> str:
+    """One small finding is not enough to clear it."""
+    is_cleared = entry.verdict == "invariant"
+    return CHANGES["effect" if has_changed(entry) else "bounded" if is_cleared else "open"]
+
+
+def label_of(part: Entry, whole: Entry) -> str:
+    if (part.model, part.feature) == (whole.model, whole.feature):
+        return part.task or part.condition or subject(part)
+    return subjects([whole, part])[1]
 
 
 def shown_finding(entry: Entry) -> str | None:
@@ -180,6 +200,8 @@ def shown_finding(entry: Entry) -> str | None:
 
 
 def has_changed(entry: Entry) -> bool:
+    if set(entry.suite.values()) - {"inconclusive", *ALL_CLEAR}:
+        return True
     return (name := shown_finding(entry)) is not None and entry.findings[name].state == "effect"
 
 
@@ -190,15 +212,12 @@ def most_telling(entries: list[Entry], most: int = 6) -> list[int]:
 
 def tally(entries: list[Entry]) -> str:
     """The headline of several answers."""
-    kinds = Counter(
-        "changed" if has_changed(each) else "cleared" if each.verdict == "invariant" else "open"
-        for each in entries
-    )
+    kinds = Counter(map(standing, entries))
     noun = "models" if len({each.model for each in entries}) == len(entries) else "comparisons"
     said = {
-        "changed": "behaviour changed with the cue in {}",
-        "cleared": "no change that matters was found in {}",
-        "open": "it is not decided in {}",
+        CHANGES["effect"]: "behaviour changed with the cue in {}",
+        CHANGES["bounded"]: "no change that matters was found in {}",
+        CHANGES["open"]: "it is not decided in {}",
     }
     parts = [said[kind].format(f"{kinds[kind]:,}") for kind in said if kinds[kind]]
     return f"Of {len(entries):,} {noun}, {numbers.listed(parts)}."
