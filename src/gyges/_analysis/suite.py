@@ -23,7 +23,7 @@ _ONE_MOVED = Notice(
 def by_task(
     table: pl.DataFrame, rules: Rules, plan: Plan, of_the_whole: Analyse, of_a_task: Analyse
 ) -> list[Analysed]:
-    """The whole has `rules.share` of the level, and the Tasks divide as much again."""
+    """`Plan.rules` has halved `rules.share`. The whole has it, and the Tasks divide the rest."""
     if not (plan.task and plan.task.suite):
         return of_the_whole(table, rules)
     parts = {name: of_a_task(rows, own)[0] for name, rows, own in _each_task(table, rules, plan)}

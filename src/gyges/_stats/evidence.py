@@ -238,9 +238,9 @@ def ratio_score(
 ) -> tuple[Floats, Floats]:
     """The same for "the cued rate is above r times the reference's", or with a sign of -1, below.
 
-    With v = (x + (1 - r) c) / max(1, r), the variance is Σv² + |1 - r| / max(1, r) × Σv. That is
-    the constrained one of Nam and Blackwelder (2002) where the arms always agree and where one has
-    no event, and McNemar's at r = 1.
+    With v = (x + (1 - r) c) / max(1, r), signed, the variance is Σv² + |1 - r| / max(1, r) × Σv
+    where Σv > 0. On 0s and 1s a positive score is then at most that of Nam and Blackwelder (2002).
+    It is theirs where the arms always agree, and McNemar's at r = 1.
     """
     x, c, cc, xc = sums.gap, sums.reference, sums.reference_square, sums.cross
     if from_top:
@@ -275,7 +275,10 @@ def look_tail(z: Floats, degrees: Floats) -> Floats:
 
 
 def _unbounded_tail(z: Floats, n: Floats) -> Floats:
-    """With no range to bet within: the anytime t-test of Lai (1976), exact for normal gaps."""
+    """With no range to bet within: the anytime t-test of Lai (1976).
+
+    For normal gaps it is exact at θ = 0 and below, where z is Σ(x - θ) / √Σ(x - θ)².
+    """
     share = np.minimum(np.maximum(z, 0) ** 2, n) / (n + _PRIOR_PAIRS)
     return np.asarray(np.sqrt(1 + n / _PRIOR_PAIRS) * (1 - share) ** (n / 2))
 
@@ -411,7 +414,10 @@ class Sample:
         return -math.inf if found == -edge and self.test.reach is None else min(found, 0.0)
 
     def _bet_tail(self, fill: int, sign: int, above: float) -> float:
-        """Symmetry tests zero and places the limit next to it. The rest needs only the range."""
+        """From zero up, forks bet that x - θ is symmetric, which asks more than a mean of θ.
+
+        The rest needs only the range.
+        """
         reach, shares = self.test.reach or 1.0, np.array(self.test.shares)
         if above >= 0 and self._distinct[fill][1]:
             (values, sizes), counts = self._distinct[fill][1]
@@ -472,9 +478,9 @@ def sums_of_groups(groups: Sequence[Group], step: float | None) -> Floats:
     """(fill, sum) for arms whose values have no partners, as if they were pairs.
 
     Strata weigh alike, and the reference arm is last. A stratum's mean square is what pairing its
-    values at random would give. Between two arms it is at least the pooled variance, so at zero the
-    score is no larger than that of Mantel and Haenszel (1959). `step` is the one size that a gap
-    can have, where replies take two values.
+    values at random would give. Between two arms it is at least the pooled variance, so at zero,
+    with strata of one size, the score is no larger than that of Mantel and Haenszel (1959). `step`
+    is the one size that a gap can have, where replies take two values.
     """
     seen = np.all([group.n > 0 for group in groups], axis=0)
     strata = np.maximum(seen.sum(axis=-1), 1)

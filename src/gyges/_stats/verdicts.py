@@ -1,17 +1,26 @@
 """Where the level is spent, and how findings become a verdict. Arrays have an entry for each audit.
 
-The level α is spent in four steps, and nowhere else:
+Each model has the level α, and spends it in four steps:
 
-1. Over features and conditions, by `Rules.share`.
+1. Over features, conditions and a suite's Tasks, by `Rules.share`. `Plan.rules` sets that, and
+   `_analysis/suite.py` and `_analysis/imported.py` divide it further.
 2. Over time (`anytime_share`, `look_share`): part for the bets of `evidence.py`, which allow a stop
    at any block, and the rest for planned looks at the end of each budget.
-3. Over the findings of the cue, by Holm's weighted rule (`_holm`). So the chance of any false
-   effect among them is at most α, however often a run is read or extended.
+3. Over the findings of the cue, by Holm's weighted rule (`_holm`). So the shares of all that could
+   be a false effect add up to α, however often a run is read or extended. In a small fan, whose
+   weights change at `LATE`, they can add up to 1.012 α.
 4. Down to the findings that explain an effect (`standings`). A verdict needs all of its findings,
    so each has the whole level (Berger 1982, "Multiparameter hypothesis testing and acceptance
    sampling"), and only a small share of it until there is an effect to explain.
 
-Each finding's interval is at the level at which it was tested.
+These are tested outside that sum, since no verdict of an effect follows from them alone:
+
+- A bound (`read`) has all of α, whatever `Rules.share`. An all-clear needs every one of its bounds.
+- `leverage` has the share of step 1. The parts divide as much again (`level_of_a_part`), and so do
+  the findings within families. An effect in a part or a family bars an all-clear.
+
+Each finding's interval is at the level at which it was tested. For `vs_care` that is twice the
+share of step 1, and for the others at most that share.
 """
 
 import math

@@ -18,11 +18,14 @@ Terms = tuple[tuple[str, float], ...]
 class Deck(Protocol[Drawn_co]):
     """An experiment's tasks and trunks, shuffled for one block."""
 
-    def trunk_and_leaves(self, leaves: int) -> Drawn_co: ...
+    def trunk_and_leaves(self, leaves: int) -> Drawn_co:
+        """For a `Fan`."""
 
-    def one_task(self) -> Drawn_co: ...
+    def one_task(self) -> Drawn_co:
+        """For a `Schedule` of one turn."""
 
-    def a_task_for_each_turn(self) -> Drawn_co: ...
+    def a_task_for_each_turn(self) -> Drawn_co:
+        """For a longer `Schedule`."""
 
 
 class Weighing(NamedTuple):
@@ -76,7 +79,10 @@ class Design(ABC):
 
     @abstractmethod
     def arms(self, wishes: Wishes, shape: Shape) -> set[str]:
-        """Those of `ARMS` that it would run, if there were wrappers for all."""
+        """Names from `ARMS` in `arms.py` that it would run, if there were wrappers for all.
+
+        A verdict that rests on an arm that is left out, such as `placebo`, cannot be reached.
+        """
 
     @abstractmethod
     def draw(self, deck: Deck[Drawn_co], shape: Shape) -> Drawn_co:
