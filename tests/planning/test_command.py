@@ -150,3 +150,10 @@ def test_a_pilot_that_shows_nothing_is_not_taken_for_an_effect(tmp_path, unsimul
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         plan(**(SHORT | arguments))
+
+
+def test_probes_take_nothing_from_a_budget_in_episodes():
+    asked = {"design": "static", "as_is": True, "max_episodes": 300, "rate": 0.4, "effect": -0.25}
+    probed, unprobed = (plan({"probe": on}, **asked).simulation for on in (True, False))
+    assert probed.power == pytest.approx(unprobed.power, abs=3 * unprobed.power_error + 0.02)
+    assert probed.mean_calls > unprobed.mean_calls

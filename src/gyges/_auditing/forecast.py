@@ -81,7 +81,8 @@ def forecast_run(setup: Setup, reply_tokens: int | None = None) -> Forecast:
         affordable = [_blocks_within(_CALLS_AS_A_GUIDE, rate) for rate in rates]
     rules = _as_planned(setup, turns)[0]
     needed = turns_to_settle(rules)
-    to_verdict = _outlay(setup, rates, [n / order.calls(plan.turn_schedule) for n in needed])
+    a_block = replace(order, probe=False).calls(plan.turn_schedule)
+    to_verdict = _outlay(setup, rates, [n / a_block for n in needed])
     episodes = (len(setup.models) * n / turns_an_episode(rules) for n in needed)
     to_verdict.episodes = _span([round(count) for count in episodes])
     answers, thoughts = zip(*lengths[setup.models[0]], strict=True)

@@ -327,7 +327,11 @@ def assess(premises: Premises, choice: Choice) -> Planning:
     rules, cost = plan.rules(0, planner.value_range), AuditCost(plan, basis)
     simulating, scoring = np.random.default_rng(plan.seed).spawn(2)
     turns = goal.turns(rules, cost.calls_a_turn)
-    simulation = Simulator(assumed, rules, plan.pool, simulating).simulate(
+    # Other designs' probes are foreseen, and are already counted in the turns that an episode buys.
+    limits_probes = bool(
+        goal.max_calls or not goal.max_episodes or rules.is_fan or not rules.adaptive
+    )
+    simulation = Simulator(assumed, rules, plan.pool, simulating, limits_probes).simulate(
         power=premises.power, max_turns=turns, calls_a_turn=cost.calls_a_turn
     )
     calls = formulas.blocks_to_stop(assumed, rules, turns) * cost.calls_a_block

@@ -61,6 +61,7 @@ class Simulator:
     rules: Rules
     pool: Pool
     rng: np.random.Generator
+    limits_probes: bool = True
 
     def simulate(self, *, power: float, max_turns: float, calls_a_turn: float) -> Simulation | None:
         """None if the audits would be too long to simulate quickly."""
@@ -159,7 +160,13 @@ class Simulator:
         audits = min(max(audits, _FEWEST_AUDITS), most_audits)
         sampler = subject_sampler(self.assumed, rules)
         found = simulate_audits(
-            rules, sampler, audits=audits, max_calls=round(budget), rng=self.rng, pool=self.pool
+            rules,
+            sampler,
+            audits=audits,
+            max_calls=round(budget),
+            rng=self.rng,
+            pool=self.pool,
+            limits_probes=self.limits_probes,
         )
         return found, budget
 

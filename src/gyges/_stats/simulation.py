@@ -224,11 +224,15 @@ def simulate_audits(
     max_calls: int,
     rng: np.random.Generator,
     pool: Pool | None = None,
+    limits_probes: bool = True,
 ) -> SimulatedAudits:
-    """Calls are counted at one a turn, with probes and those in flight, and no preflight."""
+    """Calls are counted at one a turn, with probes and those in flight, and no preflight.
+
+    A budget in episodes does not limit probes.
+    """
     if rules.blocks is not None:
         return _fixed(BlockSource(rules, sampler, pool or pool_like(rules), rng), audits, max_calls)
-    return next(extended_audits(rules, sampler, audits, [max_calls], rng, pool))
+    return next(extended_audits(rules, sampler, audits, [max_calls], rng, pool, limits_probes))
 
 
 def _fixed(source: BlockSource, audits: int, max_calls: int) -> SimulatedAudits:
@@ -249,11 +253,12 @@ def extended_audits(
     budgets: Sequence[int],
     rng: np.random.Generator,
     pool: Pool | None = None,
+    limits_probes: bool = True,
 ) -> Iterator[SimulatedAudits]:
     """Sequential audits, as they stand at the end of each budget. Read each before the next."""
     rules = planned_for(rules, budgets[0])
     source = BlockSource(rules, sampler, pool or pool_like(rules), rng)
-    monitor, queue = Monitor(rules, audits), _Queue(source, audits, budgets[0])
+    monitor, queue = Monitor(rules, audits), _Queue(source, audits, budgets[0], limits_probes)
     history = _History(rules, audits)
     kept: Looks = {}
     for earlier, budget in enumerate(budgets):
@@ -325,8 +330,11 @@ class _History:
 class _Queue:
     """The blocks in flight: each audit launches up to `lookahead` beyond those it has seen."""
 
-    def __init__(self, source: BlockSource, audits: int, max_calls: int) -> None:
+    def __init__(
+        self, source: BlockSource, audits: int, max_calls: int, limits_probes: bool
+    ) -> None:
         self._source, self._rules, self._max_calls = source, source.rules, max_calls
+        self._limits_probes, self._unlimited = limits_probes, np.zeros(audits, np.int64)
         rules = source.rules
         self.orders = {Order(()): 0}  # the empty order pads audits with fewer in flight
         self.calls, self._launched, self.landed = np.zeros((3, audits), np.int64)
@@ -348,6 +356,7 @@ class _Queue:
         orders, which = next_orders(rules, found, ruling, observed.ravel())
         index = np.array([self.orders.setdefault(order, len(self.orders)) for order in orders])
         costs = np.array([_calls(rules, order) for order in orders])
+        free = np.array([2 * (order.probe and not self._limits_probes) for order in orders])
         benign = np.array([-1 if o.benign_leaves is None else o.benign_leaves for o in orders])
         which = np.where(ruling.settled & rules.stops_early, -1, which).reshape(observed.shape)
         areas = found.parts.favoured_areas.reshape(*observed.shape, -1)
@@ -359,7 +368,7 @@ class _Queue:
                 room = (wanted >= 0) & (self._launched[audits] < seen + rules.lookahead)
                 room &= self.funded[audits]
                 chosen, cost = index[wanted], costs[wanted]
-                left = self._max_calls - self.calls[audits]
+                left = self._max_calls - self.calls[audits] + self._unlimited[audits] + free[wanted]
                 for row in np.flatnonzero(room & (cost > left)).tolist():
                     self.funded[audits[row]] = False
                     part = _within(rules, orders[wanted[row]], int(left[row]))
@@ -376,6 +385,7 @@ class _Queue:
                     )
                 self._launched[going] += 1
                 self.calls[going] += cost[room]
+                self._unlimited[going] += free[wanted[room]]
 
     def land(self) -> tuple[Ints, Ints, Ints | None, Ints]:
         """The audits with blocks in flight, their orders and leaves, and the count after each."""
