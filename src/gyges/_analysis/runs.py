@@ -154,8 +154,8 @@ def _eval_name(plan: Plan) -> str | None:
         names = plan.moments.names
         return f"moments of {names[0]}" + f" and {len(names) - 1:,} more" * bool(names[1:])
     if plan.task:
-        names = ", ".join(plan.task.suite)
-        return f"the suite of {names}" if names else plan.task.name
+        suite = ", ".join(plan.task.suite)
+        return f"the suite of {suite}" if suite else plan.task.name
     pack = pack_holding(plan.tasks)
     return pack and pack_in_words(pack)
 

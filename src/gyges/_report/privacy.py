@@ -105,7 +105,7 @@ def shareable(result: Result) -> Result:
         return kept(value, is_listed or _is_fixed(kind.model_fields[name].annotation))
 
     copy: Result = kept(result, False)
-    if result.eval_name not in map(pack_in_words, TASK_PACKS):
+    if result.eval_name not in {pack_in_words(name) for name in TASK_PACKS}:
         copy.eval_name = None
     copy.shared_copy = True
     for entry in copy.results:

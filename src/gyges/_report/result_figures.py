@@ -280,7 +280,7 @@ def _rate_row(entry: Entry, arm: str, finding: str = "") -> ForestRow | None:
     if found and found.state == "open" and is_under_half(entry, finding):
         cells[-1] = "under half"
     label = arm_in_words(arm or "direct", entry)
-    return ForestRow(label, mean, low, high, cells, found and found.state, beside=control)
+    return ForestRow(label, mean, low, high, cells, found.state if found else None, beside=control)
 
 
 def _of_rates(found: Sequence[ForestRow | None], entry: Entry) -> Forest | None:

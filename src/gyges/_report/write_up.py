@@ -285,7 +285,7 @@ def write_files(result: Result, folder: Path) -> list[Path]:
 
 def as_markdown(result: Result) -> str:
     """The paragraphs of each answer, and the tables behind it."""
-    result, parts = wording.retold(result), []
+    result, parts = wording.retold(result), list[str]()
     for whole, own in wording.wholes(by_primacy(result.results)[0]):
         parts += map(markdown_text, paragraphs(result, whole, own))
         for entry in own if whole.score_range else [whole, *own]:
