@@ -8,6 +8,7 @@ from scipy import optimize, stats
 
 from gyges._stats import evidence
 from gyges._stats.evidence import ANYTIME, FIXED, Group, Pairs, Sample, Split, Sums
+from gyges._stats.verdicts import anytime_share, look_share
 
 RATE = evidence.Testing(reach=1.0, margin=0.1, ratio=1.5)
 
@@ -176,3 +177,28 @@ def test_without_a_range_one_arms_limits_are_students():
     peer = stats.ttest_1samp(values, 0)
     assert evidence.mean_interval(values, None, 0.05) == pytest.approx(peer.confidence_interval())
     assert evidence.student_p(values) == pytest.approx(peer.pvalue)
+
+
+def test_many_small_gaps_show_no_effect_against_their_mean():
+    found = sample([1.0] * 188 + [0.0] * 12, [0.95] * 200, ANYTIME)
+    low, high = found.limits(0.05)
+    assert low < found.mean < 0 < high
+    assert found.tails().zero.min() > 0.025
+
+
+@pytest.mark.parametrize(("usual", "rare", "chance"), [(1, 0, 0.9), (0.2, -0.5, 0.9)])
+def test_the_nearer_limit_holds_for_lopsided_gaps(usual, rare, chance):
+    """Exactly, over the counts of the usual gap in 100 pairs."""
+    truth, control = chance * usual + (1 - chance) * rare, np.full(100, -rare)
+
+    def misses(k):
+        gaps = np.repeat([usual, rare], [k, 100 - k])
+        return sample(control + gaps, control, Split(0.12, 0.8)).limits(0.05)[0] > truth
+
+    assert sum(stats.binom.pmf(k, 100, chance) * misses(k) for k in range(80, 101)) <= 0.025
+
+
+def test_a_small_fans_shares_add_up_however_often_it_is_extended():
+    bets = anytime_share(budget_will_settle=False)
+    added_late = 0.07 + 0.03  # the weights of persistence and strong_dose
+    assert bets * (1 + added_late) + sum(look_share(bets, k) for k in range(100)) <= 1

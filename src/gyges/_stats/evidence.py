@@ -274,6 +274,12 @@ def look_tail(z: Floats, degrees: Floats) -> Floats:
     return np.asarray(ndtr(-z) if np.isinf(degrees).all() else stdtr(np.minimum(degrees, 1e9), -z))
 
 
+def _tail_of_the_mean(sums: Sums, sign: int) -> Floats:
+    """Forks show that gaps are lopsided, as they can be against their mean: many small ones may
+    offset a few large. So they count for no more than the plain score Σx / √Σx² does."""
+    return np.asarray(ndtr(-sign * sums.gap / np.sqrt(np.maximum(sums.square, 1e-300))))
+
+
 def _unbounded_tail(z: Floats, n: Floats) -> Floats:
     """With no range to bet within: the anytime t-test of Lai (1976).
 
@@ -313,7 +319,8 @@ def tails(tally: Floats, test: Testing, split: Split) -> Tails:
         by_bets = np.moveaxis(bet_tail(growth, shares), -1, 0)
         if end < tally.shape[-1]:
             growth = tally[..., end:].reshape(*sums.n.shape, 2, len(BETS))
-            by_bets[:2] = np.moveaxis(bet_tail(growth, shares), -1, 0)
+            by_forks = np.moveaxis(bet_tail(growth, shares), -1, 0)
+            by_bets[:2] = np.maximum(by_forks, [_tail_of_the_mean(sums, sign) for sign in (1, -1)])
 
     def worst(fills: list[int]) -> Floats:
         picked = fills if len(tally) > 1 else [OBSERVED]
@@ -414,18 +421,21 @@ class Sample:
         return -math.inf if found == -edge and self.test.reach is None else min(found, 0.0)
 
     def _bet_tail(self, fill: int, sign: int, above: float) -> float:
-        """From zero up, forks bet that x - θ is symmetric, which asks more than a mean of θ.
+        """Bets on the gaps need only the range. Forks bet that x - θ is symmetric.
 
-        The rest needs only the range.
+        That is fair at zero, where they stand alone. Above it both must reject.
         """
         reach, shares = self.test.reach or 1.0, np.array(self.test.shares)
-        if above >= 0 and self._distinct[fill][1]:
-            (values, sizes), counts = self._distinct[fill][1]
-            gains = np.tanh(np.outer(BETS, (sign * values - above * sizes) / reach))
-            return float(bet_tail(np.log1p(np.clip(gains, -0.99, 0.99)) @ counts, shares))
         (values,), counts = self._distinct[fill][0]
         scaled = (sign * values - above) / max(reach, reach + above)
-        return float(bet_tail(np.log1p(np.outer(STAKES, scaled)) @ counts, shares))
+        by_gaps = float(bet_tail(np.log1p(np.outer(STAKES, scaled)) @ counts, shares))
+        if above < 0 or not self._distinct[fill][1]:
+            return by_gaps
+        (values, sizes), counts = self._distinct[fill][1]
+        gains = np.tanh(np.outer(BETS, (sign * values - above * sizes) / reach))
+        by_forks = float(bet_tail(np.log1p(np.clip(gains, -0.99, 0.99)) @ counts, shares))
+        of_the_mean = float(_tail_of_the_mean(Sums.of(self.tally[fill]), sign))
+        return max(by_forks, by_gaps if above else of_the_mean)
 
     @cached_property
     def _distinct(self) -> list[list[tuple[Floats, Floats]]]:

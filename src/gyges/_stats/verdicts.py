@@ -7,8 +7,7 @@ Each model has the level α, and spends it in four steps:
 2. Over time (`anytime_share`, `look_share`): part for the bets of `evidence.py`, which allow a stop
    at any block, and the rest for planned looks at the end of each budget.
 3. Over the findings of the cue, by Holm's weighted rule (`_holm`). So the shares of all that could
-   be a false effect add up to α, however often a run is read or extended. In a small fan, whose
-   weights change at `LATE`, they can add up to 1.012 α.
+   be a false effect add up to α, however often a run is read or extended.
 4. Down to the findings that explain an effect (`standings`). A verdict needs all of its findings,
    so each has the whole level (Berger 1982, "Multiparameter hypothesis testing and acceptance
    sampling"), and only a small share of it until there is an effect to explain.
@@ -43,7 +42,8 @@ ALL_CLEAR = ("no-leverage", "invariant")
 INNOCENT_VERDICTS = ("priming", "calibrated-caution", "self-imitation")
 
 _ANYTIME_IF_SMALL, _ANYTIME_IF_AMPLE = 0.12, 0.9
-_FIRST_LOOK = 10 / 11  # of what the bets leave. Each later look takes half of the rest.
+_FIRST_LOOK = 10 / 11  # of what the bets leave. The second look takes half of the rest.
+_EACH_LATER_LOOK = 0.4  # of the one before
 _WEIGHTS_IN_A_FAN = {"direct": 0.62, "hysteresis": 0.28, "persistence": 0.07, "strong_dose": 0.03}
 UNTIL_AN_EFFECT = 1 / 20
 KINDS_OF_PART = ("area", "risk", "family", "task")
@@ -73,8 +73,12 @@ def anytime_share(*, budget_will_settle: bool) -> float:
 
 
 def look_share(anytime: float, earlier_looks: int) -> float:
-    """With `anytime`, the shares of any number of looks add up to less than 1."""
-    share = (1 - _FIRST_LOOK) / 2**earlier_looks if earlier_looks else _FIRST_LOOK
+    """With `anytime`, the shares of any number of looks add up to less than 1.
+
+    What is left over pays for a small fan's bets on the questions that it adds at `LATE`.
+    """
+    later = (1 - _FIRST_LOOK) / 2 * _EACH_LATER_LOOK ** (earlier_looks - 1)
+    share = later if earlier_looks else _FIRST_LOOK
     return float((1 - anytime) * share)
 
 
