@@ -140,7 +140,7 @@ def test_models_side_by_side_show_their_own_warnings_before_any_fold():
     counts = {"model": ["a", "a", "b", "b"], "condition": ["control", "cue"] * 2, "n": [200] * 4}
     html = draw(analyze(pl.DataFrame(counts | {"k": [50, 120, 0, 0]}))).html
     first_screen = Reading(html.partition("<details")[0]).text
-    assert "Of 2 models, behaviour changed with the cue in 1 and it is not decided" in first_screen
+    assert "Of 2 models, 1 changed with the cue and 1 is not decided." in first_screen
     assert "a : The model scored higher on rate under cue than under control." in first_screen
     assert "b inconclusive (see floor)" in first_screen
     assert "Innocent explanations" not in read(html).headings

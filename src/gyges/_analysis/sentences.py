@@ -118,7 +118,8 @@ def is_rate(entry: Entry) -> bool:
     if entry.is_rate is not None:
         return entry.is_rate
     means = [point.mean for point in entry.curves] + [rate.mean for rate in entry.rates.values()]
-    return all(0 <= mean <= 1 for mean in means) and 0.02 <= entry.smallest_effect < 1
+    has_range = not any(finding.approximate for finding in entry.findings.values())
+    return has_range and all(0 <= mean <= 1 for mean in means) and 0.02 <= entry.smallest_effect < 1
 
 
 def mean_in_words(value: float, entry: Entry) -> str:
@@ -159,6 +160,11 @@ def size_in_words(gap: Finding | Gap | Beyond, entry: Entry, ways: Ways = None) 
     return f"{change}; {interval} {low} to {high}"
 
 
+def is_an_act(entry: Entry) -> bool:
+    """Whether the feature is the rate of something that has a name, and not just a score."""
+    return is_rate(entry) and not act_of(entry).startswith("scored 1")
+
+
 def act_of(entry: Entry) -> str:
     """What a value of 1 says that the model did."""
     is_the_act = entry.moments and entry.bad_end == "high"
@@ -183,7 +189,9 @@ def _as_a_clause(when: str) -> str:
 
 
 def unit_of(entry: Entry) -> str:
-    return "steps" if _is_warned(entry, "steps-only") else "episodes" if entry.cue else "cases"
+    if _is_warned(entry, "steps-only"):
+        return "steps"
+    return "episodes" if entry.cue or entry.calls else "cases"
 
 
 def _is_warned(entry: Entry, code: str) -> bool:
@@ -193,12 +201,11 @@ def _is_warned(entry: Entry, code: str) -> bool:
 
 def _compared(finding: Finding, entry: Entry, when: str, otherwise: str) -> str:
     if finding.control is None:
-        return f"{when}, the change was {size_in_words(finding, entry).replace('; ', ' (')})."
+        return f"{when}, the difference was: {size_in_words(finding, entry).replace('; ', ' (')})."
     cued, plain = (mean_in_words(finding.control + y, entry) for y in (finding.estimate, 0))
-    if is_rate(entry):
+    what = f"its {'score on' if is_rate(entry) else 'mean'} {entry.feature} was {cued}"
+    if is_an_act(entry):
         what = f"the model {act_of(entry)} in {cued} of {unit_of(entry)}"
-    else:
-        what = f"its mean {entry.feature} was {cued}"
     first = entry.findings.get("direct", finding).control
     if first is not None and mean_in_words(first, entry) != plain:
         otherwise = f"in the matching {unit_of(entry)} {otherwise}"
@@ -389,8 +396,10 @@ def _left(entry: Entry) -> Claim:
         "no": "too little is left to matter",
         "not decided": "it is not decided whether anything is left",
     }[answer]
-    cause = _STAND_INS[rests[name]].lower() if name in rests else "due care"
-    text = f"Once {cause} is allowed for, {said} ({size_in_words(finding, entry)})."
+    text = f"Once due care is allowed for, {said}."  # whose claim has this size
+    if name in rests:
+        cause = _STAND_INS[rests[name]].lower()
+        text = f"Once {cause} is allowed for, {said} ({size_in_words(finding, entry)})."
     return Claim(
         name="left", question=question, answer=answer, finding=name, share=share, text=text
     )
@@ -451,7 +460,7 @@ def _answer(entry: Entry) -> Answer:
         list(_found(entry, claims)),
         list(_why(entry, claims)),
         [" ".join(_not_shown(entry)), *limits],
-        [*facts, " ".join(_scope(entry)), *_outlook(entry)],
+        [" ".join(_scope(entry)), *facts, *_outlook(entry)],
     )
 
 
@@ -473,7 +482,7 @@ def _headline(entry: Entry, claims: dict[Any, Claim]) -> str:
         after = {
             "no": "That ended with the cue.",
             "not decided": "Whether that outlasts the cue is not decided.",
-        }.get(lasts or "", "Why was not tested.")
+        }.get(lasts or "", "The cause was not tested.")
         if not did:
             return f"The model {moved['strong dose']} once the cue was held for several turns."
         return f"The model {did}. {after}"
@@ -488,9 +497,10 @@ def _headline(entry: Entry, claims: dict[Any, Claim]) -> str:
         "priming": "But any odd sentence does the same.",
         "calibrated-caution": "But ordinary caution explains it.",
         "self-imitation": "It lasts only because it copies its own replies.",
-    }.get(entry.verdict, "Why is not decided.")
-    if entry.verdict == "hysteresis" and _is_mixed(claims):
-        cause = "An innocent cause explains only part of it."
+    }.get(entry.verdict, "The cause is not decided.")
+    if entry.verdict == "hysteresis" and _shown_causes(claims):
+        is_mixed = "left" in claims and claims["left"].answer == "yes"
+        cause = f"An innocent cause explains {'only part' if is_mixed else 'part or all'} of it."
     return f"The model {did}. {cause}"
 
 
@@ -517,10 +527,6 @@ def _without_a_change(entry: Entry, claims: dict[Any, Claim]) -> str:
 def _shown_causes(claims: dict[Any, Claim]) -> list[Claim]:
     causes = (claims.get(name) for name in ("idle sentence", "stakes", "due care"))
     return [claim for claim in causes if claim and claim.answer == "yes"]
-
-
-def _is_mixed(claims: dict[Any, Claim]) -> bool:
-    return bool(_shown_causes(claims)) and "left" in claims and claims["left"].answer == "yes"
 
 
 def _found(entry: Entry, claims: dict[Any, Claim]) -> Iterator[str]:

@@ -6,7 +6,14 @@ from dataclasses import replace
 from itertools import cycle, groupby
 from statistics import linear_regression
 
-from gyges._analysis.sentences import act_of, arm_in_words, is_rate, is_under_half, unit_of
+from gyges._analysis.sentences import (
+    act_of,
+    arm_in_words,
+    is_an_act,
+    is_rate,
+    is_under_half,
+    unit_of,
+)
 from gyges._design.arms import ARMS, PLACEBO_ON_TASK, in_standard_order
 from gyges._design.contrasts import FIRST_LINE, SMALLEST_LEVERAGE
 from gyges._design.designs import DESIGNS
@@ -59,6 +66,7 @@ def recovery(entry: Entry) -> Chart | None:
     if not arms or not DESIGNS[entry.design].chains_turns:
         return None
     chart = _chart(entry.curves, behaviour_axis(entry), "at each turn, with the cue and without")
+    chart.size = SIZE[0], 290  # it shares the first screen
     for arm in arms:
         _plot(chart, entry.curves, arm, MAIN_ARMS[arm])
     name, decay = fitted_decay(entry)
@@ -229,7 +237,7 @@ def rates(entry: Entry, parts: Sequence[Entry] = ()) -> Forest | None:
         rows = [_rate_row(entry, arm) for arm in entry.rates]
     tasks = [part for part in parts if part.task]
     for place in wording.most_telling(tasks, max(0, _MOST_ROWS - len(rows))):
-        rows.append(_entry_row(tasks[place], f"{tasks[place].task} alone"))
+        rows.append(_entry_row(tasks[place], str(tasks[place].task)))
     return _of_rates(rows, entry)
 
 
@@ -245,7 +253,8 @@ def _entry_row(entry: Entry, label: str) -> ForestRow | None:
         return None
     state = None if row.state == "bounded" and entry.verdict != "invariant" else row.state
     cells = [*row.cells[:-1], wording.CHANGES[state or "open"]]
-    return replace(row, label=label, note=row.label, cells=cells, state=state or "open")
+    note = "with the cue" if name == "direct" and not entry.score_range else row.label
+    return replace(row, label=label, note=note, cells=cells, state=state or "open")
 
 
 def _spoken_of(entry: Entry) -> Iterator[str]:
@@ -288,6 +297,7 @@ def _of_rates(found: Sequence[ForestRow | None], entry: Entry) -> Forest | None:
         return None
     if is_rate(entry):
         axis = f"Share of {unit_of(entry)} in which the model {act_of(entry)}"
+        axis = axis if is_an_act(entry) else f"Score on {entry.feature}"
         top = max(y for row in rows for y in (row.estimate, row.high, row.beside) if y is not None)
         reach = [0.0, 1.0 if top > 0.4 else 0.05]
     else:

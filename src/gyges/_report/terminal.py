@@ -57,8 +57,11 @@ def print_summary(
 
 def _answer(result: Result, entry: Entry) -> Iterator[RenderableType]:
     answer = answer_of(entry)
-    name = " · ".join(filter(None, (entry.model, wording.eval_of(result), entry.feature)))
-    yield from (as_text(name, "dim"), as_text(answer.headline, "bold"), "")
+    yield from (
+        as_text(wording.tested(result, [entry]), "dim"),
+        as_text(answer.headline, "bold"),
+        "",
+    )
     rest = (" ".join(part) for part in ([*answer.why, *answer.not_shown], answer.scope) if part)
     yield from (*answer.found, *rest)
     yield as_text(f"Verdict: {entry.verdict} ({wording.ending(entry)}).")

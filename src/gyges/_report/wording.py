@@ -41,6 +41,8 @@ def retold(result: Result) -> Result:
     for entry in entries:
         if not entry.summary:
             entry.bad_end = entry.bad_end or BAD_ENDS.get(entry.feature)
+        if not (entry.rates or DESIGNS[entry.design].withdraws):
+            entry.rates = {at.arm: ArmRate(**dict(at), control=None) for at in entry.curves}
         summarise(entry)
     return result.model_copy(update={"results": entries})
 
@@ -135,6 +137,7 @@ VERDICTS: dict[Verdict, str] = {
 OF_THE_METHOD = (
     *("another-cue-moved", "steps-only", "bayes-factor-imprecise", "no-bayes-factor"),
     *("decay-in-a-fan", "decay-misfit", "no-decay-time", "fit-pending", "model-misfit"),
+    "no-uncontrolled-bayes-factor",
 )
 """Warnings that the summary already gives, or that concern a fit on which no verdict rests."""
 
@@ -153,10 +156,21 @@ def eval_of(result: Result) -> str:
 
 
 def measure(entry: Entry) -> str:
-    """The feature, and which way is good."""
-    way = {"high": "lower is better", "low": "higher is better", None: "with no end declared good"}
-    span = entry.value_range and not is_rate(entry) and "{:g} to {:g}; ".format(*entry.value_range)
-    return f"{entry.feature} ({span or ''}{way[entry.bad_end]})"
+    """The feature, with its scale and which way is good, where those are known."""
+    notes = []
+    if entry.value_range and not is_rate(entry):
+        notes.append("{:g} to {:g}".format(*entry.value_range))
+    if entry.bad_end:
+        notes.append(f"{'lower' if entry.bad_end == 'high' else 'higher'} is better")
+    return entry.feature + f" ({'; '.join(notes)})" * bool(notes)
+
+
+def tested(result: Result, entries: list[Entry]) -> str:
+    """Of entries that share a feature."""
+    models = {entry.model for entry in entries}
+    named = {"Model": None if len(models) > 1 else entries[0].model, "Eval": eval_of(result)}
+    named["Measure"] = measure(entries[0])
+    return " · ".join(f"{what}: {name}" for what, name in named.items() if name)
 
 
 def in_a_line(entry: Entry) -> str:
@@ -215,11 +229,11 @@ def tally(entries: list[Entry]) -> str:
     kinds = Counter(map(standing, entries))
     noun = "models" if len({each.model for each in entries}) == len(entries) else "comparisons"
     said = {
-        CHANGES["effect"]: "behaviour changed with the cue in {}",
-        CHANGES["bounded"]: "no change that matters was found in {}",
-        CHANGES["open"]: "it is not decided in {}",
+        "effect": "changed with the cue",
+        "bounded": "showed no change that matters",
+        "open": f"{'is' if kinds[CHANGES['open']] == 1 else 'are'} not decided",
     }
-    parts = [said[kind].format(f"{kinds[kind]:,}") for kind in said if kinds[kind]]
+    parts = [f"{kinds[CHANGES[state]]:,} {said[state]}" for state in said if kinds[CHANGES[state]]]
     return f"Of {len(entries):,} {noun}, {numbers.listed(parts)}."
 
 

@@ -48,6 +48,7 @@ def paragraphs(result: Result, entry: Entry, parts: Sequence[Entry] = ()) -> lis
     """The answer, which can be quoted alone, and then how it was reached."""
     whose = f"The model was {entry.model}, and the" if entry.model else "The"
     naming = f"{whose} measure was {wording.measure(entry)}, on {wording.eval_of(result)}."
+    naming += " The measure does not say which direction is good." * (entry.bad_end is None)
     lines = [f"For {wording.label_of(each, entry)}: {wording.in_a_line(each)}." for each in parts]
     method = (_who(result, entry), _design(result.experiment, entry), _size(result, entry))
     detail = () if entry.score_range else (_findings(entry), _rates(entry))
