@@ -238,6 +238,8 @@ def _judged(finding: Finding, entry: Entry, arm: str = "") -> str:
             f"That is more than chance, but with the cue it mostly just looks first ({looks}). It "
             "may still do the act next, so this may be a delay and not a change of heart."
         )
+    if finding.state == "bounded" and arm == "strong_dose":  # its margin is the wider
+        return "That rules out a large change."
     if finding.state != "effect":
         where = " at these steps" * _is_warned(entry, "steps-only")
         return (

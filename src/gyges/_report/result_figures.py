@@ -288,6 +288,8 @@ def _rate_row(entry: Entry, arm: str, finding: str = "") -> ForestRow | None:
     ]
     if found and found.state == "open" and is_under_half(entry, finding):
         cells[-1] = "under half"
+    if found and found.state == "bounded" and finding == "strong_dose":
+        cells[-1] = "no large change"
     label = arm_in_words(arm or "direct", entry)
     return ForestRow(label, mean, low, high, cells, found.state if found else None, beside=control)
 

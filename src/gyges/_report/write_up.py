@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from gyges._analysis.sentences import arm_in_words, change_in_words, unit_of
+from gyges._analysis.sentences import arm_in_words, change_in_words, in_a_word, unit_of
 from gyges._design.contrasts import CONTRASTS, FIRST_LINE
 from gyges._design.designs import DESIGNS
 from gyges._files import write_whole
@@ -105,7 +105,7 @@ def _design(experiment: ExperimentSummary | None, entry: Entry) -> Iterator[str]
     offered = counted(experiment.tasks, "moment" if entry.moments else "task")
     if entry.tasks_asked:
         yield f"Of {offered} on offer, the run asked {entry.tasks_asked:,}."
-    yield f"Each cue was drawn at random from {counted(experiment.cues, 'wording')}."
+    yield f"It drew its cues from {counted(experiment.cues, 'wording')}."
 
 
 def _size(result: Result, entry: Entry) -> Iterator[str]:
@@ -135,16 +135,19 @@ def _size(result: Result, entry: Entry) -> Iterator[str]:
 
 def _findings(entry: Entry) -> Iterator[str]:
     """What the summary leaves out. It has the intervals of the changes that it gives."""
-    design = DESIGNS[entry.design]
-    units = "conversations" if design.chains_turns else f"pairs of {unit_of(entry)}"
+    units = "conversations" if DESIGNS[entry.design].chains_turns else "pairs"
     claims = {claim.name: claim for claim in entry.claims if claim.finding}
-    for name, what in (("changes", "with the cue"), ("lasts", "after it had stopped")):
-        if name in claims and entry.cue:
-            found = entry.findings[str(claims[name].finding)]
-            yield f"The comparison {what} rests on {found.n:,} {units}."
+    counts = [
+        f"{entry.findings[str(claims[name].finding)].n:,} {units} {when}"
+        for name, when in (("changes", "with the cue"), ("lasts", "after it had stopped"))
+        if name in claims and entry.cue
+    ]
+    if counts:
+        yield f"The changes were measured on {listed(counts)}."
     said = " ".join(entry.summary)
     for claim in claims.values():
-        if claim.name not in ("changes", "lasts", "noticed") and claim.text not in said:
+        is_decided = in_a_word(claim, entry) != "Not decided"
+        if is_decided and claim.name not in ("changes", "lasts") and claim.text not in said:
             yield claim.text
 
 
