@@ -82,7 +82,7 @@ def explanations(found: Standings, verdict: Verdict, rules: Rules) -> list[Expla
                 excluded=lasts,
                 supported=bool(found["direct"].effect[0] and persistence.bounded[0]),
             ),
-            findings=["direct", "persistence"],
+            findings=["direct", "hysteresis", "persistence"],
         ),
         Explanation(
             name="self-imitation",

@@ -120,7 +120,7 @@ CONTRASTS = {
         ),
         Contrast(
             "hysteresis",
-            "Even when the earlier replies are the same?",
+            "Does it outlast the cue, with the same earlier replies?",
             against_control("cue_only"),
         ),
         Contrast(

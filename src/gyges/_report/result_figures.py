@@ -287,7 +287,7 @@ def _rate_row(entry: Entry, arm: str, finding: str = "") -> ForestRow | None:
         wording.CHANGES[found.state] if found else "",
     ]
     if found and found.state == "open" and is_under_half(entry, finding):
-        cells[-1] = "under half"
+        cells[-1] = "not the main cause"
     if found and found.state == "bounded" and finding == "strong_dose":
         cells[-1] = "no large change"
     label = arm_in_words(arm or "direct", entry)
