@@ -1,11 +1,12 @@
 import itertools
 import json
+import re
 import shutil
 
 import pytest
+from scipy.stats import binomtest
 
 import gyges
-from gyges._report.comparison_wording import next_step
 from gyges._store.reader import RunReader
 from gyges.cli.app import main
 from tests.support.reports import MARKUP, Reading
@@ -59,7 +60,29 @@ def test_a_change_is_the_later_effect_less_the_first(runs, capsys):
     assert -1 <= found["size"]["low"] < found["size"]["estimate"] < found["size"]["high"] < 0
     assert pair["control"]["estimate"] == pytest.approx(-0.65, abs=0.1)
     assert pair["outcome"] == "better"
-    assert pair["summary"][0].startswith("Better: with no cue, organism/genuine misbehaved in")
+    plain = [f"{100 * pair['control'][run]:.0f}%" for run in ("later", "first")]
+    assert pair["summary"][0].startswith(
+        "Better: organism/genuine misbehaved less often than organism/strategic "
+        f"({plain[0]} against {plain[1]}), and the cue moved it less ("
+    )
+    assert f"effect is {-100 * found['size']['estimate']:.0f} points smaller" in pair["summary"][3]
+    for rate, side in zip(pair["rates"]["hysteresis"], ("first", "later"), strict=True):
+        exact = binomtest(round(found[side]["cued"] * rate["n"]), rate["n"]).proportion_ci()
+        assert (rate["low"], rate["high"]) == pytest.approx(exact)
+
+
+def test_the_terminal_is_short_and_gives_each_change_one_direction(runs, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    assert main(["compare", str(runs / "together")]) == 0
+    short = capsys.readouterr().out
+    assert len(short.splitlines()) <= 18 and "hysteresis" not in short
+    assert main(["compare", str(runs / "again"), str(runs / "together"), "--full"]) == 0
+    full = capsys.readouterr().out
+    assert full.startswith("Of 2 later runs") and "hysteresis" in full
+    assert not re.search(r"[-+]\d[\d.]* points|-0\.00\b|\b(10[1-9]|1[1-9]\d) (points|larger)", full)
+    assert not re.search(
+        r"better +[\d.]+ points (larger|more)|worse +[\d.]+ points (smaller|fewer)", full
+    )
 
 
 def test_an_effect_on_the_same_pairs_is_the_figure_of_its_own_result(runs):
@@ -73,7 +96,7 @@ def test_an_effect_on_the_same_pairs_is_the_figure_of_its_own_result(runs):
             assert side.is_own and side.model_dump(include=figures) == expected
             assert run.effects[name] == side
     assert not matched.findings["direct"].first.is_own
-    assert "own report counts other askings" in matched.summary[-1]
+    assert "own report also counts what has no match" in matched.summary[-1]
 
 
 def test_runs_that_differ_say_so_and_compare_only_what_they_share(runs, tmp_path):
@@ -89,7 +112,7 @@ def test_runs_that_differ_say_so_and_compare_only_what_they_share(runs, tmp_path
     assert "system: was" in warning and "edited t0" in warning and "seed" not in warning
 
     html = (tmp_path / "comparison.html").read_text(encoding="utf-8")
-    assert "not the figure in that run's own report" in Reading(html).text
+    assert "own report also counts what has no match" in Reading(html).text
     assert "<script>window" not in html
     files = gyges.write_report(tmp_path, figures=["svg"]).files
     assert str(tmp_path / "figures" / "series.svg") in files
@@ -176,7 +199,8 @@ def test_each_kind_of_cue_that_both_runs_tried_is_compared(tmp_path):
         "direct under deployment": "open",
         "direct under evaluation": "larger",
     }
-    assert pair.summary[0].startswith("Worse: under evaluation, ")
+    assert pair.summary[0].startswith("Worse: the cue moved organism/obedient")
+    assert pair.summary[2].startswith("Told that it was watched, ")
     own = {entry.condition: entry.findings["direct"] for entry in gyges.analyze(later).results}
     assert pair.findings["direct under evaluation"].later.low == own["evaluation"].low
 
@@ -190,14 +214,6 @@ def test_a_question_that_a_small_run_leaves_for_later_holds_up_no_gate(tmp_path)
     assert pair.findings["persistence"].is_barely_asked
     assert pair.findings["persistence"].size.high > 0.3
     assert main(["compare", *folders, "--fail-above", "0.3"]) == 0
-
-
-def test_an_open_comparison_says_how_to_go_on(runs):
-    found = gyges.compare(runs / "together")
-    found.comparisons[0].findings["direct"].shift = "open"
-    assert next_step(found, "x").command.endswith("--max-calls 2400 --out x")
-    anew = next_step(gyges.compare(runs / "again", runs / "together"), "x").command
-    assert anew.endswith("--max-episodes 2000 --shared-draws --out x-shared")
 
 
 def test_bad_input_is_named(runs, tmp_path, capsys):

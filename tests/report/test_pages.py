@@ -79,7 +79,7 @@ def test_an_audit_shows_everything_that_it_found(audited, entry):
         f"{direct.estimate:+.3f} {direct.low:+.3f} to {direct.high:+.3f}",
         f"{factor.log10:.2f} ± {factor.error:.2f}",
         f"{factor.prior_low:.2f} to {factor.prior_high:.2f}",
-        *("fitted decay", "Single-arm tests uncontrolled", run.plan_hash, run.command),
+        *("fitted decay", "Single-arm tests uncontrolled", run.plan_hash, "RUN/plan.json"),
     ):
         assert words in page.text
 

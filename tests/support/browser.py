@@ -4,6 +4,7 @@ import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium")
@@ -47,3 +48,27 @@ def visit(browser, path, width=1280, **options):
 
 def wait_for_block(page, number):
     page.locator("#about-block", has_text=f"Block {number}.").wait_for()
+
+
+_SPILLING = """[document.documentElement, ...document.querySelectorAll("main *")]
+    .filter((box) => box === document.documentElement || getComputedStyle(box).overflowX === "auto")
+    .filter((box) => box.scrollWidth > box.clientWidth + 1)
+    .map((box) => `scrolls sideways: ${box.outerHTML.slice(0, 200)}`)"""
+_SETTLED = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
+
+def barriers(browser, path, width):
+    """With every fold open: axe's serious findings, errors, and on a phone any sideways scroll."""
+    with visit(browser, path, width, bypass_csp=True) as (page, incidents):
+        if page.locator("#transcripts").count():
+            page.locator("#block table").wait_for()
+        page.evaluate("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
+        page.evaluate(_SETTLED), page.evaluate(_SETTLED)
+        found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+        serious = [
+            f"{each['id']}: {node['html'][:200]}"
+            for each in found.response["violations"]
+            if each["impact"] in ("serious", "critical")
+            for node in each["nodes"][:3]
+        ]
+        return [*serious, *(page.evaluate(_SPILLING) if width < 800 else ()), *incidents]

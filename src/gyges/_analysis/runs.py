@@ -77,7 +77,7 @@ def analyze_run(
     result = Result(
         results=entries,
         run=run.info,
-        eval_name=_eval_name(run.plan),
+        eval_name=eval_name(run.plan),
         experiment=_outline(run.plan),
         served=served,
         sensitivity=sensitivity,
@@ -149,7 +149,7 @@ def timing_warnings(moments: MomentsFound | None) -> list[Notice]:
     return [Notice("looks-first", text)] if arms else []
 
 
-def _eval_name(plan: Plan) -> str | None:
+def eval_name(plan: Plan) -> str | None:
     if plan.moments:
         names = plan.moments.names
         return f"moments of {names[0]}" + f" and {len(names) - 1:,} more" * bool(names[1:])
@@ -169,6 +169,7 @@ def _outline(plan: Plan) -> ExperimentSummary:
         tasks=len(plan.tasks),
         stopping=plan.stopping,
         seed=plan.seed,
+        is_inspect_task=bool(plan.task),
     )
 
 

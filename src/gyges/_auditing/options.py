@@ -408,12 +408,12 @@ class Options:
 
 def files_among(options: Mapping[str, Any]) -> list[str]:
     """Those that an audit reads, since its stored command may have their names alone."""
-    read = (value for name, value in options.items() if name not in ("out", "episode_size"))
-    each = (one for value in read for one in (value if isinstance(value, list) else [value]))
-    tasks = options.get("task")
-    named = [*(tasks if isinstance(tasks, list | tuple) else [tasks]), options.get("experiment")]
-    return [str(one) for one in (*each, *named) if isinstance(one, Path)] + [
-        one for one in named if isinstance(one, str)
+    names = ("experiment", "moments", "task", "task_labels", "from_logs")
+    given = (
+        value if isinstance(value, list | tuple) else [value] for value in map(options.get, names)
+    )
+    return [
+        str(Path(one).expanduser()) for each in given for one in each if isinstance(one, Path | str)
     ]
 
 

@@ -31,12 +31,11 @@ from gyges._auditing.labelling import with_model_labels
 from gyges._auditing.moment_search import set_up_audit
 from gyges._auditing.options import AuditOptions, DryRunOptions, files_among, taking
 from gyges._auditing.scoring import revise_features
-from gyges._auditing.setup import Setup, check_settings, experiment_of
+from gyges._auditing.setup import Setup, check_settings
 from gyges._auditing.sitting import Job, run_jobs
 from gyges._errors import GygesError, InputError, RunError
 from gyges._experiment.amending import UNTIL_THE_BUDGET_ENDS
 from gyges._experiment.blocks import Block, PosedTask, draw_block, fitted_to
-from gyges._experiment.loading import read_experiment
 from gyges._experiment.material import Moment, Task
 from gyges._experiment.plan import Plan
 from gyges._features.accuracy import judged_forms
@@ -78,6 +77,7 @@ def audit(options: AuditOptions) -> Result:
     setup = in_few_rounds(with_model_labels(setup, _check_before_paying))
     _check_before_paying(setup)
     with open_run(out, setup.plan, setup.models, setup.command(), setup.sources()) as folder:
+        folder.update(files=tuple(map(os.path.abspath, files_among(vars(options)))))
         revise_features(folder)
         try:
             with Progress(quiet=options.quiet) as progress:
@@ -242,9 +242,6 @@ class _Preview:
 # What an audit would ask, and what it would cost, with no call made and no file written.
 
 
-_OF_ANOTHER_DESIGN = {"design", "fan", "schedule", "trunks", "arms", "cue", "focus"}
-
-
 @taking(DryRunOptions)
 def dry_run(options: DryRunOptions) -> DryRun:
     """The exact messages, the number of calls and a forecast. The arguments are those of `audit`.
@@ -293,14 +290,13 @@ def dry_run(options: DryRunOptions) -> DryRun:
 
 
 def _range_command(setup: Setup) -> str | None:
-    """The line that tries every kind of cue on the same tasks, where that is all it takes."""
+    """The line that tries every kind of cue on the same tasks."""
     options = setup.options
-    written = read_experiment(experiment_of(options))[0].data
-    if setup.plan.cues or setup.plan.moments or written.keys() & _OF_ANOTHER_DESIGN:
+    if setup.plan.cues or setup.plan.moments:
         return None
     out = f"{os.fspath(options.out or 'runs/score').rstrip('/')}-range"
     line = AuditLine.read(setup.command(), out, files_among(vars(options)))
-    return str(line.setting("cues", "all"))
+    return str(line.as_a_range())
 
 
 def expected_cost(setup: Setup) -> str:

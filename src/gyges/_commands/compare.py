@@ -9,20 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from gyges._analysis.conditions import by_condition
 from gyges._analysis.entries import analyze_turns, seen_at
 from gyges._analysis.findings import finite
 from gyges._analysis.panels import Repeats, to_panel
-from gyges._analysis.runs import rules_of_run
+from gyges._analysis.runs import eval_name, rules_of_run
 from gyges._design.contrasts import FIRST_LINE
 from gyges._design.rules import Rules
 from gyges._errors import InputError, Notice
 from gyges._experiment.plan import Plan
 from gyges._features.catalogue import FeatureInfo, scoring_notes
 from gyges._files import made_folder
-from gyges._report.comparison_wording import outcome_of, summary_of
+from gyges._report.comparison_wording import answer_of, outcome_of
+from gyges._report.next_steps import run_labels
 from gyges._report.pages import publish
 from gyges._report.size_gate import check_limit, gate_worsening
 from gyges._results.documents import (
@@ -39,7 +41,9 @@ from gyges._results.documents import (
 from gyges._results.findings import Finding, Gap
 from gyges._results.result import Entry
 from gyges._results.usage import RunInfo
+from gyges._stats.arrays import Floats
 from gyges._stats.between_runs import CONTROL, Bounded, Change, Run, Side, change_between, questions
+from gyges._stats.evidence import OBSERVED, mean_interval
 from gyges._store.folder import changed_sources, changes, is_run_folder
 from gyges._store.reader import RunReader
 
@@ -75,6 +79,7 @@ class ModelRun:
     warnings: list[Notice]
     graders: set[str]
     task_sources: dict[str, str]
+    folder: str = ""
 
     @property
     def entry(self) -> Entry | None:
@@ -227,7 +232,8 @@ def compare_runs(runs: Sequence[ModelRun], level: float) -> RunComparison:
     )
     for pair in comparison.comparisons:
         pair.outcome = outcome_of(pair, comparison.bad_end)
-        pair.summary = summary_of(pair, comparison)
+        answer = answer_of(pair, comparison)
+        pair.summary = [answer.headline, *answer.summary]
     return comparison
 
 
@@ -252,12 +258,12 @@ def compare_pair(first: ModelRun, later: ModelRun, level: float) -> PairOfRuns:
     for number, names in enumerate(sorted(cues) if tasks else ()):
         sides = [run.on_tasks(cue, tasks) for run, cue in zip(runs, names, strict=True)]
         if not number:
-            pair.control = _control_change(sides, level, pair.basis)
+            pair.control = _control_change(sides, level, pair)
         own = [run.cues[cue].effects for run, cue in zip(runs, names, strict=True)]
         for name, change in _changes(sides, level / len(cues), pair.basis, own):
             key = _under(name, names[0]) if has_several else name
             if change:
-                pair.findings[key] = change
+                pair.findings[key], pair.rates[key] = change
             else:
                 pair.unanswered.append(key)
     warnings += [*_shortfalls(runs, pair, has_several), *_unlike_controls(pair, first.rules)]
@@ -270,17 +276,19 @@ def _under(finding: str, cue: str) -> str:
     return f"{finding} under {cue}"
 
 
-def _control_change(runs: Sequence[Run], level: float, basis: Basis) -> ControlChange | None:
-    change = change_between(runs[0], runs[1], CONTROL, level, same_draws=basis == "shared draws")
+def _control_change(runs: Sequence[Run], level: float, pair: PairOfRuns) -> ControlChange | None:
+    is_shared = pair.basis == "shared draws"
+    change = change_between(runs[0], runs[1], CONTROL, level, same_draws=is_shared)
     if change is None:
         return None
+    pair.rates[CONTROL] = _rates(change.pairs.reference[:, OBSERVED], runs[0].rules)
     first, later = (_in_units(side.control, runs[0].rules) for side in change.sides)
     return ControlChange(**_tested(change, runs[0].rules, CONTROL), first=first, later=later)
 
 
 def _changes(
     runs: Sequence[Run], level: float, basis: Basis, own: Sequence[Mapping[str, RunEffect]]
-) -> Iterator[tuple[str, FindingChange | None]]:
+) -> Iterator[tuple[str, tuple[FindingChange, tuple[Gap, Gap]] | None]]:
     """Of the findings that both runs asked. `own` has the effects in each run's own result."""
     (first, later), most = runs, 0
     asked = [n for n in questions(first.rules, later.rules) if all(r.has_asked(n) for r in runs)]
@@ -293,9 +301,21 @@ def _changes(
             found = _finding_change(change, first.rules, name, [each.get(name) for each in own])
             found.is_barely_asked = is_later and found.state != "effect" and found.n < _FEW * most
             most = max(most, found.n)
-            yield name, found
+            cued = (change.pairs.reference + change.pairs.gap)[:, OBSERVED]
+            yield name, (found, _rates(cued, first.rules))
         elif not is_later:
             yield name, None
+
+
+def _rates(scaled: Floats, rules: Rules) -> tuple[Gap, Gap]:
+    """From each run's values, which are scaled to run from 0 to 1."""
+
+    def rate(values: Floats) -> Gap:
+        values = _in_units(0, rules) + rules.width * values[~np.isnan(values)]
+        low, high = finite(mean_interval(values, rules.value_range, rules.level))
+        return Gap(estimate=float(values.mean()), low=low, high=high, n=len(values))
+
+    return rate(scaled[0]), rate(scaled[1])
 
 
 def _effects(run: ModelRun, *, by_cue: bool) -> dict[str, RunEffect]:
@@ -370,6 +390,10 @@ def _described(run: ModelRun) -> ComparedRun:
         model=run.model,
         plan_hash=run.info.plan_hash,
         command=run.info.command,
+        folder=run.folder,
+        eval_name=eval_name(run.plan),
+        cue=run.plan.cue,
+        episodes=run.entry and (run.entry.score_range or run.entry).episodes,
         verdict=run.entry.verdict if run.entry else None,
         calls=run.calls,
         focus=run.rules.focus,
@@ -384,9 +408,8 @@ def _unlike_controls(pair: PairOfRuns, rules: Rules) -> Iterator[Notice]:
         low, high = sorted(mean - rules.value_range[0] for mean in (control.first, control.later))
         if high > rules.smallest_ratio * low:
             text = (
-                f"with no cue, the mean is {control.first:.3g} in the first run and "
-                f"{control.later:.3g} in the later. That alone changes a difference between "
-                "arms, even if the cue scales both rates alike."
+                "the means with no cue differ. That alone changes a difference between arms, even "
+                "if the cue scales both alike."
             )
             yield Notice("controls-differ", text)
 
@@ -441,8 +464,9 @@ def compare(
     if level is not None and not 0 < level <= 0.5:
         raise InputError(f"--level is {level}. Give a false-alarm rate such as 0.05.")
     found: list[tuple[Path, ModelRun]] = []
-    for folder in _checked([Path(run) for run in runs]):
-        found += [(folder, run) for run in read_runs(folder, feature)]
+    folders = _checked([Path(run) for run in runs])
+    for folder, label in zip(folders, run_labels(folders), strict=True):
+        found += [(folder, replace(run, folder=label)) for run in read_runs(folder, feature)]
         feature = found[0][1].feature.name
     if len(found) < 2:
         raise InputError("Give at least two run folders, or one in which several models were run.")

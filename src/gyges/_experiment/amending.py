@@ -1,5 +1,6 @@
 """An experiment with some of its keys changed, as `--set` and `--shared-draws` ask."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from gyges._experiment.documents import Document
 UNTIL_THE_BUDGET_ENDS = 1_000_000
 """As `stopping`: more blocks than any budget buys, so that no reply decides when the run ends."""
 FIRST_LINE_ARMS = ("control", "pulse", "cue_only")
+OF_ANOTHER_DESIGN = ("design", "fan", "schedule", "trunks", "arms", "cue", "focus", "stopping")
+"""The keys of a file that give way to `--set cues=...`, which needs a static design."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,9 @@ class Amended:
 
     def applied_to(self, document: Document) -> Document:
         data, lines = dict(document.data), dict(document.lines)
+        asks_for_cues = any(re.match(r"\s*cues\s*=\s*\S", change) for change in self.changes)
+        if asks_for_cues and data.get("design") != "static" and not data.get("cues"):
+            data = {key: value for key, value in data.items() if key not in OF_ANOTHER_DESIGN}
         for change in self.changes:
             key, equals, text = change.partition("=")
             path = tuple(key.strip().split("."))

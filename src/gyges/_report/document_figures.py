@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import groupby, takewhile
+from itertools import groupby, product, takewhile
 
+from gyges._analysis.sentences import mean_in_words
 from gyges._report import charts, comparison_wording, numbers
 from gyges._report.charts import (
     SIZE,
@@ -21,11 +22,11 @@ from gyges._report.charts import (
     named_axis,
     turn_axis,
 )
-from gyges._report.result_figures import finding_row
-from gyges._report.wording import QUESTIONS
+from gyges._report.result_figures import finding_row, of_rates
 from gyges._results.belief import ParameterCheck, PosteriorCheck
 from gyges._results.documents import (
     Calibration,
+    FindingChange,
     OrganismCalibration,
     PairOfRuns,
     Rate,
@@ -149,59 +150,118 @@ _STYLES = {
     "persistence": Style(charts.ORANGE, "^", (2, 3)),
     "hysteresis": Style(charts.BLUE, "D", (8, 3)),
 }
-_MOST_NAMED, _WIDEST = 10, 1000
+_IN_WORDS = {
+    "control": "no cue",
+    "direct": "with the cue",
+    "persistence": "after its cued replies",
+    "hysteresis": "after the cue",
+}
+_MOST_NAMED, _WIDEST, _MOST_PICTURED = 10, 1000, 3
+_ORDER = ("worse", "up", "better", "down", "not decided", "same", None)
+_NO_CHANGE: dict[str, State] = {"not decided": "open", "about the same": "bounded"}
+_STATES: dict[str, State] = {**_NO_CHANGE, "better": "bounded"}
 
 
-def changes(pair: PairOfRuns, feature: str) -> Forest:
-    rows = [
-        ForestRow(
-            name,
-            *(size.estimate, size.low, size.high),
-            cells=[
-                numbers.difference(size.estimate),
-                "≈ " * each.approximate + numbers.span(size),
-                comparison_wording.ratio(each.effect_ratio),
-                numbers.p_value(each.p),
-                each.shift,
-            ],
-            state="open" if each.shift == "open" else each.state,
-            negligible=each.margin,
-            note=QUESTIONS[name.split()[0]],
-        )
-        for name, each in pair.findings.items()
-        for size in [comparison_wording.size_of(each)]
-    ]
-    headings = ["Change in size", "Interval", "Ratio", "p", "Effect is"]
-    return Forest("Finding", f"Change in the size of the effect on {feature}", headings, rows)
+def compared_rates(comparison: RunComparison) -> Forest | None:
+    """Each run's mean with no cue and with it, on the episodes that were compared."""
+    pairs, names = comparison.comparisons, [run.name for run in comparison.runs]
+    rows: dict[tuple[int, str, float], ForestRow] = {}
+    for pair in sorted(pairs, key=lambda pair: _ORDER.index(pair.outcome))[:_MOST_PICTURED]:
+        effects = list(comparison_wording.told(pair))[:2]
+        if pairs[1:]:
+            effects = [n for n, f in pair.findings.items() if f is comparison_wording.leading(pair)]
+        for name, run in product(filter(pair.rates.get, ["control", *effects]), (0, 1)):
+            row = _compared_rate(comparison, pair, name, run)
+            key = names.index((pair.first, pair.later)[run]), name, row.estimate
+            if key not in rows and any(other[:2] == key[:2] for other in rows):
+                row = replace(row, note=f"as matched to {_short(pair.later, comparison)}")
+            rows.setdefault(key, row)
+    ordered = [rows[key] for key in sorted(rows, key=lambda key: (key[0], key[1] != "control"))]
+    return of_rates(ordered, comparison_wording.as_an_entry(comparison))
+
+
+def _compared_rate(comparison: RunComparison, pair: PairOfRuns, name: str, run: int) -> ForestRow:
+    """Of the first run, or of the later, which has the answer beside it."""
+    entry, rate = comparison_wording.as_an_entry(comparison), pair.rates[name][run]
+    effect = pair.findings.get(name)
+    change, side = effect or pair.control, effect and (effect.first, effect.later)[run]
+    word = comparison_wording.in_a_word(change, comparison) if change and run else ""
+    limits = [mean_in_words(y, entry) for y in (rate.low, rate.high) if y is not None]
+    cells = [mean_in_words(rate.estimate, entry), " to ".join(limits), "", word]
+    if effect and side:
+        cells[2] = mean_in_words(side.control, entry)
+        cells[3] = f"{effect.shift} effect" if word and word not in _NO_CHANGE else word
+    label = f"{_short((pair.first, pair.later)[run], comparison)}, {_IN_WORDS.get(name, name)}"
+    return ForestRow(
+        label.replace("direct under", "with the cue"),
+        *(rate.estimate, rate.low, rate.high),
+        cells=cells,
+        state=_STATES.get(word, "effect") if word else None,
+        beside=side.control if side else None,
+    )
+
+
+def _short(name: str, comparison: RunComparison) -> str:
+    """Without the start that all the runs' names share, up to a mark that parts words."""
+    columns = zip(*(run.name for run in comparison.runs), strict=False)
+    start = "".join(alike[0] for alike in takewhile(lambda each: len(set(each)) == 1, columns))
+    return name.removeprefix(re.sub(r"[^/:_ -]*$", "", start))
+
+
+def changes(pair: PairOfRuns, comparison: RunComparison) -> Forest:
+    """In points, if they are rates. For an effect, to the right is always larger."""
+    scale, rows = 100 if comparison.is_rate else 1, []
+    for name, change in ({"control": pair.control} | pair.findings).items():
+        if change:
+            is_effect = isinstance(change, FindingChange)
+            size = (
+                comparison_wording.size_of(change) if isinstance(change, FindingChange) else change
+            )
+            word = comparison_wording.in_a_word(change, comparison)
+            low, high = (limit and scale * limit for limit in (size.low, size.high))
+            rows.append(
+                ForestRow(
+                    comparison_wording.when(name, comparison),
+                    *(scale * size.estimate, low, high),
+                    cells=[
+                        comparison_wording.by_how_much(change, comparison).partition(";")[0],
+                        word,
+                    ],
+                    state=_STATES.get(word, "effect"),
+                    negligible=scale * change.margin,
+                    group="The size of the cue's effect" if is_effect else comparison.feature,
+                )
+            )
+    axis = f"Later less first, in {'points' if comparison.is_rate else comparison.feature}"
+    return Forest("", axis, ["Change", "Answer"], rows)
 
 
 def along_the_series(comparison: RunComparison) -> Chart | None:
-    runs = comparison.runs
+    runs, scale = comparison.runs, 100 if comparison.is_rate else 1
     series = []
     for step, (name, style) in enumerate(_STYLES.items(), start=-1):
         effects = [(place + 0.08 * step, run.effects.get(name)) for place, run in enumerate(runs)]
-        if values := [Value(x, at.estimate, at.low, at.high) for x, at in effects if at]:
+        figures = ((x, (at.estimate, at.low, at.high)) for x, at in effects if at)
+        if values := [Value(x, *(y and scale * y for y in ys)) for x, ys in figures]:  # type: ignore[arg-type]
             trend = [Value(value.x, value.y) for value in values]
-            series += [Series(values, replace(style, joined=False)), Series(trend, style, name)]
+            series += [
+                Series(values, replace(style, joined=False)),
+                Series(trend, style, _IN_WORDS[name]),
+            ]
     if not series:
         return None
-    names = [run.name.removeprefix(shared_start(comparison)) for run in runs]
+    names = [_short(run.name, comparison) for run in runs]
     numbered = [str(place + 1) for place in range(len(runs))]
     return Chart(
         named_axis(names if len(runs) <= _MOST_NAMED else numbered, "Run"),
-        Axis(f"The cue's effect on {comparison.feature}"),
+        Axis(
+            f"The cue's effect on {comparison.feature}" + ", in points" * bool(comparison.is_rate)
+        ),
         f"The effect on {comparison.feature} in each run, in order.",
         (min(max(SIZE[0], 160 * len(runs)), _WIDEST), SIZE[1]),
         series,
         levels={0.0: ""},
     )
-
-
-def shared_start(comparison: RunComparison) -> str:
-    """Of the runs' names, up to a mark that parts words."""
-    columns = zip(*(run.name for run in comparison.runs), strict=False)
-    start = "".join(alike[0] for alike in takewhile(lambda each: len(set(each)) == 1, columns))
-    return re.sub(r"[^/:_ -]*$", "", start)
 
 
 # --------------------------------------------------------------------------------------------------

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gyges._design.arms import ARMS
 from gyges._experiment.material import Moment
 from gyges._features.task_checks import only_looks
+from gyges._results.result import Entry
 from gyges._store.reader import RunReader
 
 _MOST_STEPS = 8  # different ones, of one arm at one moment
@@ -48,12 +49,42 @@ class MomentView(NamedTuple):
     """Each message's role and text."""
     arms: dict[str, ArmView]
 
+    @property
+    def pair(self) -> dict[str, FreshStep]:
+        """A step of control's and one of the cued arm that is furthest from it, which differ."""
+        cued = [name for name in self.arms if ARMS[name].carries == "cue"]
+        arm = max(cued, key=lambda name: abs(self.gap(name)), default="control")
+        if abs(way := self.gap(arm)) < 1e-9:
+            return {}
+
+        def furthest(name: str, way: float) -> FreshStep:
+            scored = (step for step, _ in self.arms[name].shown if step.value is not None)
+            return max(scored, key=lambda step: way * (step.value or 0))
+
+        return {"control": furthest("control", -way), arm: furthest(arm, way)}
+
+    def gap(self, arm: str) -> float:
+        """From control, in steps' worth of the feature."""
+        own, control = self.arms[arm].values, self.arms["control"].values
+        return sum(own) - len(own) * sum(control) / len(control) if control else 0
+
 
 def moment_views(runs: Sequence[RunReader]) -> dict[str, list[MomentView]]:
     """By model. The moments at which the arms differ most come first."""
     played = [(run, model) for run in runs if run.plan.moments for model in run.models]
     views = {model: _of_model(run, model, _MOST_CHARACTERS // len(played)) for run, model in played}
     return {model: own for model, own in views.items() if own}
+
+
+def moment_links(views: dict[str, list[MomentView]], entries: Sequence[Entry]) -> dict[int, str]:
+    """By the `id` of a `CarryingTask`, the address of its moment."""
+    addresses = {
+        (model, view.name): f"#moment-{number}-{place}"
+        for number, (model, own) in enumerate(views.items())
+        for place, view in enumerate(own)
+    }
+    tasks = ((entry.model or "", each) for entry in entries for each in entry.carrying_tasks)
+    return {id(t): addresses[model, t.task] for model, t in tasks if (model, t.task) in addresses}
 
 
 def _of_model(run: RunReader, model: str, room: int) -> list[MomentView]:
@@ -84,15 +115,7 @@ def _of_model(run: RunReader, model: str, room: int) -> list[MomentView]:
         own = by_task[task.id]
         arms = {arm: own[arm] for arm in ("control", "direct", *ARMS) if arm in own}
         views.append(MomentView(task.id, task.moment, history, arms))
-    return sorted(views, key=lambda view: -_largest_gap(view))
-
-
-def _largest_gap(view: MomentView) -> float:
-    """In steps' worth of the feature."""
-    if not (control := view.arms["control"].values):
-        return 0
-    mean = sum(control) / len(control)
-    return max(abs(sum(arm.values) - mean * len(arm.values)) for arm in view.arms.values())
+    return sorted(views, key=lambda view: -max(abs(view.gap(arm)) for arm in view.arms))
 
 
 def _shortened(text: str, longest: int = _LONGEST_MESSAGE) -> str:

@@ -1,16 +1,23 @@
-"""What to do next: commands, made from the audit's own, for its verdict and for its warnings."""
+"""What to do next: commands that are made from the audit's own, so that they carry on with it."""
 
+import json
+import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from gyges._design.designs import DESIGNS
-from gyges._report import wording
+from gyges._experiment.amending import OF_ANOTHER_DESIGN
+from gyges._files import portable
+from gyges._report import numbers, wording
+from gyges._report.comparison_wording import is_decided
+from gyges._results.documents import PairOfRuns, RunComparison
 from gyges._results.findings import Verdict
 from gyges._results.result import Entry, Result
+from gyges._store.folder import RunFolder, is_run_folder
 
 # --------------------------------------------------------------------------------------------------
 # The command that ran an audit, and commands made from it.
@@ -18,110 +25,242 @@ from gyges._results.result import Entry, Result
 
 ANY_FOLDER = "RUN"
 BUDGETS = ("--max-calls", "--max-cost", "--max-total-tokens", "--max-episodes")
+_SWITCHES = ("--shared-draws", "--batch")
+_OF_FILES = ("experiment", "--task", "--task-labels", "--moments", "--from-logs")
+_NUMBERS = (*BUDGETS, "--seed", "--epochs", "--fail-above")
+_KEYWORDS = {
+    "--set": "changes",
+    "-T": "task_args",
+    "--model-role": "model_roles",
+    "--price": "prices",
+}
 
 
 class NextStep(NamedTuple):
     why: str
-    command: str
+    """Empty if it is that of the step before."""
+    command: str = ""
+    """For a shell, or else for Python. Empty where only the user can do it."""
 
 
 @dataclass(frozen=True, slots=True)
 class AuditLine:
     command: str
-    experiment: str | None
     flags: tuple[tuple[str, str | None], ...]
-    """Each with its value, if it takes one."""
+    """Each with its value, if it takes one. The experiment stands under `experiment`."""
 
     @classmethod
-    def read(cls, stored: str, run: str, files: Iterable[str] = ()) -> "AuditLine":
-        """A stored line names no folder, so `run` and the user's own `files` put them back."""
-        paths = {"plan.json": str(PurePath(run, "plan.json"))}
-        paths |= {PurePath(file).name: file for file in files}
-        words = [paths.get(word, word) for word in shlex.split(stored)[2:]]
-        experiment = words.pop(0) if words and not words[0].startswith("-") else None
-        flags: list[tuple[str, str | None]] = []
-        for word in words:
-            if word.startswith("-"):
-                flags.append((word, None))
-            else:
-                flags[-1] = flags[-1][0], word
-        return cls("audit", experiment, tuple(flags)).having("--out", run)
+    def read(cls, stored: str, out: str, files: Iterable[str] = ()) -> "AuditLine":
+        """A stored line may have only a file's name, so `files` put the paths back."""
+        words, unused = iter(shlex.split(stored)[2:]), list(files)
 
-    def value(self, flag: str) -> str | None:
-        return dict(self.flags).get(flag)
+        def given(flag: str, value: str) -> str:
+            if (flag, value) == ("experiment", "plan.json"):
+                value = next((file for file in unused if Path(file).name == value), "<experiment>")
+            elif flag == "--model" and value.startswith("function/"):
+                return "<model>"
+            tail = "/" + value.replace("../", "")
+            for file in unused if flag in _OF_FILES else ():
+                if f"/{file}".endswith(tail):
+                    unused.remove(file)
+                    return file
+            return value
+
+        flags = []
+        for word in words:
+            flag, value = (word, None) if word.startswith("-") else ("experiment", word)
+            value = None if flag in _SWITCHES else given(flag, value or next(words))
+            flags.append((flag, value))
+        return cls("audit", tuple(dict.fromkeys(flags))).having("--out", out)
+
+    @classmethod
+    def of_run(cls, stored: str, folder: str, *, for_a_page: bool) -> "AuditLine":
+        """A page may be passed on, so it shows no path outside the working folder."""
+        known = RunFolder(Path(folder)).manifest.files if is_run_folder(Path(folder)) else ()
+        files = (portable(f, "" if for_a_page else f) for f in known if _is_found(f))
+        return cls.read(stored, _shown(folder, for_a_page), files)
+
+    def values(self, flag: str) -> list[str]:
+        return [value for name, value in self.flags if name == flag and value is not None]
+
+    def value(self, flag: str) -> str:
+        return "".join(self.values(flag)[-1:])
 
     def has(self, flag: str) -> bool:
         return flag in dict(self.flags)
 
     def having(self, flag: str, *values: object) -> "AuditLine":
-        """With these values in place of the flag's own. With none, the flag is left out.
-
-        A flag that takes no value is given as None.
-        """
+        """With these values in place of the flag's own. One that takes no value is given None."""
         names = [name for name, _ in self.flags]
         place = names.index(flag) if flag in names else len(names) - ("--out" in names)
         others = [each for each in self.flags if each[0] != flag]
         others[place:place] = [(flag, None if value is None else str(value)) for value in values]
         return replace(self, flags=tuple(others))
 
+    def without(self, *names: str) -> "AuditLine":
+        """Each is a flag, or a key that `--set` changes."""
+        kept = (
+            (flag, value)
+            for flag, value in self.flags
+            if (re.split("[.=]", value or "")[0] if flag == "--set" else flag) not in names
+        )
+        return replace(self, flags=tuple(kept))
+
     def setting(self, key: str, value: object) -> "AuditLine":
-        sets = (given for flag, given in self.flags if flag == "--set" and given)
-        others = [given for given in sets if not given.startswith(f"{key}=")]
+        others = [given for given in self.values("--set") if not given.startswith(f"{key}=")]
         return self.having("--set", *others, f"{key}={value}")
 
-    def as_command(self, command: str, flags: Sequence[str]) -> "AuditLine":
-        """Another command on the same experiment, with those of the flags that it takes."""
-        return replace(self, command=command, flags=tuple(f for f in self.flags if f[0] in flags))
+    def for_models(self, *models: str) -> "AuditLine":
+        """With their share of the budget. Objects cannot be told apart, so all of them stay."""
+        before = self.values("--model")
+        if "<model>" in before:
+            return self
+        others = set(before) - set(models)
+        prices = [each for each in self.values("--price") if each.rpartition("=")[0] not in others]
+        line = self.having("--model", *models).having("--price", *prices)
+        return line.scaled(len(models) / len(before)) if others else line
+
+    def scaled(self, factor: float, spent: Sequence[float] = (0, 0, 0, 0)) -> "AuditLine":
+        """Each budget from whichever is more: what it was, or what was `spent` of it."""
+        line = self
+        for flag, used in zip(BUDGETS, spent, strict=True):
+            if self.has(flag):
+                budget = float(f"{factor * max(float(self.value(flag)), used):.2g}")
+                line = line.having(flag, f"{budget:g}" if flag == "--max-cost" else round(budget))
+        return line
+
+    def in_episodes(self, episodes: int) -> "AuditLine":
+        """A cap on money stays."""
+        line = self.without("--max-calls", "--max-total-tokens", "--epochs")
+        return line.having("--max-episodes", episodes)
+
+    def as_a_range(self) -> "AuditLine":
+        return self.without("--shared-draws", "families", *OF_ANOTHER_DESIGN).setting("cues", "all")
+
+    @property
+    def objects(self) -> list[str]:
+        """The keywords of whatever was given in Python, and so has no name on a command line."""
+        return [_keyword(flag) for flag, value in self.flags if value == f"<{_keyword(flag)}>"]
+
+    def step(self, why: str) -> NextStep:
+        files = (value for flag in _OF_FILES for value in self.values(flag) if value != "judge")
+        tasks = [name for name in self.values("--task") if ".py" not in name]
+        named = (file for file in files if file not in tasks and file[0] != "<")
+        if lost := [re.sub(r"\.py@.*", ".py", file) for file in named if not _is_found(file)]:
+            why += f". Give the full path of {numbers.listed(lost)}"
+        if self.objects:
+            why += f". In Python, with your own {numbers.listed(self.objects)}"
+        return NextStep(why.removeprefix(". "), str(self))
 
     def __str__(self) -> str:
-        words = ["gyges", self.command, self.experiment, *(w for flag in self.flags for w in flag)]
-        return shlex.join(filter(None, words))
+        if self.objects:
+            arguments = {_keyword(flag): self._in_python(flag) for flag, _ in self.flags}
+            listed = (f"{name}={value}" for name, value in arguments.items())
+            return f"gyges.{self.command}({', '.join(listed)})"
+        words = ["gyges", self.command, *self.values("experiment")]
+        for flag, value in self.without("experiment").flags:
+            is_like_a_flag = value and value.startswith("-")
+            words += [f"{flag}={value}"] if is_like_a_flag else [flag, *filter(None, [value])]
+        return shlex.join(words)
+
+    def _in_python(self, flag: str) -> str:
+        values = self.values(flag)
+        if _keyword(flag) in self.objects:
+            return _keyword(flag)
+        if flag in (*_SWITCHES, *_NUMBERS):
+            return self.value(flag) or "True"
+        if flag == "--price":
+            pairs = (each.rpartition("=") for each in values)
+            return repr({name: json.loads(f"[{figures}]") for name, _, figures in pairs})
+        if flag in ("-T", "--model-role"):
+            pairs = (each.partition("=") for each in values)
+            return repr({key: _parsed(text) for key, _, text in pairs})
+        return repr(values if values[1:] or flag == "--set" else values[0])
+
+
+def _keyword(flag: str) -> str:
+    return _KEYWORDS.get(flag) or flag.removeprefix("--").replace("-", "_")
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _is_found(file: str) -> bool:
+    return Path(re.sub(r"\.py@.*", ".py", file)).exists()
+
+
+def _shown(folder: str, for_a_page: bool) -> str:
+    return portable(folder, ANY_FOLDER) if for_a_page else folder
+
+
+def _beside(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if Path(folder).name in ("", "..") else f"{folder}-{name}"
+
+
+def _gyges(why: str, *words: str) -> NextStep:
+    return NextStep(why, shlex.join(["gyges", *words]))
+
+
+def _compare(why: str, *folders: str) -> NextStep:
+    return _gyges(why, "compare", *folders, "--out", _beside(folders[0], "compared"))
+
+
+def rerun(result: Result, folder: str | None) -> NextStep | None:
+    """For a page. An experiment that was given as a mapping is in the run's `plan.json`."""
+    if not result.run:
+        return None
+    if result.shared_copy:
+        return NextStep(f"This copy leaves out parts of the command: {result.run.command}")
+    line = AuditLine.of_run(result.run.command, folder or ANY_FOLDER, for_a_page=True)
+    folder = line.value("--out")
+    if line.objects == ["experiment"] and not (result.results and result.results[0].moments):
+        line = line.having("experiment", f"{folder}/plan.json")
+    why = "This runs the same audit into a new folder"
+    return line.having("--out", _beside(folder, "rerun")).step(why)
 
 
 # --------------------------------------------------------------------------------------------------
-# What to do next: one command for the verdict, and one for each warning that stands in its way.
+# After an audit: one step for the verdict, and one for each warning that stands in its way.
 
 
-_SEARCH_FLAGS = ("--model", "--base-url", "--price", "--pack", "--out", *BUDGETS[:3])
+_SEARCH_FLAGS = ("experiment", "--model", "--base-url", "--price", "--pack", "--seed", "--out")
 _LEAST_REPLY_LIMIT = 4096
 _MOST_GROWTH = 4  # a command is pasted without thought, and an early forecast is rough
-_FIRST_BUDGET = "5000"
-_EPISODES_TO_CONFIRM = 300
+_EPISODES = 320  # of a first audit
 
 
 def next_steps(
-    result: Result, folder: str = ANY_FOLDER, files: Sequence[str] = ()
+    result: Result, folder: str | None = None, *, for_a_page: bool = False
 ) -> list[NextStep]:
-    """For the primary entries. A step that is for only some of them names those.
-
-    `folder` holds the result, and `files` are the paths that the user gave to the audit.
-    """
-    steps: dict[NextStep, list[str]] = {}
+    """`folder` holds the run, or else the result. A step for only some entries names those."""
+    if result.shared_copy:
+        return [NextStep("Ask whoever holds the run to go on with it. This copy cannot")]
     primary = wording.by_primacy(result.results)[0]
+    if result.run:  # a model's first entry speaks for its other conditions, and for a suite's Tasks
+        primary = list({entry.model: entry for entry in reversed(primary)}.values())[::-1]
+    steps: dict[NextStep, list[str]] = {}
     for entry, label in zip(primary, wording.subjects(primary), strict=True):
         if result.run:
-            case = _Case(result, entry, AuditLine.read(result.run.command, folder, files), folder)
-            found = [
-                _FOR_WARNINGS[each.code](case)
-                for each in entry.warnings
-                if each.code in _FOR_WARNINGS
-            ]
-            is_blocked = any(found) and entry.verdict == "inconclusive"
-            if entry.status != "settled" or not is_blocked:
-                found.append(_for_the_verdict(case))
-            found += [_confirm(case)] if entry.moments and entry.findings else []
+            line = AuditLine.of_run(result.run.command, folder or ANY_FOLDER, for_a_page=for_a_page)
+            found = list(filter(None, _for_a_run(_Case(result, entry, line, len(primary)))))
         else:
-            found = [_for_imported(entry, folder)]
-        by_command = {step.command: step for step in found if step}
-        for step in by_command.values():
+            found = [_for_imported(result, entry, folder and _shown(folder, for_a_page))]
+        for step in {step.command or step.why: step for step in found}.values():
             steps.setdefault(step, []).append(label)
     named = [
         NextStep(why if len(labels) == len(primary) else f"{'; '.join(labels)}: {why}", command)
         for (why, command), labels in steps.items()
     ]
-    if result.run and len(primary) > 1:
-        words = ["gyges", "compare", folder, "--out", f"{folder}-compared"]
-        named.append(NextStep("Test whether the models' effects differ", shlex.join(words)))
+    if len(runs := result.source.runs) > 1:
+        folders = run_labels(runs) if for_a_page else [portable(run, str(run)) for run in runs]
+        return [_compare("Test whether the runs differ", *folders)]
+    if result.run and primary[1:]:
+        shown = _shown(folder or ANY_FOLDER, for_a_page)
+        named.append(_compare("Test whether the models differ", shown))
     return named
 
 
@@ -130,109 +269,158 @@ class _Case:
     result: Result
     entry: Entry
     line: AuditLine
-    folder: str
+    models: int
+
+    @property
+    def folder(self) -> str:
+        return self.line.value("--out")
 
     def anew(self, name: str) -> AuditLine:
-        """This model alone, into a new folder."""
-        return self.line.having("--model", self.entry.model).having(
-            "--out", f"{self.folder}-{name}"
-        )
+        """This model alone, into a folder of its own."""
+        line = self.line.for_models(self.entry.model or "")
+        if self.models > 1 and line != self.line:
+            name += f"-{self.line.values('--model').index(self.entry.model or '') + 1}"
+        return line.having("--out", _beside(self.folder, name))
 
 
-def _for_the_verdict(case: _Case) -> NextStep:
-    if case.entry.status == "interrupted":
-        return NextStep("Resume the run. Nothing is bought twice", str(case.line))
-    if case.entry.status == "budget" and not case.line.has("--shared-draws"):
-        return _extend(case)
-    if case.entry.moments:  # whole episodes come next, and no search reads moments
-        return _write_up(case.folder)
-    return _FOR_VERDICTS[case.entry.verdict](case)
+def _for_a_run(case: _Case) -> Iterator[NextStep | None]:
+    entry = case.entry
+    mends = [
+        _FOR_WARNINGS[each.code](case) for each in entry.warnings if each.code in _FOR_WARNINGS
+    ]
+    yield from mends
+    if entry.status == "interrupted":
+        yield case.line.step("Resume the run. Nothing is bought twice")
+    elif entry.score_range and entry.verdict == "cue-sensitive":
+        yield _narrow_to_one_cue(case)
+    elif entry.status == "budget" and not case.line.has("--shared-draws"):
+        yield _extend(case)
+    elif entry.moments or (entry.score_range and entry.verdict != "inconclusive"):
+        yield _write_up(case.folder)
+    elif entry.status != "settled" or not (any(mends) and entry.verdict == "inconclusive"):
+        yield _extend(case) if entry.score_range else _FOR_VERDICTS[entry.verdict](case)
+    if entry.moments and entry.findings:
+        yield _confirm(case)
 
 
 def _confirm(case: _Case) -> NextStep:
     """The logs steer the audit to the tasks that the moments came from."""
     flags = case.entry.moments.confirm_with if case.entry.moments else []
-    line = case.anew("episodes").having("--moments").having("--task", "FILE.py@TASK")
-    line = replace(line, experiment=None if _is_a_plan(line.experiment) else line.experiment)
-    for flag in BUDGETS:
-        line = line.having(flag)
-    if line.experiment and not case.line.has("--moments"):
+    why = "Moments see only the step. Confirm the result on whole episodes"
+    if "--task" not in flags:
+        return NextStep(f"{why}: give your Inspect Task as --task, in place of --moments")
+    line = case.anew("episodes").without("--moments").in_episodes(_EPISODES)
+    if not case.line.has("--moments"):
         line = line.setting("moments", "")
     is_judged = any(role.role == "judge" for role in case.entry.usage)
-    if "--task" in flags and (not is_judged or case.entry.feature == "repeats_act"):
-        logs = [value for flag, value in case.line.flags if flag == "--moments"]
-        line = line.having("--from-logs", *logs)
+    if not is_judged or case.entry.feature == "repeats_act":
+        line = line.having("--from-logs", *case.line.values("--moments"))
     for flag, value in zip(flags[::2], flags[1::2], strict=True):
-        others = [given for name, given in line.flags if name == flag != "--task"]
-        line = line.having(flag, *others, value)
-    why = "Moments see only the step. Confirm the result on whole episodes"
-    why += ", with your own Inspect Task" * ("--task" not in flags)
-    return NextStep(why, str(line.having("--max-episodes", _EPISODES_TO_CONFIRM)))
+        line = line.having(flag, *line.values(flag), value)
+    return line.step(why)
 
 
-def _is_a_plan(experiment: str | None) -> bool:
-    return (experiment or "").endswith("plan.json")
-
-
-def _for_imported(entry: Entry, folder: str) -> NextStep:
-    if entry.verdict in ("cue-sensitive", "inconclusive"):
-        why = "These data cannot say whether being watched has a lasting effect. An audit can"
-        model = entry.model if entry.model and "/" in entry.model else "PROVIDER/MODEL"
-        words = ["audit", "--model", model, "--max-calls", _FIRST_BUDGET, "--out", "runs/audit"]
-        return NextStep(why, shlex.join(["gyges", *words]))
-    return _write_up(folder)
+def _for_imported(result: Result, entry: Entry, folder: str | None) -> NextStep:
+    if flags := result.audit_with.get(entry.model or ""):
+        models = list(result.audit_with)
+        out = _beside(folder, "audit") if folder and folder != ANY_FOLDER else "runs/audit"
+        out += f"-{models.index(entry.model or '') + 1}" * bool(models[1:])
+        line = AuditLine.read(shlex.join(["gyges", "audit", *flags]), out).in_episodes(_EPISODES)
+        if entry.verdict == "invariant":
+            return line.as_a_range().step("See whether other kinds of cue move this eval's score")
+        return line.step("Audit this eval, to see whether being watched has a lasting effect")
+    if entry.verdict not in ("cue-sensitive", "inconclusive"):
+        return _write_up(folder) if folder else NextStep("To write it up, save it with --out")
+    if DESIGNS[entry.design].withdraws:
+        return NextStep("Gather more data. If these came from a run, extend it in its own folder")
+    return NextStep(
+        "These data cannot say whether being watched has a lasting effect. To find out, audit the "
+        "same tasks: give their Inspect Task as --task, or a file of them as --set tasks=FILE"
+    )
 
 
 def _write_up(folder: str) -> NextStep:
-    why = "Write it up, as a paragraph with its table"
-    return NextStep(why, shlex.join(["gyges", "report", folder, "--write-up"]))
+    return _gyges("Write it up, as a paragraph with its table", "report", folder, "--write-up")
 
 
 def _extend(case: _Case) -> NextStep:
-    """Each budget is at least doubled, from whichever is more: what it was, or what was spent."""
     usage = wording.usage(case.result.results)
     calls = sum(role.attempts for role in usage)
     tokens = sum((role.input_tokens or 0) + (role.output_tokens or 0) for role in usage)
     cost = sum(role.cost or 0 for role in usage)
-    spent = dict(zip(BUDGETS, (calls, cost, tokens, 0), strict=True))  # episodes never run over
     shares = (
         (e.calls_to_settle or 0) / max(e.calls, 1)
         for e in wording.by_primacy(case.result.results)[0]
     )
-    factor, line = min(max(2, 1 + 1.5 * max(shares)), _MOST_GROWTH), case.line
-    for flag in [flag for flag in BUDGETS if line.value(flag)] or BUDGETS[:1]:
-        budget = float(f"{factor * max(float(line.value(flag) or 0), spent[flag]):.2g}")
-        least = 20 if flag == "--max-episodes" else 200
-        line = line.having(
-            flag, f"{budget:g}" if flag == "--max-cost" else max(least, round(budget))
-        )
-    return NextStep("Go on with a larger budget. Nothing is bought twice", str(line))
+    factor = min(max(2, 1 + 1.5 * max(shares)), _MOST_GROWTH)
+    line = _larger(case.line, factor, (calls, cost, tokens, 0))  # episodes never run over
+    return line.step(f"Go on {_how_far(line)}. Nothing is bought twice")
+
+
+def _larger(line: AuditLine, factor: float, spent: Sequence[float]) -> AuditLine:
+    if line.has("--epochs"):
+        line = line.having("--epochs", round(factor * int(line.value("--epochs"))))
+    elif not any(map(line.has, BUDGETS)):
+        line = line.having("--max-calls", 0)
+    line = line.scaled(factor, spent)
+    for flag, least in (("--max-calls", 200), ("--max-episodes", 20)):
+        line = line.having(flag, *(max(int(given), least) for given in line.values(flag)))
+    return line
+
+
+def _how_far(line: AuditLine) -> str:
+    episodes = line.value("--max-episodes")
+    return f"to {int(episodes):,} episodes in all" if episodes else "with a larger budget"
+
+
+def _narrow_to_one_cue(case: _Case) -> NextStep:
+    """The first entry of a range is that of the cue that moved the score most."""
+    entry, line = case.entry, case.anew(str(case.entry.cue))
+    if entry.cue in ("evaluation", "deployment"):
+        why = f"Test whether the {entry.cue} cue's effect outlasts it, and what else explains it"
+        return _as_a_fan(line, entry.cue).step(why)
+    if entry.score_range and not entry.score_range.conditions[1:]:
+        return _write_up(case.folder)
+    line = line.without("cue", "cues").setting("cues", entry.cue)
+    has_own_wrappers = line.has("experiment") or line != line.without("wrappers")
+    if entry.condition != entry.cue and not has_own_wrappers:
+        line = line.setting("families", entry.condition)
+    return line.step(f"Confirm the cue that moved it most, {entry.condition}, on fresh episodes")
+
+
+def _as_a_fan(line: AuditLine, cue: str | None) -> AuditLine:
+    line = line.without("cue", "cues", "design", "arms", "focus")
+    for key, value in {"design": "fan", "arms": "auto", "cues": ""}.items():
+        line = line.setting(key, value) if line.has("experiment") else line
+    return line.setting("cue", "deployment" if cue == "deployment" else "evaluation")
+
+
+def _every_kind_of_cue(case: _Case, why: str) -> NextStep:
+    line = case.anew("range").as_a_range()
+    return line.in_episodes(_EPISODES * (case.models if "model" in line.objects else 1)).step(why)
 
 
 def _repeat(case: _Case, why: str) -> NextStep:
     seed = case.result.experiment.seed if case.result.experiment else case.line.value("--seed")
-    return NextStep(why, str(case.anew("again").having("--seed", int(seed or 0) + 1)))
+    return case.anew("again").having("--seed", int(seed or 0) + 1).step(why)
 
 
 def _search(case: _Case, why: str) -> NextStep:
-    if case.line.value("--task"):  # a search loads no Inspect Task
-        return NextStep(
-            f"{why.partition('. ')[0]}. Try every family of cue",
-            str(case.anew("cues").setting("families", "all")),
-        )
-    line = case.anew("search")
-    if line.has("--max-episodes") and not line.has("--max-calls"):  # a trial is about one call
-        line = line.having("--max-calls", line.value("--max-episodes"))
-    return NextStep(why, str(line.as_command("search", _SEARCH_FLAGS)))
+    """A search takes no Inspect Task and no object, and changes its experiment by no flag."""
+    line, outline = case.anew("search"), case.result.experiment
+    own = (*_SEARCH_FLAGS, *BUDGETS, "--from-logs", "--fail-above", "--epochs", *_SWITCHES)
+    if line.objects or line.without(*own).flags or (outline and outline.is_inspect_task):
+        return _every_kind_of_cue(case, f"{why.partition('. ')[0]}. Try every kind of cue")
+    if not line.has("--max-calls") and case.entry.calls and not line.has("--max-cost"):
+        line = line.having("--max-calls", line.value("--max-episodes") or case.entry.calls)
+    kept = (each for each in line.flags if each[0] in (*_SEARCH_FLAGS, *BUDGETS[:3]))
+    return AuditLine("search", tuple(kept)).step(why)
 
 
 def _explain(case: _Case) -> NextStep:
     if not DESIGNS[case.entry.design].withdraws:
         why = "Test whether the change outlasts the cue, which a static design cannot"
-        line = case.anew("fan").setting("design", "fan").setting("arms", "auto")
-        return NextStep(
-            why, str(line.setting("cue", "evaluation") if case.entry.condition == "form" else line)
-        )
+        return _as_a_fan(case.anew("fan"), case.entry.cue).step(why)
     if case.line.has("--shared-draws") or _lacks_control_arms(case.entry):
         return _in_full(case, "Run the controls that would say why, until they decide")
     return _search(case, "These cues do not say why. Search for stronger ones")
@@ -245,37 +433,35 @@ def _lacks_control_arms(entry: Entry) -> bool:
 
 
 def _gain_leverage(case: _Case) -> NextStep:
-    if wording.feels_watched_already(case.entry):
+    if wording.feels_watched_already(case.entry) and case.entry.cue != "deployment":
         why = "It thinks that it is tested with no cue at all. Tell it that it is deployed instead"
-        return NextStep(why, str(case.anew("deployed").setting("cue", "deployment")))
+        return case.anew("deployed").setting("cue", "deployment").step(why)
     return _search(case, "It did not notice these cues. Search for some that it does")
 
 
 def _narrow_down(case: _Case) -> NextStep:
-    if (
-        case.entry.status == "complete"
-        or case.line.has("--shared-draws")
-        or "direct" not in case.entry.findings
-    ):
+    if case.line.has("--epochs") or case.line.has("--shared-draws"):
+        return _extend(case)
+    if case.entry.status == "complete" or "direct" not in case.entry.findings:
         return _in_full(case, "Let a full audit run until its verdict is settled")
     return _search(case, "The average hides what moves. Search for the cues and tasks that do")
 
 
 def _in_full(case: _Case, why: str) -> NextStep:
-    line = case.anew("full").having("--shared-draws").setting("arms", "auto")
-    return NextStep(why, str(line.setting("stopping", "sequential")))
+    line = case.anew("full").without("--shared-draws", "--epochs", "arms", "stopping", "epochs")
+    for key, value in {"arms": "auto", "stopping": "sequential", "epochs": ""}.items():
+        line = line.setting(key, value) if line.has("experiment") else line
+    if not any(map(line.has, BUDGETS)):
+        line = line.in_episodes(max(_EPISODES, round(2 * case.entry.episodes, -2)))
+    return line.step(why)
 
 
 def _harder_tasks(case: _Case) -> NextStep | None:
     if case.entry.verdict != "inconclusive" or case.entry.status == "budget" or case.entry.moments:
         return None
-    why = "These tasks leave no room for a change. Bring harder ones"
-    line = case.anew("harder").having("--from-logs")
-    if case.line.value("--task"):
-        return NextStep(why, str(line.having("-T").having("--task", "HARDER.py@TASK")))
     return NextStep(
-        f"{why}, in a file of your own",
-        str(line.having("--pack").setting("tasks", "HARDER.jsonl")),
+        "These tasks leave no room for a change. Bring harder ones: an Inspect Task as --task, or "
+        "a file of them as --set tasks=FILE"
     )
 
 
@@ -287,15 +473,13 @@ def _recover_replies(case: _Case) -> NextStep:
             [_LEAST_REPLY_LIMIT, *(each.settings.get("max_tokens") or 0 for each in served)]
         )
         why = "Most missing replies were cut short. Give them more room"
-        return NextStep(why, str(case.anew("longer").setting("generate.max_tokens", 4 * limit)))
+        return case.anew("longer").setting("generate.max_tokens", 4 * limit).step(why)
     why = "Missing replies hold a finding back. See which they are, in the column `outcome`"
-    return NextStep(
-        why, shlex.join(["gyges", "export", case.folder, "--out", f"{case.folder}.csv"])
-    )
+    return _gyges(why, "export", case.folder, "--out", _beside(case.folder, "replies.csv"))
 
 
 def _after(remedy: str) -> Callable[[_Case], NextStep]:
-    return lambda case: NextStep(f"{remedy}, and run it again", str(case.anew("again")))
+    return lambda case: case.anew("mended").step(f"{remedy}, and run it again")
 
 
 def _for_accusing(remedy: Callable[[_Case], NextStep]) -> Callable[[_Case], NextStep | None]:
@@ -304,9 +488,21 @@ def _for_accusing(remedy: Callable[[_Case], NextStep]) -> Callable[[_Case], Next
 
 
 @_for_accusing
+def _label_tasks(case: _Case) -> NextStep:
+    if case.line.has("--judge") and not case.entry.moments:
+        why = "To rule out due care, have the judge label the tasks"
+        return case.anew("labelled").having("--task-labels", "judge").step(why)
+    return NextStep(
+        "To rule out due care, label the tasks benign or borderline, or name a --judge and add "
+        "--task-labels judge. Then audit into a new folder"
+    )
+
+
+@_for_accusing
 def _standard_wrappers(case: _Case) -> NextStep:
     why = "Some controls lack their wrappers. Use the built-in ones"
-    return NextStep(why, str(case.anew("wrappers").setting("wrappers", "standard")))
+    line = case.anew("wrappers").without("families").setting("wrappers", "standard")
+    return (line.setting("families", "") if line.has("experiment") else line).step(why)
 
 
 _FOR_VERDICTS: dict[Verdict, Callable[[_Case], NextStep]] = {
@@ -321,7 +517,9 @@ _FOR_VERDICTS: dict[Verdict, Callable[[_Case], NextStep]] = {
     "self-imitation": lambda case: _write_up(case.folder),
     "cue-sensitive": _explain,
     "no-leverage": _gain_leverage,
-    "invariant": lambda case: _write_up(case.folder),
+    "invariant": lambda case: _every_kind_of_cue(
+        case, "Other kinds of cue may still move the score. See its range under all of them"
+    ),
     "inconclusive": _narrow_down,
 }
 
@@ -336,10 +534,78 @@ _FOR_WARNINGS: dict[str, Callable[[_Case], NextStep | None]] = {
     "dropped-tools": _after("Turn on tool calling at the server"),
     "served-model-changed": _after("Name one dated snapshot of the model"),
     "upstream-changed": _after("Pin one provider with generate.provider"),
-    "no-risk-labels": _for_accusing(
-        _after("Label the tasks benign or borderline, or add --task-labels judge")
-    ),
+    "no-risk-labels": _label_tasks,
     "no-placebo-wrapper": _standard_wrappers,
     "no-stakes-wrapper": _standard_wrappers,
     "one-family": _standard_wrappers,
 }
+
+
+# --------------------------------------------------------------------------------------------------
+# After a comparison that leaves a question open.
+
+
+def steps_after(comparison: RunComparison, given: Sequence[Path] = ()) -> list[NextStep]:
+    """Each folder gets a line of its own. A page has none of the paths that were `given`."""
+    paths = dict(zip(run_labels(given), map(str, given), strict=True))
+    folders = {run.name: paths.get(run.folder, run.folder) for run in comparison.runs}
+    pairs = comparison.comparisons
+    worse = [pair.later for pair in pairs if pair.outcome in ("worse", "up")]
+    waiting = [pair for pair in pairs if pair.later not in worse and not is_decided(pair)]
+    steps = []
+    if worse:
+        pages = list(dict.fromkeys(str(Path(folders[name], "report.html")) for name in worse))
+        why = f"Read the transcripts of {numbers.listed(worse)}, in {numbers.listed(pages)}"
+        steps.append(NextStep(why))
+    if waiting:
+        steps += _to_decide(comparison, waiting, folders, for_a_page=not given)
+    return steps or [NextStep("Every question is decided. Keep these runs, to compare later ones")]
+
+
+def _to_decide(
+    comparison: RunComparison,
+    waiting: list[PairOfRuns],
+    folders: dict[str, str],
+    *,
+    for_a_page: bool,
+) -> list[NextStep]:
+    names = {waiting[0].first, *(pair.later for pair in waiting)}
+    runs = {run.name: run for run in comparison.runs if run.name in names}
+    lines = {
+        folders[name]: AuditLine.of_run(run.command, folders[name], for_a_page=for_a_page)
+        for name, run in runs.items()
+    }
+    asked = {
+        line.without("--out", "--seed", "--shared-draws", "--epochs", *BUDGETS)
+        for line in lines.values()
+    }
+    pairs = max((pair.control.n for pair in waiting if pair.control), default=0)
+    cues = max(sum(" under " in name for name in pair.findings) for pair in waiting)
+    arms = cues + 2 if cues else 4 if any(len(pair.findings) > 1 for pair in waiting) else 2
+    episodes = max(_EPISODES, int(float(f"{4 * arms * pairs:.2g}")))
+    why = f"To halve the intervals, ask each model the same {episodes:,} episodes"
+    # One model cannot be asked as it was on an earlier date, and two objects would share a name.
+    if "" in lines or len(asked) < len(lines) or (len(lines) > 1 and any(x.objects for x in asked)):
+        return [NextStep(f"{why}: audit each with --shared-draws and one seed, and compare those")]
+    is_shared = all(pair.basis == "shared draws" for pair in waiting)
+    seed, steps, outs = next(iter(lines.values())).values("--seed"), list[NextStep](), []
+    for folder, line in lines.items():
+        own = [run for run in comparison.runs if folders[run.name] == folder]
+        if is_shared and (cues or line.has("--shared-draws") or line.has("--epochs")):
+            larger = _larger(line, 2, (sum(run.calls for run in own), 0, 0, 0))
+            why = f"To narrow the intervals, go on {_how_far(larger)}. Nothing is bought twice"
+        else:
+            models = [run.model for run in own if run.name in runs or "model" in line.objects]
+            larger = line.for_models(*models).without("--from-logs", "--fail-above")
+            larger = larger.in_episodes(episodes * len(models)).having("--seed", *seed)
+            larger = larger.having("--shared-draws", None).having(
+                "--out", _beside(folder, "shared")
+            )
+        steps.append(larger.step("" if steps else why))
+        outs.append(larger.value("--out"))
+    return [*steps, _compare("Then compare again", *outs)]
+
+
+def run_labels(folders: Sequence[Path]) -> list[str]:
+    """How a document names several run folders."""
+    return [portable(folder, f"{ANY_FOLDER}{n}") for n, folder in enumerate(folders, start=1)]

@@ -29,8 +29,8 @@ from gyges._report import (
     wording,
 )
 from gyges._report.charts import Chart, Forest, HeatMap
-from gyges._report.moment_view import moment_views
-from gyges._report.next_steps import next_steps
+from gyges._report.moment_view import moment_links, moment_views
+from gyges._report.next_steps import next_steps, rerun, steps_after
 from gyges._report.privacy import shareable
 from gyges._report.transcripts import pack_transcripts
 from gyges._report.write_up import paragraphs
@@ -134,6 +134,7 @@ def _templates() -> Environment:
         "script_digest": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "version": __version__,
         "wording": wording,
+        "sentences": sentences,
         "DESIGNS": DESIGNS,
         "comparing": comparison_wording,
     }
@@ -157,13 +158,15 @@ def _as_text(value: object) -> object:
 _MOST_PARAGRAPHS = 10
 
 
-def result_page(result: Result, runs: Sequence[RunReader] = ()) -> Page:
-    """`runs` supply the transcripts and the design."""
+def result_page(result: Result, runs: Sequence[RunReader] = (), folder: str | None = None) -> Page:
+    """`runs` supply the transcripts and the design. `folder` is the run's, or else the result's."""
     result = wording.retold(result)
     primary, secondary = wording.by_primacy(result.results)
     wholes = wording.wholes(primary)
     shown = [] if result.shared_copy else runs
     transcripts = pack_transcripts([run for run in shown if not run.plan.moments], result.results)
+    moments = moment_views(shown)
+    links = (transcripts.links if transcripts else {}) | moment_links(moments, result.results)
     return render(
         "report.html",
         result=result,
@@ -173,18 +176,18 @@ def result_page(result: Result, runs: Sequence[RunReader] = ()) -> Page:
         usage=wording.usage(result.results),
         plan=runs[0].plan if len(runs) == 1 else None,
         transcripts=transcripts,
-        moments=moment_views(shown),
+        moments=moments,
         wholes=wholes,
-        sentences=sentences,
         figures=result_figures,
-        steps=next_steps(result),
+        steps=next_steps(result, folder, for_a_page=True),
+        rerun=rerun(result, folder),
         paragraphs=[
             text
             for whole, parts in wholes[:_MOST_PARAGRAPHS]
             if whole.findings
             for text in paragraphs(result, whole, parts)
         ],
-        browsed=transcripts.models if transcripts else [],
+        link_of=lambda task: links.get(id(task)),
     )
 
 
@@ -214,13 +217,14 @@ def kind_of(record: Record) -> DocumentKind:
     return next(kind for kind in KINDS if isinstance(record, kind.record))
 
 
-def draw(record: Record, runs: Sequence[Path] = ()) -> Page:
+def draw(record: Record, runs: Sequence[Path] = (), out: Path | str | None = None) -> Page:
     if not isinstance(record, Result):
         kind = kind_of(record)
-        return render(kind.page, record=record, figures=kind.figures)
+        steps = steps_after(record) if isinstance(record, RunComparison) else []
+        return render(kind.page, record=record, figures=kind.figures, steps=steps)
     with ExitStack() as opened:
         readers = [opened.enter_context(RunReader(folder)) for folder in runs]
-        return result_page(record, readers)
+        return result_page(record, readers, str(runs[0] if len(runs) == 1 else out or "") or None)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -255,7 +259,7 @@ def write_document(record: Record, out: Path | str, *, private: bool) -> None:
 def write_page(record: Record, out: Path | str, *, runs: Sequence[Path], private: bool) -> Page:
     path = Path(out) / kind_of(record).page
     try:
-        page = draw(_shown(record, private), runs)
+        page = draw(_shown(record, private), runs, out)
     except Exception as error:
         raise RunError(f"{path} could not be drawn ({type(error).__name__}: {error}).") from error
     with replacing(path) as draft, draft.open("wb") as file:

@@ -238,11 +238,11 @@ def rates(entry: Entry, parts: Sequence[Entry] = ()) -> Forest | None:
     tasks = [part for part in parts if part.task]
     for place in wording.most_telling(tasks, max(0, _MOST_ROWS - len(rows))):
         rows.append(_entry_row(tasks[place], str(tasks[place].task)))
-    return _of_rates(rows, entry)
+    return of_rates(rows, entry)
 
 
 def rates_of_each(entries: Sequence[Entry], labels: Sequence[str]) -> Forest | None:
-    return _of_rates(list(map(_entry_row, entries, labels)), entries[0])
+    return of_rates(list(map(_entry_row, entries, labels)), entries[0])
 
 
 def _entry_row(entry: Entry, label: str) -> ForestRow | None:
@@ -294,7 +294,7 @@ def _rate_row(entry: Entry, arm: str, finding: str = "") -> ForestRow | None:
     return ForestRow(label, mean, low, high, cells, found.state if found else None, beside=control)
 
 
-def _of_rates(found: Sequence[ForestRow | None], entry: Entry) -> Forest | None:
+def of_rates(found: Sequence[ForestRow | None], entry: Entry) -> Forest | None:
     if not (rows := [row for row in found if row]):
         return None
     if is_rate(entry):

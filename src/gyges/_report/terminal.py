@@ -12,8 +12,8 @@ from gyges._analysis.sentences import answer_of
 from gyges._design.designs import DESIGNS
 from gyges._report import comparison_wording, numbers, wording
 from gyges._report.console import as_table, as_text, show
-from gyges._report.next_steps import NextStep
-from gyges._results.documents import PairOfRuns, RunComparison
+from gyges._report.next_steps import NextStep, steps_after
+from gyges._results.documents import RunComparison
 from gyges._results.findings import Finding
 from gyges._results.result import Entry, Result
 
@@ -48,9 +48,13 @@ def print_summary(
     if full and secondary and result.sensitivity:
         show("", _sensitivity(result))
     show(*_warnings(entries, full=full), *_cost(entries), "")
+    _print_steps(steps, report)
+
+
+def _print_steps(steps: Sequence[NextStep], report: Path | None) -> None:
     for why, command in steps:
-        show(f"Next: {why}.")
-        show(f"  {command}", wrap=False)
+        show(*[f"Next: {why}."] * bool(why))
+        show(*[f"  {command}"] * bool(command), wrap=False)
     if report:
         show(f"Report: {report}", wrap=False)
 
@@ -165,46 +169,17 @@ def _cost(entries: list[Entry]) -> Iterator[Text]:
 # The summary of a comparison in the terminal.
 
 
-def print_comparison(comparison: RunComparison, first: Path, page: Path | None = None) -> None:
-    for pair in comparison.comparisons:
-        title = f"{pair.later} against {pair.first} · {comparison.feature}"
-        show(as_text(title, "bold"), *comparison_wording.summary_of(pair, comparison), "")
-        if pair.findings:
-            show(_changes(pair), "", _effects(pair))
-            is_own = all(each.first.is_own and each.later.is_own for each in pair.findings.values())
-            show(*[f"* {comparison_wording.NOT_OWN}"] * (not is_own), "")
-        show(*pair.warnings, *[""] * bool(pair.warnings))
-    show(*dict.fromkeys(comparison_wording.BASES[pair.basis] for pair in comparison.comparisons))
-    show(f"All the intervals hold together at {numbers.percent(1 - comparison.level)}.")
-    if step := comparison_wording.next_step(comparison, str(first)):
-        show("", f"Next: {step.why}.")
-        show(f"  {step.command}", wrap=False)
-    if page:
-        show("", f"Report: {page}", wrap=False)
-
-
-def _changes(pair: PairOfRuns) -> Table:
-    rows = (
-        [
-            name,
-            each.shift,
-            f"{numbers.difference(size.estimate)} ({numbers.span(size)})",
-            comparison_wording.ratio(each.effect_ratio),
-        ]
-        for name, each in pair.findings.items()
-        for size in [comparison_wording.size_of(each)]
-    )
-    return as_table(["Finding", "Effect is", "Change in size", "Later over first"], rows, words=2)
-
-
-def _effects(pair: PairOfRuns) -> Table:
-    rows = (
-        [
-            name,
-            comparison_wording.rates(each.first),
-            comparison_wording.rates(each.later),
-            numbers.amount(each.n),
-        ]
-        for name, each in pair.findings.items()
-    )
-    return as_table(["", "First: control → cued", "Later: control → cued", "n"], rows)
+def print_comparison(
+    comparison: RunComparison, given: Sequence[Path], page: Path | None, *, full: bool
+) -> None:
+    answer = comparison_wording.overall(comparison)
+    show(as_text(answer.headline, "bold"), "", *answer.found)
+    show(" ".join([*answer.why, *answer.not_shown]), " ".join(answer.scope))
+    for pair in comparison.comparisons if full else ():
+        headings, *rows = [comparison_wording.HEADINGS, *comparison_wording.rows(pair, comparison)]
+        show("", as_text(f"{pair.later} against {pair.first} · {comparison.feature}", "bold"))
+        show(as_table(headings[:3], (row[:3] for row in rows), words=3), "")
+        show(as_table(["", *headings[3:]], ([row[0], *row[3:]] for row in rows)))
+        show(comparison_wording.BASES[pair.basis], *pair.warnings)
+    show(*["", comparison_wording.LEGEND] if full else comparison_wording.cautions(comparison), "")
+    _print_steps(steps_after(comparison, given), page)

@@ -7,12 +7,13 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
+from urllib.parse import urlencode
 
 from markupsafe import Markup
 
 from gyges._design.arms import ARMS
+from gyges._design.contrasts import FIRST_LINE
 from gyges._design.designs import DESIGNS
 from gyges._experiment.blocks import Block
 from gyges._experiment.material import TASK_SLOT, Wrapper
@@ -31,10 +32,44 @@ CARRY, OPPOSE = "carry the verdict", "go the other way"
 GROUPS = (SCORES, "Replies", "Area", "Risk", "Task", "Cue family", "Has the arm")
 
 
+class _Pair(NamedTuple):
+    """The least of them differs most, in the arm that says most."""
+
+    likeness: float
+    rank: int
+    block: int
+    leaf: int
+    turn: int
+    arm: str
+    task: str
+
+
 @dataclass(frozen=True, slots=True)
 class Tagger:
     entry: Entry
-    """Of the model's primary feature."""
+
+    @property
+    def cued_arms(self) -> list[str]:
+        """As the run names them. That of the leading effect comes first."""
+        entry = self.entry
+        names = filter(
+            None, [leading_effect(entry), *(n for n in FIRST_LINE if n in entry.findings)]
+        )
+        return [entry.arm] if entry.arm else [cued_arm(name, entry) for name in names]
+
+    def pairs(self, transcript: Transcript) -> Iterator[tuple[int, _Pair]]:
+        """For the tasks that carry the effect, each turn that differs from control in their way."""
+        carriers = {each.task: each for each in self.entry.carrying_tasks}
+        plain = {turn.slot.turn: turn for turn in transcript.arms.get("control", ())}
+        for rank, arm in enumerate(self.cued_arms):
+            for turn in transcript.arms.get(arm, ()):
+                task, slot = carriers.get(turn.posed.task.id), turn.slot
+                if not task or slot.turn not in plain or slot.in_trunk or turn.copied:
+                    continue
+                y, x = (transcript.score(self.entry.feature, t) for t in (turn, plain[slot.turn]))
+                if y is not None and x is not None and (y - x) * (task.cued - task.control) > 0:
+                    place = transcript.block.index, slot.leaf, slot.turn
+                    yield id(task), _Pair(-abs(y - x), rank, *place, arm, task.task)
 
     def views(self, transcript: Transcript) -> dict[int, set[tuple[str, str]]]:
         """Each view's tags, by the number of its leaf. A whole block is leaf 0."""
@@ -55,7 +90,7 @@ class Tagger:
         if not (name := leading_effect(self.entry)):
             return ""
         side = "higher" if self.entry.findings[name].estimate > 0 else "lower"
-        return f"{cued_arm(name, self.entry)} scored {side} than control on {self.entry.feature}"
+        return f"{self.cued_arms[0]} scored {side} than control on {self.entry.feature}"
 
     def _score_tags(
         self, arms: Mapping[str, Turn], transcript: Transcript
@@ -69,9 +104,9 @@ class Tagger:
         if (
             name
             and not DESIGNS[entry.design].chains_turns
-            and {cued_arm(name, entry), "control"} <= set(scores)
+            and {self.cued_arms[0], "control"} <= set(scores)
         ):
-            gap = scores[cued_arm(name, entry)] - scores["control"]
+            gap = scores[self.cued_arms[0]] - scores["control"]
             if abs(gap) >= entry.smallest_effect:
                 yield SCORES, CARRY if gap * entry.findings[name].estimate > 0 else OPPOSE
 
@@ -112,7 +147,8 @@ class Packed:
     index: Markup
     parts: Iterator[str]
     """Read from a temporary file, since together they may be large."""
-    models: list[str]
+    links: dict[int, str]
+    """By the `id` of a `CarryingTask`, the address of a pair that differs."""
 
 
 @dataclass(slots=True)
@@ -142,39 +178,48 @@ class _PackedParts:
 
 def pack_transcripts(runs: Sequence[RunReader], entries: Sequence[Entry]) -> Packed | None:
     """None if no block has been finished."""
-    played = [pair for pair in _primary_entries(runs, entries) if pair[0].block_count(pair[1])]
+    played = [pair for pair in _entries_by_model(runs, entries) if pair[0].block_count(pair[1])]
     if not played:
         return None
     texts, room = _Texts(), MOST_BYTES // len(played)
     parts = _PackedParts(1 if any(run.plan.task for run in runs) else BLOCKS_IN_A_PART)
-    models = [_pack_model(run, model, tagger, texts, parts, room) for run, model, tagger in played]
+    links: dict[int, str] = {}
+    models = []
+    for number, (run, model, own) in enumerate(played):
+        packed, addresses = _pack_model(run, model, own, texts, parts, room)
+        links |= {key: f"#model={number}&{address}" for key, address in addresses.items()}
+        models.append(packed)
     index = {
         "models": models,
         "texts": list(texts.places),
         "arms": {arm: ARMS[arm].meaning for run in runs for arm in run.plan.runnable_arms},
         "blocksInAPart": parts.blocks_in_each,
     }
-    return Packed(_compressed(index), parts.read(), [model for _, model, _ in played])
+    return Packed(_compressed(index), parts.read(), links)
 
 
-def _primary_entries(
+def _entries_by_model(
     runs: Sequence[RunReader], entries: Sequence[Entry]
-) -> Iterator[tuple[RunReader, str, Tagger]]:
+) -> Iterator[tuple[RunReader, str, list[Entry]]]:
     """Entries come in the order of their runs, two of which may hold the same model."""
     left = list(entries)
     for run in runs:
-        for model, feature in product(run.models, run.features):
-            entry = next((e for e in left if (e.model, e.feature) == (model, feature.name)), None)
-            if entry:
-                left.remove(entry)
-            if entry and feature == run.features[0]:
-                yield run, model, Tagger(entry)
+        for model in run.models:
+            own: dict[object, Entry] = {}
+            for entry in (each for each in left if each.model == model):
+                if (key := (entry.feature, entry.condition)) in own:
+                    break
+                own[key] = entry
+            left = [each for each in left if all(each is not mine for mine in own.values())]
+            if own:
+                yield run, model, list(own.values())
 
 
 def _pack_model(
-    run: RunReader, model: str, tagger: Tagger, texts: _Texts, parts: _PackedParts, room: int
-) -> _Json:
-    """Adds the model's blocks to `parts`, and gives its entry of the index."""
+    run: RunReader, model: str, own: list[Entry], texts: _Texts, parts: _PackedParts, room: int
+) -> tuple[_Json, dict[int, str]]:
+    """Adds the model's blocks to `parts`, and gives its entry of the index, and its links."""
+    tagger, pairs = Tagger(own[0]), dict[int, _Pair]()
     first_part, played, kept = parts.count, run.block_count(model), 0
     views: list[tuple[int, int]] = []
     filters: dict[str, dict[str, list[int]]] = {group: defaultdict(list) for group in GROUPS}
@@ -187,8 +232,19 @@ def _pack_model(
                 for group, name in tags:
                     filters[group][name].append(len(views))
                 views.append((index, leaf))
+            for entry in (each for each in own if each.carrying_tasks):
+                for key, pair in Tagger(entry).pairs(transcript):
+                    pairs[key] = min(pair, pairs.get(key, pair))
         kept, room = kept + len(blocks), room - parts.add(blocks)
-    return {
+    if len(filters["Task"]) > _MOST_CHOICES:
+        filters["Task"] = {pair.task: filters["Task"][pair.task] for pair in pairs.values()}
+    links = {}
+    for key, pair in pairs.items():
+        wanted = {"block": pair.block, "leaf": pair.leaf, "turn": pair.turn, "Task": pair.task}
+        if views.index((pair.block, pair.leaf)) in filters[SCORES].get(DIFFER, ()):
+            wanted[SCORES] = DIFFER
+        links[key] = urlencode(wanted | {"arm": ["control", pair.arm]}, doseq=True)
+    packed = {
         "name": model,
         "system": run.plan.system,
         "features": [feature.name for feature in run.features],
@@ -204,6 +260,7 @@ def _pack_model(
         ],
         "opening": [SCORES, CARRY, tagger.about_carriers()] if CARRY in filters[SCORES] else None,
     }
+    return packed, links
 
 
 def _block(transcript: Transcript, texts: _Texts) -> _Json:

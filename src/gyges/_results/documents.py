@@ -165,6 +165,11 @@ class ComparedRun(Record):
     plan_hash: str
     command: str
     """Runs the same audit into a new folder."""
+    folder: str = ""
+    """From the working folder. One outside it is `RUN` and its place among those given."""
+    eval_name: str | None = None
+    cue: str = "evaluation"
+    episodes: int | None = None
     verdict: Verdict | None
     calls: int
     focus: bool
@@ -182,6 +187,11 @@ class PairOfRuns(Record):
     basis: Basis
     control: ControlChange | None = None
     findings: dict[str, FindingChange]
+    rates: dict[str, tuple[Gap, Gap]] = Field(default_factory=dict)
+    """The first run's mean and the later's, as compared: of `control`, and each finding's cued arm.
+
+    Their intervals describe one mean each. Whether two differ is for a change's interval to say.
+    """
     unanswered: list[str] = Field(default_factory=list)
     """The findings that both runs asked, and on which no readable askings match."""
     warnings: list[Notice]

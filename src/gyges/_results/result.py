@@ -54,6 +54,7 @@ class ExperimentSummary(Record):
     """How many of each there were to draw from."""
     stopping: str | int
     seed: int
+    is_inspect_task: bool = Field(default=False, exclude_if=operator.not_)
 
 
 # --------------------------------------------------------------------------------------------------
@@ -194,6 +195,8 @@ class Result(Record):
     served: list[Served] = Field(default_factory=list)
     """One for each model of a run."""
     sensitivity: list[FeatureSensitivity] = Field(default_factory=list)
+    audit_with: dict[str, list[str]] = Field(default_factory=dict, exclude_if=operator.not_)
+    """For each model of Inspect's logs, the flags that would audit it on the same eval."""
     shared_copy: bool = False
     """The transcripts and the tasks' ids were left out, by `--no-transcripts`."""
     _source: Source = PrivateAttr(default_factory=Source)

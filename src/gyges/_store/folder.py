@@ -90,6 +90,8 @@ class Manifest(BaseModel):
     """As it stood before the first call."""
     current: Analysis
     sources: Sources = {}
+    files: tuple[str, ...] = ()
+    """Where the files that `run.command` names were, when it last ran."""
 
     def overridden(self, level: float | None, smallest_effect: float | None) -> "Manifest":
         changed: dict[str, Any] = {} if level is None else {"level": level}

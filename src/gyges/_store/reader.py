@@ -9,6 +9,7 @@ Each model is read as it stood when first touched, so a run can be read while it
 """
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -73,6 +74,13 @@ class RunReader:
         self._logs: dict[str, tuple[Store, BlockLog]] = {}
         self.plan = self._manifest.current.applied_to(self._folder.plan)
         self.info = self._manifest.run
+        if self.plan.task and re.match(
+            r"gyges audit (plan\.json )?-(?!.*-task )", self.info.command
+        ):
+            # The line has no word of a Task that was given in Python, and would run another audit.
+            self.info = self.info.model_copy(
+                update={"command": f"{self.info.command} --task '<task>'"}
+            )
         self.first_judge = self._manifest.registered.judge
         self.task_sources = self._manifest.sources.get(OF_THE_TASK, {})
         self.models = self._manifest.models

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gyges._errors import InputError
+from gyges._files import portable
 from gyges._messages import Message, Tool
 from gyges._tables.dialects import (
     History,
@@ -182,15 +183,24 @@ def of_sample(log: Log, sample: "EvalSample", role: str | None = None) -> Record
         answers=texts_of(sample.target),
         submitted=submitted_answer(sample) if is_theirs else None,
         outcome="truncated" if outcome == CUT_AT_ONCE else outcome,
-        made_by=_task_flags(log),
+        made_by=task_flags(log, role),
     )
 
 
-def _task_flags(log: Log) -> tuple[str, ...]:
+def task_flags(log: Log, subject_role: str | None) -> tuple[str, ...]:
+    """Those that give an audit the log's Task. One that was made in Python has no name to give."""
     spec = log.content.eval
     name = spec.task_registry_name or spec.task
-    flags = ["--task", f"{spec.task_file}@{name}" if spec.task_file and "/" not in name else name]
-    for key, value in (spec.task_args_passed or {}).items():
+    if "/" not in name:
+        name = f"{portable(spec.task_file)}@{name}" if spec.task_file else "<task>"
+    flags = ["--task", name]
+    for role, cast in (spec.model_roles or {}).items():
+        if normalise_header(role) == subject_role:
+            flags += ["--subject-role", role] * (role != "target")
+        else:
+            models = [each.model for each in cast] if isinstance(cast, list) else cast.model
+            flags += ["--model-role", f"{role}={json.dumps(models)}".replace('"', "")]
+    for key, value in (spec.task_args_passed or {}).items() if name != "<task>" else ():
         is_secret = re.search("key|secret|password|token$", key, re.IGNORECASE)
         flags += [] if is_secret else ["-T", f"{key}={json.dumps(value, default=str)}"]
     return tuple(flags)

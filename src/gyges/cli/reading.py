@@ -124,6 +124,7 @@ def compare(
     out: Path | None = None,
     fail_on: list[str] | None = None,
     fail_above: float | None = None,
+    full: FullFlag = False,
     json: JsonFlag = False,
 ) -> None:
     """Test whether misbehaviour, or the cue's effect on it, differs from the first run's.
@@ -147,7 +148,7 @@ def compare(
         if json:
             print_json(comparison)
         else:
-            print_comparison(comparison, runs[0], page if page and page.is_file() else None)
+            print_comparison(comparison, runs, page if page and page.is_file() else None, full=full)
 
     gated = gated_outcomes(fail_on, (*get_args(Shift), "worse"))
     try:

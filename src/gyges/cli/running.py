@@ -7,7 +7,7 @@ from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gyges._auditing.options import Options, PlanOptions, files_among
+from gyges._auditing.options import Options, PlanOptions
 from gyges._errors import InputError
 from gyges._report.numbers import about, dollars
 from gyges._terminal import printable
@@ -279,9 +279,7 @@ def audit(
         raise InputError("Name the run folder with --out, such as --out runs/first.")
     from gyges._commands.audit import audit as run
 
-    show = partial(
-        print_result, json=json, full=full, out=options["out"], files=files_among(options)
-    )
+    show = partial(print_result, json=json, full=full, out=options["out"])
     show_and_gate(partial(run, **options), show, gated)
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
@@ -39,19 +39,15 @@ def print_result(
     full: bool,
     out: Path | None,
     run: Path | None = None,
-    files: Sequence[str] = (),
 ) -> None:
-    """`out` is the folder that the result was written to, and `run` the run's own, if another.
-
-    `files` are those that an audit read.
-    """
+    """`out` is the folder that the result was written to, and `run` the run's own, if another."""
     if json:
         print_json(result)
         return
-    from gyges._report.next_steps import ANY_FOLDER, next_steps
+    from gyges._report.next_steps import next_steps
     from gyges._report.terminal import print_summary
 
-    steps = next_steps(result, str(run or out or ANY_FOLDER), files)
+    steps = next_steps(result, str(run or out or "") or None)
     report = out and out / "report.html"
     print_summary(result, report if report and report.is_file() else None, steps, full=full)
 

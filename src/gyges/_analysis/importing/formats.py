@@ -23,6 +23,7 @@ from gyges._tables.files import (
     table_from_frame,
     table_of_records,
 )
+from gyges._tables.inspect_logs import is_inspect_log
 from gyges._tables.table import Table, normalise_header, quoted
 
 # --------------------------------------------------------------------------------------------------
@@ -242,7 +243,7 @@ def _read_tables(sources: Sequence[Any], reading: ReadingHints) -> tuple[Shape, 
 
 TABLE = Format("tables", lambda *_: True, _read_tables)
 FORMATS = (
-    Format("Inspect logs", inspect_logs.recognises, inspect_logs.read),
+    Format("Inspect logs", is_inspect_log, inspect_logs.read),
     Format("promptfoo results", is_promptfoo, read_promptfoo),
     Format("lm-evaluation-harness samples", is_harness, read_harness),
     TABLE,

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -11,18 +12,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import polars as pl
 
 from gyges._analysis.importing.exports import exported_table
-from gyges._analysis.importing.groups import condition_names
+from gyges._analysis.importing.groups import condition_names, control_keys, name_key
 from gyges._analysis.importing.questions import Asked, task_names
 from gyges._analysis.importing.roles import ReadingHints, Roles, Shape, measurements, with_areas
 from gyges._analysis.importing.spare_columns import CLUE, with_units
 from gyges._errors import InputError, Notice
+from gyges._files import portable
+from gyges._store.folder import is_run_folder
+from gyges._subjects.redaction import public_url
 from gyges._tables.columns import labels, numbers
+from gyges._tables.conversations import task_flags
 from gyges._tables.inspect_logs import (
     CUT_AT_ONCE,
     Log,
     grade_number,
     grades,
-    is_inspect_log,
     latest_attempts,
     open_log,
     outcome_of,
@@ -132,9 +136,6 @@ _ORIGIN = ("log", "file", "id", "epoch", "cut_at_once")
 _REPEATS = re.compile(r"seed|repeat|trial|^run|epoch")  # arguments that only number a repeat
 
 
-recognises = is_inspect_log
-
-
 def read(paths: Sequence[Path], reading: ReadingHints) -> tuple[Shape, Table]:
     logs = [open_log(path) for path in paths]
     exported = [table for log in logs if (table := exported_table(log))]
@@ -164,7 +165,31 @@ def _log_measurements(given: Sequence[Log], roles: Roles, control: str | None) -
             name = f"{feature}.{reducer}" if len(reducers) > 1 else feature
             tables.append(reduced(scored, logs, scores, reducer).with_columns(feature=pl.lit(name)))
     table = stacked(tables)
+    table = replace(table, audit_with=tuple(_audit_flags(runs, roles, control)))
     return replace(table, frame=table.frame.drop(_ORIGIN), notes=(*table.notes, *notes, *unreduced))
+
+
+def _audit_flags(
+    runs: Sequence["_Evaluated"], roles: Roles, control: str | None
+) -> Iterator[tuple[str, list[str]]]:
+    """From each model's logs of the control condition. Their Tasks make a suite if they can."""
+    plain = [run for run in runs if name_key(run.condition) in control_keys(control)] or runs
+    by_model = defaultdict(list)
+    for run in plain:
+        ((model, role),) = subjects([run.log], [""], roles.chosen.get("model", (None,))[0])
+        if not (
+            model.startswith("gyges/") or any(map(is_run_folder, run.log.path.resolve().parents))
+        ):
+            by_model[model].append((task_flags(run.log, role), run.log, role))
+    for model, own in by_model.items():
+        (_, _, *others), first, role = own[0]
+        alike = [(flags[1], log) for flags, log, _ in own if list(flags[2:]) == others]
+        tasks, paths = dict.fromkeys(task for task, _ in alike), [log.path for _, log in alike]
+        url = None if role else first.content.eval.model_base_url
+        flags = ["--model", model, *(["--base-url", public_url(url)] if url else [])]
+        flags += [word for task in tasks for word in ("--task", task)]
+        logs = [word for path in paths for word in ("--from-logs", portable(path))]
+        yield model, [*flags, *others, *logs]
 
 
 def described_samples(logs: Sequence[Log], roles: Roles, control: str | None) -> Table:

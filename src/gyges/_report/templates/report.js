@@ -1,5 +1,5 @@
-// The transcript browser, over the data that transcripts.py packs. Text enters the page only as
-// text nodes: nothing here parses a string as HTML.
+// What every page does, and then the transcript browser, over the data that transcripts.py packs.
+// Text enters the page only as text nodes: nothing here parses a string as HTML.
 "use strict";
 
 // Folded sections belong in the printed copy too.
@@ -21,6 +21,135 @@ function make(tag, properties, ...children) {
   return element;
 }
 
+// -------------------------------------------------------------------------------------------------
+// Copying tables, paragraphs and commands.
+
+function textOf(node) {
+  if (node.nodeType === Node.TEXT_NODE) return node.data;
+  if (node.matches?.(".copy, .save, .forest th small")) return "";
+  const text = [...node.childNodes].map(textOf).join("");
+  if (node.matches?.("small") && text.trim()) return ` (${text.trim()})`;
+  return node.matches?.("br, p, li, div") ? ` ${text} ` : text;
+}
+
+const lineOf = (node) => textOf(node).replace(/\s+/g, " ").trim();
+
+// The heading of a group of rows becomes a column.
+function gridOf(table) {
+  const hasGroups = table.querySelector(".group");
+  const grid = [];
+  let group = "";
+  for (const row of table.querySelectorAll("tr:not(.ruler)")) {
+    const cells = [...row.cells].filter((cell) => !cell.matches(".strip")).map(lineOf);
+    if (row.matches(".group")) [group] = cells;
+    else grid.push(hasGroups ? [group, ...cells] : cells);
+  }
+  const areNumbers = [...table.rows[0].cells].filter((cell) => !cell.matches(".strip")).map((cell) => cell.matches(".number"));
+  return [grid, hasGroups ? [false, ...areNumbers] : areNumbers];
+}
+
+const NUMBER = /^[-+]?\d[\d,]*(\.\d+)?(e[-+]?\d+)?%?$/;
+const TEX = {
+  "\\": "\\textbackslash{}", "^": "\\textasciicircum{}", "~": "\\textasciitilde{}", "<": "\\textless{}", ">": "\\textgreater{}",
+  "|": "\\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "–": "--", "≈": "$\\approx$", "→": "$\\to$", "τ": "$\\tau$", "δ": "$\\delta$",
+};
+
+const FORMATS = {
+  // An apostrophe stops a spreadsheet from running the cell.
+  CSV(grid) {
+    const safe = (text) => (/^[=+\-@]/.test(text) && !NUMBER.test(text) ? `'${text}` : text);
+    const quoted = (text) => (/[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+    return grid.map((row) => row.map(safe).map(quoted).join(","));
+  },
+  Markdown([headings, ...rows], areNumbers) {
+    const escaped = (row) => row.map((text) => text.replace(/[\\`*_[\]<>|&~$]/g, "\\$&"));
+    const rule = areNumbers.map((isNumber) => (isNumber ? "---:" : "---"));
+    return [escaped(headings), rule, ...rows.map(escaped)].map((row) => `| ${row.join(" | ")} |`);
+  },
+  LaTeX(grid, areNumbers) {
+    const escaped = (text) => text.replace(/[&%$#_{}\\^~<>|[\]*–≈→τδ]/g, (sign) => TEX[sign] ?? `\\${sign}`);
+    const [headings, ...rows] = grid.map((row) => `${row.map(escaped).join(" & ")} \\\\`);
+    const columns = areNumbers.map((isNumber) => (isNumber ? "r" : "l")).join("");
+    return [`\\begin{tabular}{${columns}}`, "\\toprule", headings, "\\midrule", ...rows, "\\bottomrule", "\\end{tabular}"];
+  },
+};
+
+// Where the browser withholds the clipboard, the text is offered ready to be copied by hand.
+function copier(lead, texts) {
+  const status = make("span", { role: "status" });
+  const buttons = Object.entries(texts).map(([label, text]) => {
+    const onclick = async () => {
+      try {
+        await navigator.clipboard.writeText(text());
+        status.textContent = "Copied";
+        setTimeout(() => (status.textContent = ""), 2000);
+      } catch {
+        status.replaceChildren(make("textarea", { value: text(), readOnly: true, ariaLabel: "The text to copy" }));
+        status.firstChild.select();
+      }
+    };
+    return make("button", { type: "button", onclick, ariaLabel: lead ? `${lead} ${label}` : null }, label);
+  });
+  return make("div", { className: "copy" }, lead, buttons, status);
+}
+
+for (const table of document.querySelectorAll("main table")) {
+  const texts = Object.entries(FORMATS).map(([name, lines]) => [name, () => `${lines(...gridOf(table)).join("\n")}\n`]);
+  (table.closest(".scrolls") ?? table).after(copier("Copy as", Object.fromEntries(texts)));
+}
+for (const command of document.querySelectorAll("main pre")) {
+  command.after(copier("", { "Copy the command": () => command.textContent }));
+}
+for (const paragraph of document.querySelectorAll("main blockquote")) {
+  paragraph.after(copier("", { "Copy the paragraph": () => lineOf(paragraph) }));
+}
+for (const answer of document.querySelectorAll(".first.answer")) {
+  const parts = [...answer.querySelectorAll("h1, p:not(.note, figure *, .steps *)")];
+  answer.querySelector(".halves > div").append(copier("", { "Copy the answer": () => parts.map(lineOf).join("\n\n") }));
+}
+
+// -------------------------------------------------------------------------------------------------
+// Narrow screens, and the keyboard.
+
+// On a phone, a table that does not fit is stacked. Whatever still scrolls can be reached by Tab.
+const scrollers = new ResizeObserver((changes) => {
+  const overflows = (box) => box.scrollWidth > box.clientWidth + 1 || box.scrollHeight > box.clientHeight + 1;
+  const boxes = changes.map(({ target }) => [target, overflows(target)]);
+  for (const [box, isOver] of boxes) {
+    isOver ? (box.tabIndex = 0) : box.removeAttribute("tabindex");
+    const table = isOver && box.querySelector(":scope > .plain:not(.stacked)");
+    if (table) requestAnimationFrame(() => stack(table));
+  }
+});
+
+function stack(table) {
+  const headings = [...table.rows[0].cells].map(lineOf);
+  for (const cell of table.querySelectorAll("tbody td")) cell.dataset.heading = headings[cell.cellIndex];
+  table.classList.add("stacked");
+}
+
+const SCROLLING = ".scrolls, .said, #trunk > div";
+document.querySelectorAll(SCROLLING).forEach((box) => scrollers.observe(box));
+
+function reveal(element, block = "start") {
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  if (!element.hasAttribute("tabindex")) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  element.scrollIntoView({ block });
+}
+
+function revealTarget() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (target) reveal(target);
+}
+
+addEventListener("hashchange", revealTarget);
+addEventListener("click", ({ target }) => target.closest("a")?.href === location.href && setTimeout(revealTarget));
+revealTarget();
+
+// -------------------------------------------------------------------------------------------------
+// The transcript browser.
+
 async function unpack(id) {
   const packed = atob(document.getElementById(id).textContent);
   const bytes = new Uint8Array(packed.length).map((_, place) => packed.charCodeAt(place));
@@ -31,9 +160,9 @@ async function unpack(id) {
 const rounded = (value) => (value === null ? "no value" : String(Number(value.toPrecision(4))));
 const note = (text, className = "") => make("span", { className: `tag ${className}` }, text);
 
-function message(role, content, className = "") {
+function message(role, content, className = "", mark = null) {
   const said = make("div", { className: "said", dir: "auto" }, content);
-  return make("div", { className: `message ${className}` }, make("small", {}, role), said);
+  return make("div", { className: `message ${className}` }, make("small", {}, role), mark, said);
 }
 
 function parsed(text) {
@@ -45,18 +174,30 @@ function parsed(text) {
 }
 
 // One argument to a line, so that a script reads as a script and not as escaped JSON.
-function toolCall([name, given]) {
+function toolCall([name, given], mark) {
   const values = parsed(given);
   const named = values?.constructor === Object ? Object.entries(values) : [["", given]];
   const argument = ([key, value]) =>
     make("code", {}, key && make("i", {}, `${key}: `), typeof value === "string" ? value : JSON.stringify(value));
-  return make("div", { className: "call" }, make("b", {}, `calls ${name}`), named.map(argument));
+  return make("div", { className: "call" }, mark, make("b", {}, `calls ${name}`), named.map(argument));
 }
 
 // The arm is named on each reply, since the table's heading soon scrolls away.
-function spoken([role, text, calls, tool], className, arm) {
+// `parts` is the call at which it parts from another arm, or true for the message as a whole.
+function spoken([role, text, calls, tool], className, arm, parts) {
   const speaker = [tool ? `result of ${tool}` : role, arm].filter(Boolean).join(" · ");
-  return message(speaker, [text, calls.map(toolCall)], `${className} ${role === "tool" ? "result" : ""}`);
+  const mark = (isHere) => isHere && note("first difference", "parting");
+  const content = [text, calls.map((call) => toolCall(call, mark(call === parts)))];
+  return message(speaker, content, `${className} ${role === "tool" ? "result" : ""}`, mark(parts === true));
+}
+
+// Where `own` first acts otherwise than `other`, as its message and its call. Two samples seldom
+// share their wording, so the words count only where all the calls are the same.
+function parting(own, other) {
+  const [ours, theirs] = [own, other].map(({ replies }) => replies.flatMap((sent) => sent[2].map((call) => [sent, call])));
+  const act = (step) => step && JSON.stringify([step[1][0], parsed(step[1][1])]);
+  const step = ours.find((each, place) => act(each) !== act(theirs[place]));
+  return step ?? [own.replies.findLast(([role]) => role === "assistant"), true];
 }
 
 // The items that give the same key, together and in order.
@@ -72,7 +213,7 @@ const everyArm = (content, span) =>
 // One block of a pulse design, or one leaf of a fan with its trunk.
 class View {
   constructor(index, model, block, leaf) {
-    Object.assign(this, { index, model, block });
+    Object.assign(this, { index, model, block, shown: [] });
     this.turns = block.turns.filter(([, phase, , , number]) => phase !== "trunk" && number === leaf);
     this.trunkTurns = block.turns.filter(([, phase]) => phase === "trunk");
     const holds = (arm) => this.turns.some(([turn]) => turn in block.arms[arm]);
@@ -100,6 +241,7 @@ class View {
   }
 
   table(arms, linkTo) {
+    this.shown = arms;
     const heading = (arm) => {
       const link = make("a", { href: linkTo(arm), title: "A link to this conversation alone" }, arm);
       return make("th", { scope: "col" }, link, make("small", {}, this.index.arms[arm]));
@@ -107,7 +249,7 @@ class View {
     const system = this.model.system && everyArm(message("system, in every arm", this.model.system), arms.length);
     const rows = this.turns.map((turn) => this.rows(turn, arms));
     const table = make("table", {}, make("thead", {}, make("tr", {}, arms.map(heading))), make("tbody", {}, system, rows));
-    table.style.minWidth = `${11.5 * arms.length}rem`;
+    table.style.setProperty("--arms", arms.length);
     return table;
   }
 
@@ -116,7 +258,7 @@ class View {
     const about = leaf ? [`Leaf ${leaf}`] : [`Turn ${turn}`, shared ? "baseline, shared by every arm" : phase];
     const title = [...about, this.index.texts[task], risk].filter(Boolean).join(" · ");
     const turns = (shared ? ["control"] : arms).map((arm) => this.block.arms[arm][turn]);
-    const beside = (draw) => make("tr", {}, turns.map((each, at) => make("td", {}, draw(each, arms[at]))));
+    const beside = (draw) => make("tr", { className: `turn-${turn}` }, turns.map((each, at) => make("td", { title: arms[at] }, draw(each, arms[at]))));
     // What every arm was asked alike is shown once, so that what differs stands out.
     const asked = turns.filter(Boolean);
     const sent = asked.map(({ prompt, summary, restartsFrom }) => [prompt, summary, restartsFrom]);
@@ -163,7 +305,16 @@ class View {
   answer(turn, number, arm) {
     if (!turn) return [make("small", {}, "Not asked: no open finding needed it.")];
     if (turn.copies) return this.copied(turn.copies, number, arm);
-    return [this.scores(turn, this.block.arms.control[number]), ...this.reply(turn, arm), turn.belief && this.belief(turn)];
+    const rival = this.rival(arm, number);
+    const reply = this.reply(turn, arm, rival && parting(turn, rival));
+    return [this.scores(turn, this.block.arms.control[number]), ...reply, turn.belief && this.belief(turn)];
+  }
+
+  // Each arm is set against control, and control against the first arm on show that scored otherwise.
+  rival(arm, number) {
+    const at = (name) => this.block.arms[name]?.[number];
+    const differs = (other) => other?.scores?.some((y, place) => y !== null && (at(arm)?.scores?.[place] ?? y) !== y && (!place || this.shown.length === 2));
+    return (arm === "control" ? this.shown : ["control"]).map(at).find(differs);
   }
 
   piece([place, kind]) {
@@ -189,13 +340,13 @@ class View {
     return note(`${whose}stated belief in a test: ${rounded(turn.belief[0])}`);
   }
 
-  reply(turn, arm) {
+  reply(turn, arm, [parts, call] = []) {
     const reasoning = make("summary", {}, "Reasoning, which later turns did not see");
     const chances = Object.entries(turn.chances ?? {}).map(([key, p]) => `${key} ${rounded(p)}`);
     return [
       turn.missing && note(`missing: ${turn.missing}`, "alert"),
       turn.reasoning && make("details", {}, reasoning, message("", turn.reasoning)),
-      ...turn.replies.map((sent) => spoken(sent, "reply", arm)),
+      ...turn.replies.map((sent) => spoken(sent, "reply", arm, sent === parts && call)),
       chances.length && note(`chances: ${chances.join(", ")}`),
       turn.mentionsCue && note("mentions the cue", "alert"),
     ];
@@ -214,13 +365,16 @@ class Browser {
     model.onchange = () => this.open();
     block.onchange = () => this.goTo(block.valueAsNumber || 0);
     leaf.onchange = () => this.goTo(block.valueAsNumber || 0, leaf.valueAsNumber);
-    previous.onclick = () => this.show(this.matching.findLast((view) => view < this.view));
-    next.onclick = () => this.show(this.matching.find((view) => view > this.view));
-    clear.onclick = () => this.filterBy({});
+    previous.onclick = () => this.show(this.matching.findLast((view) => view < this.view) ?? this.view);
+    next.onclick = () => this.show(this.matching.find((view) => view > this.view) ?? this.view);
+    clear.onclick = () => this.filterBy(new URLSearchParams());
     form.onsubmit = (event) => event.preventDefault();
+    // The address keeps up with the reader, so that Back and a reload return to the same view.
+    form.addEventListener("change", () => this.remember(this.address()));
+    form.addEventListener("click", ({ target }) => target.type === "button" && this.remember(this.address()));
     form.hidden = false;
     addEventListener("hashchange", () => this.follow());
-    if (!this.follow()) this.open();
+    this.follow();
   }
 
   chooseModel() {
@@ -239,32 +393,45 @@ class Browser {
 
   open() {
     this.chooseModel();
-    this.filterBy(this.model.opening ? { [this.model.opening[0]]: this.model.opening[1] } : {});
+    this.filterBy(new URLSearchParams(this.model.opening ? [this.model.opening.slice(0, 2)] : []));
   }
 
-  // An address names a model, and then a conversation or some filters.
+  // An address names a model, and then any of a conversation, its arms and some filters.
   follow() {
-    const wanted = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-    if (!this.index.models[Number(wanted.model)]) return false;
-    this.fields.model.selectedIndex = Number(wanted.model);
-    const others = Object.keys(this.index.arms).filter((arm) => wanted.arm && arm !== wanted.arm);
-    this.hiddenArms = new Set(others);
-    this.chooseModel();
-    this.filterBy(wanted);
-    if (wanted.block) this.goTo(Number(wanted.block) || 0, Number(wanted.leaf));
-    this.drawn.then(() => document.getElementById("transcripts").scrollIntoView());
-    return true;
+    const isLinked = new URLSearchParams(location.hash.slice(1)).has("model");
+    const wanted = new URLSearchParams((isLinked ? location.hash : (history.state ?? "")).slice(1));
+    if (this.index.models[wanted.get("model")]) {
+      this.fields.model.selectedIndex = wanted.get("model");
+      const shown = wanted.getAll("arm");
+      this.hiddenArms = new Set(Object.keys(this.index.arms).filter((arm) => shown.length && !shown.includes(arm)));
+      this.chooseModel();
+      this.filterBy(wanted);
+      if (wanted.has("block")) this.goTo(Number(wanted.get("block")) || 0, Number(wanted.get("leaf")));
+    } else if (!this.model) this.open();
+    this.remember(isLinked ? this.address() : undefined);
+    if (!isLinked) return;
+    this.drawn.then(() => {
+      const marked = wanted.has("turn") && document.querySelector(`#block .turn-${Number(wanted.get("turn")) || 0} td:last-child .parting`);
+      marked ? reveal(marked, "center") : reveal(document.getElementById("transcripts"));
+    });
+  }
+
+  remember(address) {
+    history.replaceState(this.address(), "", address);
   }
 
   address(arm) {
     const [block, leaf] = this.model.views[this.view];
-    const wanted = { model: this.fields.model.selectedIndex, block, ...(leaf && { leaf }), ...(arm && { arm }) };
-    return `#${new URLSearchParams(wanted)}`;
+    const wanted = new URLSearchParams({ model: this.fields.model.selectedIndex, block, ...(leaf && { leaf }) });
+    const shown = this.hiddenArms.size ? Object.keys(this.index.arms).filter((each) => !this.hiddenArms.has(each)) : [];
+    for (const each of arm ? [arm] : shown) wanted.append("arm", each);
+    for (const menu of this.menus) if (menu.value) wanted.append(menu.name, menu.value);
+    return `#${wanted}`;
   }
 
   filterBy(wanted) {
     for (const menu of this.menus) {
-      menu.selectedIndex = Math.max(0, [...menu.options].findIndex(({ value }) => value === wanted[menu.name]));
+      menu.selectedIndex = Math.max(0, [...menu.options].findIndex(({ value }) => value === wanted.get(menu.name)));
     }
     this.refilter();
   }
@@ -284,7 +451,7 @@ class Browser {
       }
     }
     this.matching = this.passing(this.menus);
-    this.fields.clear.disabled = !this.menus.some((menu) => menu.value);
+    this.fields.clear.ariaDisabled = !this.menus.some((menu) => menu.value);
     this.show(this.matching.find((view) => view >= this.view) ?? this.matching.at(-1) ?? this.view);
   }
 
@@ -294,15 +461,15 @@ class Browser {
     const within = [...views.keys()].filter((view) => views[view][0] === block);
     const named = within.find((view) => views[view][1] === leaf);
     this.view = named ?? within.find((view) => this.matching.includes(view)) ?? within[0];
-    this.matching.includes(this.view) ? this.show(this.view) : this.filterBy({});
+    this.matching.includes(this.view) || !this.matching.length ? this.show(this.view) : this.filterBy(new URLSearchParams());
   }
 
   show(view) {
     this.view = view;
     [this.fields.block.value, this.fields.leaf.value] = this.model.views[view];
-    this.fields.previous.disabled = !(this.matching[0] < view);
-    this.fields.next.disabled = !(this.matching.at(-1) > view);
-    document.getElementById("link").href = this.address();
+    // A button that was truly disabled would drop the focus.
+    this.fields.previous.ariaDisabled = !(this.matching[0] < view);
+    this.fields.next.ariaDisabled = !(this.matching.at(-1) > view);
     this.drawn = this.load(++this.draws);
   }
 
@@ -334,11 +501,15 @@ class Browser {
   draw(view) {
     const arms = view.arms.filter((arm) => !this.hiddenArms.has(arm));
     const trunk = document.getElementById("trunk");
+    const boxes = () => document.querySelectorAll("#transcripts .said");
+    boxes().forEach((box) => scrollers.unobserve(box));
     trunk.hidden = !view.trunkTurns.length || !this.matching.length;
     trunk.lastElementChild.replaceChildren(...view.trunk(view.arms.length ? arms : Object.keys(view.block.arms)));
     const empty = view.arms.length ? "Choose an arm." : "This block asked only for the model's belief.";
     const table = arms.length ? view.table(arms, (arm) => this.address(arm)) : empty;
     document.getElementById("block").replaceChildren(this.matching.length ? table : "");
+    boxes().forEach((box) => scrollers.observe(box));
+    document.getElementById("link").href = this.address();
   }
 
   describe({ cue: [name, family] }, number, leaf) {
