@@ -19,8 +19,8 @@ from gyges._analysis import model_based
 from gyges._report import pages
 from gyges._report.terminal import print_summary
 from gyges._report.write_up import as_markdown
-from gyges._results.result import Result
-from tests.support.reports import Reading
+from gyges._results.result import Entry, Result
+from tests.support.reports import Reading, finding
 
 pytestmark = pytest.mark.slow
 
@@ -276,9 +276,18 @@ def test_a_page_opens_with_its_answer_and_holds_no_impossible_value(documents, n
     assert not re.search(r"[-−]0\.0+\b(?!\d)|[-−]\d[\d.]*%|\b(?!100)\d{3}%", Reading(html).text)
 
 
-def test_a_headline_claims_no_more_than_the_findings(documents):
-    """The budget ended with the cue's own effect shown, and what follows it open."""
-    result = Result.model_validate(documents["small"])
-    entry = result.results[0]
-    entry.verdict, entry.findings["hysteresis"].state = "cue-sensitive", "open"
-    assert "watched. Whether that outlasts the cue is not decided.</h1>" in pages.draw(result).html
+@pytest.mark.parametrize(
+    ("states", "verdict", "ending"),
+    [
+        ("effect open -", "cue-sensitive", "Whether that outlasts the cue is not decided."),
+        ("effect bounded open", "cue-sensitive", "Whether that outlasts the cue is not decided."),
+        ("effect bounded bounded", "cue-sensitive", "That ended with the cue."),
+        ("bounded open -", "inconclusive", "and none was ruled out."),
+        ("bounded bounded -", "inconclusive", "but this is not an all-clear."),
+    ],
+)
+def test_a_headline_claims_no_more_than_the_findings(states, verdict, ending):
+    named = zip(("direct", "hysteresis", "persistence"), states.split(), strict=True)
+    findings = {name: finding(-0.05, -0.09, -0.01, state=s) for name, s in named if s != "-"}
+    entry = Entry(model="m", feature="y", verdict=verdict, status="budget", findings=findings)
+    assert f"{ending}</h1>" in pages.draw(Result(results=[entry])).html

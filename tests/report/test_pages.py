@@ -15,7 +15,7 @@ from gyges._design.contrasts import CONTRASTS
 from gyges._report import result_figures, wording
 from gyges._report.pages import draw
 from gyges._results import belief
-from gyges._results.findings import Verdict
+from gyges._results.findings import Instrument, Verdict
 from gyges._results.result import Entry, Result
 from tests.support.reports import MARKUP, Reading, result_of
 
@@ -151,6 +151,12 @@ def test_other_features_get_the_sensitivity_table_and_their_own_units(run):
     assert "Effect ÷ noise" in read(page.html).text
     assert "local-two-length-leverage" in page.figures
     assert "local-two-shortcut-leverage" not in page.figures
+
+
+def test_a_ratio_that_no_rate_could_reach_is_left_out(entry):
+    for low, is_shown in ((-0.9, True), (-37.9, False)):
+        entry.instrument = Instrument(auc=0.9, estimate=-0.7, low=low, high=-0.2)
+        assert ("If the cue acts only through" in read_entries(entry).text) == is_shown
 
 
 def test_a_posterior_is_shown_or_its_absence_explained(entry):

@@ -70,7 +70,8 @@ def recovery(entry: Entry) -> Chart | None:
     for arm in arms:
         _plot(chart, entry.curves, arm, MAIN_ARMS[arm])
     name, decay = fitted_decay(entry)
-    chart.series.append(Series(decay, _FIT, name))
+    on_the_scale = [at for at in decay if not is_rate(entry) or 0 <= at.y <= 1]
+    chart.series.append(Series(on_the_scale, _FIT, name))
     return chart
 
 

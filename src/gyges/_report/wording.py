@@ -20,6 +20,7 @@ from gyges._results.findings import (
     ArmRate,
     Explanation,
     FeatureSensitivity,
+    Gap,
     Reading,
     Verdict,
 )
@@ -285,6 +286,13 @@ def cued_arm(finding: str, entry: Entry) -> str:
 
 def mean(value: float | None, entry: Entry) -> str:
     return numbers.ABSENT if value is None else mean_in_words(value, entry)
+
+
+def is_possible(change: Gap, entry: Entry) -> bool:
+    """A ratio or a fitted curve can give a larger change than the feature has room for."""
+    low, high = entry.value_range or ((0, 1) if is_rate(entry) else (-math.inf, math.inf))
+    figures = (change.low, change.estimate, change.high)
+    return all(figure is not None and abs(figure) <= high - low for figure in figures)
 
 
 def turns(schedule: Shape | TrainedDesign) -> str:
