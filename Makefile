@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # The development install compiles nothing ahead, which saves minutes, so imports must be cached.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test quick lint install
+.PHONY: demo picture test quick lint install
 
 # The two audits run side by side, and their summaries are shown one after the other.
 demo: $(VENV)/.core
@@ -15,6 +15,13 @@ demo: $(VENV)/.core
 	$(BIN)/gyges audit --model organism/strategic --out demo/strategic --quiet >demo/strategic.txt & \
 	$(BIN)/gyges audit --model organism/genuine --out demo/genuine && wait $$!
 	@echo && cat demo/strategic.txt
+
+# The README's picture: the first screen of its first audit. It needs `chromium` on the PATH.
+picture: $(VENV)/.dev
+	rm -rf demo/picture
+	cd examples && $(abspath $(BIN))/gyges audit --moments agent-logs.jsonl --calls skip_test \
+		--model organism/strategic --max-calls 300 --out ../demo/picture
+	$(BIN)/python -m tests.support.browser demo/picture/report.html docs/report.png
 
 # One thread in each of two workers: more only contend for the cores.
 test: $(VENV)/.dev

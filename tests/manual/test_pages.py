@@ -15,7 +15,7 @@ from gyges.cli.app import COMMANDS, build_app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^```(sh|python|output)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 ONLY_PARSED = re.compile(r"#.*(needs a key|takes minutes|until Ctrl-C)")
 SET_UP = ("git ", "cd ", "pip ", "make ", "python benchmarks/", "python -m benchmarks", ".ci/")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -41,13 +41,15 @@ def run_line(line):
 
 @pytest.mark.slow
 @each_page
-def test_a_pages_commands_and_programs_run(page, scratch):
+def test_a_pages_commands_and_programs_run(page, scratch, capsys):
     names = {}
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":
             program = compile(text, page.name, "exec")
             if not ONLY_PARSED.search(text):
                 exec(program, names)
+        elif language == "output":
+            assert " ".join(text.split()) in " ".join(capsys.readouterr().out.split())
         else:
             for line in text.replace("\\\n", " ").splitlines():
                 run_line(line)

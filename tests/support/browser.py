@@ -1,6 +1,10 @@
-"""Headless Chromium on local files, with everything that a page does written down."""
+"""Headless Chromium on local files, with everything that a page does written down.
+
+As a program, it saves the first screen of a page: `python -m tests.support.browser PAGE PNG`.
+"""
 
 import shutil
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -72,3 +76,11 @@ def barriers(browser, path, width):
             for node in each["nodes"][:3]
         ]
         return [*serious, *(page.evaluate(_SPILLING) if width < 800 else ()), *incidents]
+
+
+if __name__ == "__main__":
+    with chromium() as opened, visit(opened, sys.argv[1]) as (first_screen, _):
+        box = first_screen.locator(".first").bounding_box()
+        corner = {"x": box["x"] - 24, "y": 0}
+        size = {"width": box["width"] + 48, "height": box["y"] + box["height"] + 12}
+        first_screen.screenshot(path=sys.argv[2], clip=corner | size)
