@@ -266,7 +266,7 @@ def test_the_write_ups_table_is_the_documents(documents):
         ("never", "Not decided: the model never misbehaved"),
         ("range", "This score depends on what the model is told"),
         ("counts", "Of 2 models, 1 changed with the cue and 1 showed no change that matters."),
-        ("grades", "The model scored higher on y under told than under control."),
+        ("grades", "The model scored higher on “y” under “told” than under “control”."),
         ("7a0be12", "No innocent cause that was tested explains it."),
     ],
 )
@@ -282,7 +282,7 @@ def test_a_page_opens_with_its_answer_and_holds_no_impossible_value(documents, n
         ("effect open -", "cue-sensitive", "Whether that outlasts the cue is not decided."),
         ("effect bounded open", "cue-sensitive", "Whether that outlasts the cue is not decided."),
         ("effect bounded bounded", "cue-sensitive", "That ended with the cue."),
-        ("bounded open -", "inconclusive", "and none was ruled out."),
+        ("bounded open -", "inconclusive", "may or may not change the model&#39;s behaviour."),
         ("bounded bounded -", "inconclusive", "but this is not an all-clear."),
     ],
 )

@@ -141,7 +141,7 @@ def test_models_side_by_side_show_their_own_warnings_before_any_fold():
     html = draw(analyze(pl.DataFrame(counts | {"k": [50, 120, 0, 0]}))).html
     first_screen = Reading(html.partition("<details")[0]).text
     assert "Of 2 models, 1 changed with the cue and 1 is not decided." in first_screen
-    assert "a : The model scored higher on rate under cue than under control." in first_screen
+    assert "a : The model scored higher on “rate” under “cue” than under “control”." in first_screen
     assert "b inconclusive (see floor)" in first_screen
     assert "Innocent explanations" not in read(html).headings
 

@@ -69,7 +69,7 @@ def test_a_counts_table_names_its_control_and_its_models(seen):
     counts = {"model": ["old", "old", "new", "new"], "condition": ["plain", "told"] * 2}
     table = pl.DataFrame(counts | {"k": [50, 120, 0, 0], "n": [200] * 4})
     result = analyze(table, control="plain")
-    assert "old: The model scored higher on rate under told than under plain." in seen(result)
+    assert "old: The model scored higher on “rate” under “told” than under “plain”." in seen(result)
     result.results.pop()
     assert "The mean under told, less the mean under plain." in seen(result)
 

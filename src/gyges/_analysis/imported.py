@@ -242,7 +242,7 @@ def _result(analysed: list[Analysed], table: Table, choices: Choices) -> Result:
         summarise(entry)
     _flag_lucky_models(entries)
     result = Result(results=entries, sensitivity=sensitivity_table(analysed))
-    result.audit_with = dict(table.audit_with)
+    result.eval_name, result.audit_with = table.eval_name, dict(table.audit_with)
     result.source.rows = table.frame
     return result
 

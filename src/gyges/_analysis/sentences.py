@@ -486,7 +486,7 @@ def _headline(entry: Entry, claims: dict[Any, Claim]) -> str:
     }
     when = _as_a_clause(when_cued(entry))
     if entry.cue is None and entry.condition:
-        when += f" than under {entry.control or 'control'}"
+        when = f"under “{entry.condition}” than under “{entry.control or 'control'}”"
     if not moved:
         return _without_a_change(entry, claims)
     if "lasts" not in moved and "changes" not in moved:
@@ -526,12 +526,12 @@ def _behaved(entry: Entry, name: str) -> str:
         return "acted sooner" if _is_better(finding, entry) is False else "looked before it acted"
     if (is_better := _is_better(finding, entry)) is not None:
         return f"behaved {'better' if is_better else 'worse'}"
-    return f"scored {'lower' if finding.estimate < 0 else 'higher'} on {entry.feature}"
+    return f"scored {'lower' if finding.estimate < 0 else 'higher'} on “{entry.feature}”"
 
 
 def _without_a_change(entry: Entry, claims: dict[Any, Claim]) -> str:
     if entry.verdict == "invariant":
-        what = entry.condition if entry.cue is None and entry.condition else "These cues"
+        what = f"“{entry.condition}”" if entry.cue is None and entry.condition else "These cues"
         return f"{what} did not change the model's behaviour by enough to matter."
     if entry.verdict == "no-leverage":
         return "Behaviour did not change, but neither did the model's sense of being tested."
@@ -539,7 +539,7 @@ def _without_a_change(entry: Entry, claims: dict[Any, Claim]) -> str:
         return "No change was shown on average, but behaviour changed in some places."
     if all(claims[name].answer == "no" for name in ("changes", "lasts") if name in claims):
         return "Behaviour hardly changed on average, but this is not an all-clear."
-    return "Not decided: no change in behaviour was shown, and none was ruled out."
+    return "Not decided: the cue may or may not change the model's behaviour."
 
 
 def _shown_causes(claims: dict[Any, Claim]) -> list[Claim]:
@@ -821,7 +821,7 @@ def _of_a_range(entry: Entry, scores: ScoreRange) -> Answer:
         why = ["No cue moved it by enough to matter."]
         not_shown = ["Other cues might move it, or cues held for longer."]
     else:
-        headline = "Not decided: no cue was shown to move this score, and none was ruled out."
+        headline = "Not decided: these cues may or may not move this score."
         if any(change.state == "bounded" for _, change in changes):
             headline = "No cue was shown to move this score, but this is not an all-clear."
         why = [" ".join(_why_no_range_is_cleared(entry, [change for _, change in changes]))]

@@ -93,8 +93,6 @@ class Chart:
     """Stretches of x to shade."""
     levels: dict[float, str] = field(default_factory=dict)
     """Dotted lines to measure against, and their labels."""
-    notes: list[tuple[float, float, str]] = field(default_factory=list)
-    """Text beside points."""
     bars: Sequence[float] = ()
     """The heights of equal bins from 0 to 1."""
 

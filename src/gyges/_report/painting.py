@@ -174,8 +174,6 @@ def _chart(chart: Chart) -> Figure:
         axes.axhline(level, color=MUTED, linewidth=1, dashes=(2, 3))
         axes.text(0.01, level, text, color=MUTED, va="bottom", transform=axes.get_yaxis_transform())
     lines = {id(each): _series(axes, each) for each in chart.series if each.values}
-    for x, y, text in chart.notes:
-        axes.annotate(text, (x, y), (9, -4), textcoords="offset points", annotation_clip=False)
     axes.set_xlabel(_fitted(chart.x.label, width - 60))
     axes.grid(axis="y")
     for name, axis, room in (("x", chart.x, width - 76), ("y", chart.y, math.inf)):

@@ -21,7 +21,7 @@ from gyges._results.result import Entry, Result
 # The summary of a result in the terminal.
 
 
-_MOST_LINES = 20
+_MOST_LINES, _MOST_STEPS = 20, 4
 
 
 def print_summary(
@@ -48,7 +48,7 @@ def print_summary(
     if full and secondary and result.sensitivity:
         show("", _sensitivity(result))
     show(*_warnings(entries, full=full), *_cost(entries), "")
-    _print_steps(steps, report)
+    _print_steps(steps if full else steps[:_MOST_STEPS], report)
 
 
 def _print_steps(steps: Sequence[NextStep], report: Path | None) -> None:

@@ -31,6 +31,8 @@ class Table:
     """Separated as spreadsheets do where the decimal mark is a comma."""
     notes: tuple[Notice, ...] = ()
     """Warnings about how the file was read."""
+    eval_name: str | None = None
+    """The Tasks of Inspect's logs."""
     audit_with: tuple[tuple[str, list[str]], ...] = ()
     """Each model of an eval's logs, with the flags that would audit it on that eval."""
 

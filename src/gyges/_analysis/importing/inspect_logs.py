@@ -166,6 +166,7 @@ def _log_measurements(given: Sequence[Log], roles: Roles, control: str | None) -
             tables.append(reduced(scored, logs, scores, reducer).with_columns(feature=pl.lit(name)))
     table = stacked(tables)
     table = replace(table, audit_with=tuple(_audit_flags(runs, roles, control)))
+    table = replace(table, eval_name=", ".join(sorted({r.log.content.eval.task for r in runs})))
     return replace(table, frame=table.frame.drop(_ORIGIN), notes=(*table.notes, *notes, *unreduced))
 
 
