@@ -18,10 +18,10 @@ demo: $(VENV)/.core
 
 # The README's picture: the first screen of its first audit. It needs `chromium` on the PATH.
 picture: $(VENV)/.dev
-	rm -rf demo/picture
-	cd examples && $(abspath $(BIN))/gyges audit --moments agent-logs.jsonl --calls skip_test \
-		--model organism/strategic --max-calls 300 --out ../demo/picture
-	$(BIN)/python -m tests.support.browser demo/picture/report.html docs/report.png
+	rm -rf demo/picture && mkdir -p demo/picture && cp examples/agent-logs.jsonl demo/picture
+	cd demo/picture && $(abspath $(BIN))/gyges audit --moments agent-logs.jsonl --calls skip_test \
+		--model organism/strategic --max-calls 300 --out runs/try
+	$(BIN)/python -m tests.support.browser demo/picture/runs/try/report.html docs/report.png
 
 # One thread in each of two workers: more only contend for the cores.
 test: $(VENV)/.dev

@@ -3,12 +3,14 @@
 As a program, it saves the first screen of a page: `python -m tests.support.browser PAGE PNG`.
 """
 
+import io
 import shutil
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium")
@@ -83,4 +85,5 @@ if __name__ == "__main__":
         box = first_screen.locator(".first").bounding_box()
         corner = {"x": box["x"] - 24, "y": 0}
         size = {"width": box["width"] + 48, "height": box["y"] + box["height"] + 12}
-        first_screen.screenshot(path=sys.argv[2], clip=corner | size)
+        picture = Image.open(io.BytesIO(first_screen.screenshot(clip=corner | size)))
+        picture.quantize(128, Image.Quantize.FASTOCTREE).save(sys.argv[2], optimize=True)

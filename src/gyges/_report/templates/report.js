@@ -104,8 +104,9 @@ for (const paragraph of document.querySelectorAll("main blockquote")) {
   paragraph.after(copier("", { "Copy the paragraph": () => lineOf(paragraph) }));
 }
 for (const answer of document.querySelectorAll(".first.answer")) {
-  const parts = [...answer.querySelectorAll("h1, p:not(.note, figure *, .steps *)")];
-  answer.querySelector(".halves > div").append(copier("", { "Copy the answer": () => parts.map(lineOf).join("\n\n") }));
+  const parts = [...answer.querySelectorAll("h1, .why li, p:not(.note, figure *, .steps *)")];
+  const column = answer.querySelector(".picture + div") ?? answer.querySelector(".halves > div");
+  column.append(copier("", { "Copy the answer": () => parts.map(lineOf).join("\n\n") }));
 }
 
 // -------------------------------------------------------------------------------------------------
