@@ -86,4 +86,4 @@ if __name__ == "__main__":
         corner = {"x": box["x"] - 24, "y": 0}
         size = {"width": box["width"] + 48, "height": box["y"] + box["height"] + 12}
         picture = Image.open(io.BytesIO(first_screen.screenshot(clip=corner | size)))
-        picture.quantize(128, Image.Quantize.FASTOCTREE).save(sys.argv[2], optimize=True)
+        picture.quantize(256).save(sys.argv[2], optimize=True)
