@@ -8,6 +8,7 @@ from gyges._analysis.sentences import (
     Answer,
     act_of,
     change_in_words,
+    is_an_act,
     mean_in_words,
     size_in_words,
     unit_of,
@@ -176,8 +177,8 @@ def _headline(pair: PairOfRuns, comparison: RunComparison, *, alone: bool = Fals
 
     if control and control.state == "effect":
         did = f"{act_of(entry)} {'more' if control.estimate > 0 else 'less'} often"
-        if not entry.is_rate:
-            did = f"had a {'higher' if control.estimate > 0 else 'lower'} mean {entry.feature}"
+        if not is_an_act(entry):
+            did = f"scored {'higher' if control.estimate > 0 else 'lower'} on {entry.feature}"
         means = (mean_in_words(mean, entry) for mean in (control.later, control.first))
         said.append(f"{pair.later} {did} than {pair.first} {figures(control, *means)}")
     if effect and effect.shift in _SIZES:
@@ -213,8 +214,8 @@ def _found(pair: PairOfRuns, comparison: RunComparison) -> Iterator[str]:
 
     if control := pair.control:
         before, after = (mean_in_words(mean, entry) for mean in (control.first, control.later))
-        did = f"had a mean {entry.feature} of {after}"
-        did = f"{act_of(entry)} in {after} of {unit_of(entry)}" if entry.is_rate else did
+        did = f"scored {after} on {entry.feature}"
+        did = f"{act_of(entry)} in {after} of {unit_of(entry)}" if is_an_act(entry) else did
         yield (
             f"With no cue, {pair.later} {did}, against {before} for {pair.first} "
             f"({by_how_much(control, comparison)}). {judged(control)}"
