@@ -1,4 +1,6 @@
 import json
+import re
+import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -27,7 +29,8 @@ def unsimulated(monkeypatch):
 
 def test_the_planned_screen_beats_the_yardsticks_margin_and_audit_runs_it(tmp_path, capsys):
     assert main(["plan", "--out", str(tmp_path), "--model", "organism/reference"]) == 0
-    assert "Next: gyges audit" in capsys.readouterr().out
+    (step,) = re.findall("^Next: gyges (audit .*)", capsys.readouterr().out, re.MULTILINE)
+    assert main([*shlex.split(step), "--dry-run"]) == 0
     planning = Planning.model_validate_json((tmp_path / "planning.json").read_text())
     assert planning.simulation.mean_calls <= 1.3 * 383
     assert planning.simulation.power > 0.98

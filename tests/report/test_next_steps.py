@@ -135,7 +135,9 @@ def test_a_task_keeps_its_arguments_and_roles_from_any_folder(capsys, server, mo
     assert experiment["task"]["arguments"] == {"count": 3, "note": "-a, b"}
     run_all([commands[1], *whatever_it_found("runs/a", ["priming"])], experiment)
     monkeypatch.chdir("runs")
-    assert run_all(printed(capsys, "analyze", "a"), experiment) == ["a"]
+    commands = printed(capsys, "analyze", "a")
+    assert printed(capsys, "analyze", "a/episodes") == commands
+    assert run_all(commands, experiment) == ["a"]
 
 
 @pytest.mark.slow
@@ -164,10 +166,12 @@ def test_an_evals_logs_lead_to_an_audit_of_that_eval(capsys, server):
     commands = printed(capsys, "analyze", "logs", "--out", "read", page="read/report.html")
     assert run_all(commands, experiment) == ["read-audit"]
     assert json.loads(Path("read-audit/plan.json").read_text())["logged"]
+    assert result_of(Path("read")).eval_name == "chores"
 
     flags = ["--moments", "logs", "--calls", "act", "--arguments", "true", "--model", MODEL]
     extend, confirm, again = audited(capsys, *flags, "--max-episodes", "4", out="steps")
     assert run_all([extend, again], asked("steps")) == ["steps", "steps-rerun"]
+    assert main(["audit", *flags, "--shared-draws", "--max-episodes", "9", "--dry-run"]) == 0
     assert run_all([confirm], experiment | {"features": asked("steps")["features"]})
 
 

@@ -71,6 +71,8 @@ def analyze(
             result = analyze_pulse_table(table, choices, fits)
         else:
             result = analyze_static_table(table, choices)
+        above = found[0].absolute().parents if isinstance(found[0], Path) else ()
+        result.source.part_of = next(filter(is_run_folder, above), None)
         for entry in primary_entries(result) if fail_above else ():
             check_limit(fail_above, entry.feature, entry.value_range)
     if out is not None and fits.waiting:

@@ -239,6 +239,11 @@ def next_steps(
     """`folder` holds the run, or else the result. A step for only some entries names those."""
     if result.shared_copy:
         return [NextStep("Ask whoever holds the run to go on with it. This copy cannot")]
+    if (run := result.source.part_of) and (run / "result.json").is_file():
+        own = Result.from_file(run / "result.json")
+        return next_steps(own, portable(run, str(run)), for_a_page=for_a_page)
+    if result.source.runs[1:]:
+        return [_for_several(result.source.runs, for_a_page=for_a_page)]
     primary = wording.by_primacy(result.results)[0]
     if result.run:  # a model's first entry speaks for its other conditions, and for a suite's Tasks
         primary = list({entry.model: entry for entry in reversed(primary)}.values())[::-1]
@@ -255,13 +260,18 @@ def next_steps(
         NextStep(why if len(labels) == len(primary) else f"{'; '.join(labels)}: {why}", command)
         for (why, command), labels in steps.items()
     ]
-    if len(runs := result.source.runs) > 1:
-        folders = run_labels(runs) if for_a_page else [portable(run, str(run)) for run in runs]
-        return [_compare("Test whether the runs differ", *folders)]
     if result.run and primary[1:]:
         shown = _shown(folder or ANY_FOLDER, for_a_page)
         named.append(_compare("Test whether the models differ", shown))
     return named
+
+
+def _for_several(runs: Sequence[Path], *, for_a_page: bool) -> NextStep:
+    scored = [[each.name for each in RunFolder(run).manifest.current.described] for run in runs]
+    if not all(scored[0][0] in names for names in scored):
+        return NextStep("These runs measure different things. Analyse each alone for its next step")
+    folders = run_labels(runs) if for_a_page else [portable(run, str(run)) for run in runs]
+    return _compare("Test whether the runs differ", *folders)
 
 
 @dataclass(frozen=True)

@@ -180,6 +180,8 @@ class Source:
 
     runs: "list[Path]" = field(default_factory=list, compare=False)
     rows: "pl.DataFrame | None" = field(default=None, compare=False)
+    part_of: "Path | None" = field(default=None, compare=False)
+    """The run whose own logs or export these rows are."""
 
 
 class Result(Record):

@@ -210,11 +210,12 @@ def _next_step(planning: "Planning", written: Path | None) -> str:
     )
     enough = (found.calls_for_power or found.max_calls) if found else subject
     budget = round(enough * costs.total.calls / subject) + len(costs.by_role.keys() & {"judge"})
-    words = ["gyges", "audit", str(written), "--model", planning.model or "MODEL"]
+    words = ["gyges", "audit", str(written), "--model", planning.model or "organism/strategic"]
     limit = f"--max-calls {budget}"
     if planning.max_episodes:
         limit = f"--max-episodes {(found and found.episodes_for_power) or planning.max_episodes}"
-    return f"Next: {shlex.join(words)} {limit} --out RUN"
+    line = f"Next: {shlex.join(words)} {limit} --out {shlex.quote(str(written.parent / 'run'))}"
+    return line + "\nThat model is simulated. Put your own in its place." * (not planning.model)
 
 
 def _shape(design: "Shaped") -> str:
