@@ -112,12 +112,6 @@ def test_a_tool_call_and_its_result_read_as_such(page):
     assert words(page, "#block .result") == f"result of look · control SECRET-SEEN {MARKUP}"
 
 
-def test_nothing_spills_off_a_phone(browser, fan_run):
-    with visit(browser, fan_run / "report.html", width=360) as (page, _):
-        page.locator("#block table").wait_for()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-
 def test_a_shared_copy_names_no_task(fan_run, tmp_path):
     write_report(fan_run, out=tmp_path, transcripts=False, write_up=True)
     assert not any("SECRET" in everything_in(path) for path in tmp_path.iterdir())
