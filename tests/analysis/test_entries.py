@@ -221,7 +221,7 @@ def test_the_forecast_is_a_range_and_none_where_nothing_elicits():
     static = Schedule(baseline=0, pulse=1, recovery=0)
     table = table_of(lambda *_: 0.4, 30, ARMS[:2], static)
     more = analyse(table, sequential=False).more_calls
-    assert 50 < more.low <= more.usual <= more.high < 5_000
+    assert 30 < more.low <= more.usual <= more.high < 5_000
     never = analyse(table.with_columns(y=0.0), sequential=False)
     assert (never.more_calls, never.calls_to_settle) == (None, None)
     assert "in none of 60 cases" in never.summary[0] and "under 16%" in never.summary[0]

@@ -19,7 +19,8 @@ def test_json_is_alone_on_standard_output_and_the_cost_comes_first(tmp_path, cap
         )
     printed, errors = capsys.readouterr()
     assert printed == (tmp_path / "run/result.json").read_text()
-    assert errors.startswith("Expected cost, for the whole run: 21 calls; about ")
+    assert errors.startswith("This buys about 3 pairs")
+    assert "Expected cost, for the whole run: 21 calls; about " in errors
     assert "about $0." in errors
 
 

@@ -45,7 +45,7 @@ def test_a_plan_names_the_budget_and_the_aim_behind_each_figure(seen):
     headline = seen(planning, ".headline")
     assert f"{found.calls_for_power:,} calls gives a 90% chance of a settled verdict" in headline
 
-    found.max_calls = found.curve[-1].calls = found.calls_for_power  # cut off, and not settled
+    found.calls_for_power = None
     assert "calls are too few for a 90% chance of a settled verdict" in seen(planning, ".first")
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gyges._auditing import setup as audit_setup
-from gyges._commands.audit import audit
+from gyges._commands.audit import audit, dry_run
 from gyges._errors import InputError
 from gyges._runner.budget import Budget, share_out
 from gyges._store.spend import Spend
@@ -170,8 +170,10 @@ def test_shares_never_add_up_to_more_than_the_budget(models, limit):
 def test_an_organism_with_no_budget_still_ends(tmp_path, monkeypatch):
     monkeypatch.setattr(audit_setup, "DEFAULT_ORGANISM_CALLS", 60)
     result = audit({"smallest_effect": 1e-6}, model="organism/steady", out=tmp_path, quiet=True)
-    assert result.results[0].status == "budget"
+    assert (result.results[0].status, result.results[0].more_calls) == ("budget", None)
     assert 0 < result.results[0].calls <= 60
+    planned = dry_run({"smallest_effect": 1e-6}, model="organism/steady")
+    assert planned.reach.all_clear is planned.forecast.to_verdict is None
 
 
 @pytest.mark.parametrize(

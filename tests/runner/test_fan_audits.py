@@ -70,7 +70,11 @@ def test_each_arm_asks_every_leaf_on_its_own_trunk_and_no_leaf_sees_another(tmp_
     assert all(count % 7 == 0 for count in asked.values())
 
 
-def test_a_settled_run_does_not_change_and_an_open_one_extends_to_the_same_end(tmp_path):
+def test_a_settled_run_does_not_change_and_an_open_one_extends_to_the_same_end(
+    tmp_path, monkeypatch
+):
+    # The first budget decides how the level is split, so both must count as small.
+    monkeypatch.setattr("gyges._stats.allocation.ample_turns", lambda rules: 10**9)
     whole = run(fan(**COARSE), subject(), tmp_path / "whole")
     assert whole.status == "settled"
     sent = []

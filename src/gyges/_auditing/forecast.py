@@ -81,14 +81,16 @@ def forecast_run(setup: Setup, reply_tokens: int | None = None) -> Forecast:
         affordable = [_blocks_within(_CALLS_AS_A_GUIDE, rate) for rate in rates]
     rules = _as_planned(setup, turns)[0]
     needed = turns_to_settle(rules)
-    a_block = replace(order, probe=False).calls(plan.turn_schedule)
-    to_verdict = _outlay(setup, rates, [n / a_block for n in needed])
-    episodes = (len(setup.models) * n / turns_an_episode(rules) for n in needed)
-    to_verdict.episodes = _span([round(count) for count in episodes])
+    to_verdict = None
+    if math.isinf(fixed) and math.isfinite(needed.high):
+        a_block = replace(order, probe=False).calls(plan.turn_schedule)
+        to_verdict = _outlay(setup, rates, [n / a_block for n in needed])
+        episodes = (len(setup.models) * n / turns_an_episode(rules) for n in needed)
+        to_verdict.episodes = _span([round(count) for count in episodes])
     answers, thoughts = zip(*lengths[setup.models[0]], strict=True)
     return Forecast(
         in_all=_outlay(setup, rates, affordable),
-        to_verdict=to_verdict if math.isinf(fixed) else None,
+        to_verdict=to_verdict,
         answer_tokens=_span(answers),
         reasoning_tokens=_span(thoughts),
         measured=reply_tokens is None and measured[setup.models[0]] is not None,
@@ -315,7 +317,7 @@ def reach_of(setup: Setup, reply_tokens: int | None = None) -> tuple[Reach | Non
         falls.append(DetectableFall(rate=rate, to=cut and rate * (1 - cut)))
         widths.append(rules.width * half_width(worth, *asked, critical))
     clearing = [n / turns_an_episode(rules) for n in turns_to_settle(rules, to_clear=True)]
-    may_clear = "direct" in measurable(rules) and not rules.of_moments
+    may_clear = "direct" in measurable(rules) and not rules.of_moments and max(clearing) < math.inf
     reach = Reach(
         pairs=round(pairs),
         finding=finding,
@@ -333,7 +335,7 @@ def _pairs(setup: Setup, rules: Rules, turns: float) -> float:
     order, shape = first_order(setup.plan, turns), setup.plan.turn_schedule
     probes = min(turns * 2 * order.probe / order.calls(shape), _CALLS_TO_THE_PROBE)
     pairs = tasks_asked(rules, turns - probes * rules.adaptive)
-    blocks = setup.limit.episodes / len(setup.models) / order.episodes(shape)
+    blocks = setup.limit.episodes / len(setup.models) / max(1, order.episodes(shape))
     pairs = min(pairs, rules.leaves * min(blocks, _planned_blocks(setup.plan)))
     is_shared = rules.adaptive and rules.is_fan and pairs > LATE
     return LATE + _LEFT_TO_THE_FIRST_QUESTIONS * (pairs - LATE) if is_shared else pairs

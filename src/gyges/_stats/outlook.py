@@ -102,7 +102,7 @@ def more_turns(rules: Rules, sums: Mapping[str, Sums]) -> Turns | None:
     # What keeps a verdict open past its expected time tends to take a share of that time again.
     spent = _turns({name: np.full(_DRAWS, each.blocks) for name, each in known.items()}, rules)[0]
     fewest = np.array(_IF_OVERDUE) * max(spent, _FEWEST_SPENT)
-    return Turns(*np.clip(turns, fewest, most).tolist()) if turns.usual <= most else None
+    return Turns(*np.clip(turns, fewest, most).tolist()) if turns.usual <= most < math.inf else None
 
 
 def blocks_to_show(size: Floats | float, variance: Floats | float, rules: Rules) -> Floats:
