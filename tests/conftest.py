@@ -1,8 +1,16 @@
+import gc
+
 import pytest
 
 from gyges._report import pages
 
 MOST_PAINTED = pages.MOST_PAINTED
+
+
+def pytest_collection_finish():
+    """PyTorch, JAX and Inspect leave millions of objects, which every collection would walk."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20)
 
 
 @pytest.hookimpl(tryfirst=True)
