@@ -150,7 +150,7 @@ def load_plan(
     chosen |= {} if seed is None else {"seed": seed}
     chosen = _with_episode_defaults(chosen, given, leaves, generate)
     defaults = default_settings(given, is_version_1=is_version_1, has_task=bool(leaves))
-    settings = _settled(validated(Settings, defaults | chosen, document.place), begun)
+    settings = _settled(validated(Settings, defaults | chosen, document.place), path, begun)
 
     default_pack = default_tasks(default_pack, is_version_1=is_version_1)
     task_source = None if leaves else pack or given.get("tasks", default_pack)
@@ -193,17 +193,18 @@ def load_plan(
     resolved["logged"] = {} if pack else given.get("logged", {})
     resolved["model_labels"] = None if pack else given.get("model_labels")
     resolved |= {"moments": moments.logs, "logged": moments.logged} if moments else {}
-    plan = validated(Plan, resolved, document.place)
-    if isinstance(path, Amended) and path.shared_draws and plan.arms == "auto":
-        # `pulse` brings `direct` with it, but a recorded trunk cannot be played again.
-        first_line = (*FIRST_LINE_ARMS, *["direct"] * ("pulse" not in plan.possible_arms))
-        arms = tuple(arm for arm in first_line if arm in plan.possible_arms)
-        return validated(Plan, resolved | {"arms": arms}, document.place)
-    return plan
+    if settings.arms != "auto" and given.get("arms", "auto") == "auto":  # on shared draws
+        possible = validated(Plan, resolved | {"arms": "auto"}, document.place).possible_arms
+        if "pulse" not in possible:  # it would have brought `direct` with it
+            resolved["arms"] = tuple(arm for arm in (*settings.arms, "direct") if arm in possible)
+    return validated(Plan, resolved, document.place)
 
 
-def _settled(settings: Settings, plan_version: int) -> Settings:
+def _settled(settings: Settings, path: Experiment, plan_version: int) -> Settings:
     """With the defaults that depend on other keys once those have been checked."""
+    if isinstance(path, Amended) and path.shared_draws and settings.arms == "auto":
+        arms = tuple(arm for arm in FIRST_LINE_ARMS if arm in settings.wanted_arms)
+        settings = settings.model_copy(update={"arms": arms})
     if DESIGNS[settings.design].chains_turns and plan_version > 1:
         settings = settings.model_copy(update={"schedule": settings.schedule.weighted_early()})
     return settings
