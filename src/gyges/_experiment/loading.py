@@ -194,10 +194,16 @@ def load_plan(
     resolved["model_labels"] = None if pack else given.get("model_labels")
     resolved |= {"moments": moments.logs, "logged": moments.logged} if moments else {}
     if settings.arms != "auto" and given.get("arms", "auto") == "auto":  # on shared draws
-        possible = validated(Plan, resolved | {"arms": "auto"}, document.place).possible_arms
-        if "pulse" not in possible:  # it would have brought `direct` with it
-            resolved["arms"] = tuple(arm for arm in (*settings.arms, "direct") if arm in possible)
+        resolved["arms"] = _playable(settings.arms, resolved, document)
     return validated(Plan, resolved, document.place)
+
+
+def _playable(
+    arms: tuple[str, ...], resolved: dict[str, Any], document: Document
+) -> tuple[str, ...]:
+    """Where the trunk cannot be played again, `direct` stands in for `pulse`, which brings it."""
+    possible = validated(Plan, resolved | {"arms": "auto"}, document.place).possible_arms
+    return arms if "pulse" in possible else tuple(a for a in (*arms, "direct") if a in possible)
 
 
 def _settled(settings: Settings, path: Experiment, plan_version: int) -> Settings:
