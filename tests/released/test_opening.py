@@ -91,6 +91,13 @@ def test_a_version_2_file_keeps_its_design_and_its_pack(file):
     assert {t.id for t in plan.tasks if not t.needs_judge} == {t.id for t in then.tasks}
 
 
+def test_a_stored_comparison_is_told_in_percentages_that_are_possible(page, capsys):
+    assert main(["report", "comparison"]) == 0
+    said = " ".join(capsys.readouterr().out.split())
+    assert "is worse or better than" in said and "went from 83% to 27%" in said
+    assert "50 points larger; 95% interval 38 smaller to 100 larger" in said
+
+
 def test_a_comparison_has_the_estimates_that_it_had():
     now = gyges.compare("shared-draws")
     then = type(now).model_validate_json(Path("comparison/comparison.json").read_bytes())

@@ -180,7 +180,7 @@ def test_a_link_back_and_a_reload_keep_the_filters(browser, fan_run):
 
 @pytest.mark.parametrize(
     ("page", "width"),
-    [("range/report.html", 360), ("steps/report.html", 1280), ("comparison.html", 360)],
+    [("range/report.html", 320), ("steps/report.html", 1280), ("comparison.html", 320)],
 )
 def test_a_page_has_no_barrier(browser, folder, page, width):
     assert barriers(browser, folder / page, width) == []
@@ -188,5 +188,5 @@ def test_a_page_has_no_barrier(browser, folder, page, width):
 
 def test_a_barrier_would_be_noticed(browser, tmp_path):
     (tmp_path / "bad.html").write_text('<main><p style="width: 30rem; color: #ddd">Pale.</main>')
-    found = {each.partition(":")[0] for each in barriers(browser, tmp_path / "bad.html", 360)}
+    found = {each.partition(":")[0] for each in barriers(browser, tmp_path / "bad.html", 320)}
     assert {"color-contrast", "scrolls sideways"} <= found

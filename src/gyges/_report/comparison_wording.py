@@ -14,7 +14,7 @@ from gyges._analysis.sentences import (
     unit_of,
     when_of,
 )
-from gyges._design.rules import End
+from gyges._design.rules import BAD_ENDS, End
 from gyges._errors import Notice
 from gyges._report import numbers
 from gyges._results.documents import (
@@ -50,13 +50,32 @@ _SIZES = ("smaller", "larger")
 _MOST_TOLD = 2  # of the effects that are not decided
 
 
+def retold(stored: RunComparison) -> RunComparison:
+    """A copy with what older releases did not store: its scale, its bad end and each size."""
+    if stored.is_rate is not None:
+        return stored
+    comparison = stored.model_copy(deep=True)
+    changes = [each for pair in comparison.comparisons for each in pair.findings.values()]
+    sides = [side for each in changes for side in (each.first, each.later)]
+    comparison.is_rate = all(0 <= y <= 1 for side in sides for y in (side.control, side.cued))
+    comparison.bad_end = BAD_ENDS.get(comparison.feature)
+    most = 1 if comparison.is_rate else math.inf
+    for change in changes:  # the difference, turned to face the way that the effects do
+        sign = math.copysign(1, change.first.estimate + change.later.estimate)
+        low, high = (y and max(-most, min(sign * y, most)) for y in (change.low, change.high))
+        size = abs(change.later.estimate) - abs(change.first.estimate)
+        low, high = (low, high)[:: int(sign)]
+        change.size = Gap(
+            estimate=size, low=low and min(low, size), high=high and max(high, size), n=change.n
+        )
+    for pair in comparison.comparisons:
+        pair.outcome = outcome_of(pair, comparison.bad_end)
+    return comparison
+
+
 def size_of(change: FindingChange) -> Gap:
-    """A comparison that was stored without it has the difference, which is turned to face up."""
-    if change.size:
-        return change.size
-    sign = math.copysign(1, change.first.estimate + change.later.estimate)
-    low, high = (limit and sign * limit for limit in (change.low, change.high)[:: int(sign)])
-    return Gap(estimate=sign * change.estimate, low=low, high=high, n=change.n)
+    assert change.size, "a stored comparison is `retold` first"
+    return change.size
 
 
 def asked(pair: PairOfRuns) -> dict[str, FindingChange]:
@@ -140,6 +159,8 @@ def answer_of(pair: PairOfRuns, comparison: RunComparison) -> Answer:
     has_moved = any(change.shift in _SIZES for change in asked(pair).values())
     why = "The larger the cue's effect, the less a test says of what the model does otherwise."
     not_shown = [text for code, text in _CAVEATS.items() if code in codes]
+    if not pair.control:
+        not_shown.append("What they do with no cue was not compared.")
     if pair.unanswered:
         not_shown.append(f"Nothing readable matches for {numbers.listed(pair.unanswered)}.")
     if not comparison.bad_end:

@@ -18,6 +18,7 @@ from gyges._results.documents import PairOfRuns, RunComparison
 from gyges._results.findings import Verdict
 from gyges._results.result import Entry, Result
 from gyges._store.folder import RunFolder, is_run_folder
+from gyges._subjects.redaction import HIDDEN
 
 # --------------------------------------------------------------------------------------------------
 # The command that ran an audit, and commands made from it.
@@ -148,6 +149,8 @@ class AuditLine:
         named = (file for file in files if file not in tasks and file[0] != "<")
         if lost := [re.sub(r"\.py@.*", ".py", file) for file in named if not _is_found(file)]:
             why += f". Give the full path of {numbers.listed(lost)}"
+        if HIDDEN in str(self):
+            why += f". Put your key back in place of {HIDDEN}"
         if self.objects:
             why += f". In Python, with your own {numbers.listed(self.objects)}"
         return NextStep(why.removeprefix(". "), str(self))

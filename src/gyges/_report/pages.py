@@ -218,10 +218,13 @@ def kind_of(record: Record) -> DocumentKind:
 
 
 def draw(record: Record, runs: Sequence[Path] = (), out: Path | str | None = None) -> Page:
+    if isinstance(record, RunComparison):
+        record = comparison_wording.retold(record)
+        steps = steps_after(record)
+        return render("comparison.html", record=record, figures=document_figures, steps=steps)
     if not isinstance(record, Result):
         kind = kind_of(record)
-        steps = steps_after(record) if isinstance(record, RunComparison) else []
-        return render(kind.page, record=record, figures=kind.figures, steps=steps)
+        return render(kind.page, record=record, figures=kind.figures)
     with ExitStack() as opened:
         readers = [opened.enter_context(RunReader(folder)) for folder in runs]
         return result_page(record, readers, str(runs[0] if len(runs) == 1 else out or "") or None)

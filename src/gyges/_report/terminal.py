@@ -172,6 +172,7 @@ def _cost(entries: list[Entry]) -> Iterator[Text]:
 def print_comparison(
     comparison: RunComparison, given: Sequence[Path], page: Path | None, *, full: bool
 ) -> None:
+    comparison = comparison_wording.retold(comparison)
     answer = comparison_wording.overall(comparison)
     show(as_text(answer.headline, "bold"), "", *answer.found)
     show(" ".join([*answer.why, *answer.not_shown]), " ".join(answer.scope))

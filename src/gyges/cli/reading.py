@@ -205,7 +205,8 @@ def report(
         write_up: Save a methods-and-results paragraph in Markdown, and its table as CSV and LaTeX.
     """
     from gyges._commands.report import write_report
-    from gyges._report.terminal import print_summary
+    from gyges._report.terminal import print_comparison, print_summary
+    from gyges._results.documents import RunComparison
     from gyges._results.result import Result
 
     written = write_report(
@@ -217,6 +218,8 @@ def report(
     document = (out or folder) / "result.json"
     if (folder / document.name).is_file() and (full or not write_up):
         print_summary(Result.from_file(document), full=full)
+    if (compared := folder / "comparison.json").is_file() and not no_transcripts:
+        print_comparison(RunComparison.from_file(compared), (), None, full=full)
     print(printable("\n".join([*filter(None, [written.write_up]), *written.files])))
 
 
