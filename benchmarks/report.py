@@ -2,7 +2,7 @@
 
     python -m benchmarks.report [--episodes 1000 | --calls 100000] [--run FOLDER]
 
-An episode is an Inspect agent's, with 12 tool results of 1,000 characters that never repeat. With
+An episode is an Inspect agent's, with 11 long tool results that never repeat, and one act. With
 --calls the run is that of `runner_growth`. Making either takes most of the time, so --run keeps it
 in a folder, or measures one that is already there.
 """
