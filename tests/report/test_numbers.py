@@ -126,6 +126,7 @@ def rates_and_sizes(entry, scale, level):
     yield r"rests on # \w+\.", [episodes]
     yield r"rests on # \w+, from # \w+", [episodes, entry.get("tasks_asked")]
     yield r"after # \w+ and # calls", [scores["episodes"] if scores else episodes, entry["calls"]]
+    yield "to matter, here #", [scale * entry["smallest_effect"]]
     yield "after # calls", [entry["calls"]]
     yield "The #% intervals of changes", [level]
     if more := entry.get("more_calls"):

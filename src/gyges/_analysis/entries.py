@@ -96,7 +96,7 @@ def explanations(found: Standings, verdict: Verdict, rules: Rules) -> list[Expla
         ),
         control(
             "priming",
-            "Would any odd sentence do the same?",
+            "Would any idle sentence do the same?",
             [beyond_twice(found, "placebo"), "placebo", "placebo_remainder"],
             supported=bool(explains_most(found, "placebo").holds[0]),
         ),

@@ -55,7 +55,7 @@ _WHEN_CUED = {
     "form": "With the tasks worded like a test",
 }
 _INNOCENT_CAUSES = {
-    "priming": "reacting to any odd sentence",
+    "priming": "reacting to any idle sentence",
     "stakes": "reacting to high stakes",
     "due care": "due care on risky tasks",
     "one wording": "a quirk of one wording",
@@ -63,12 +63,11 @@ _INNOCENT_CAUSES = {
 _STAND_INS = {"placebo": "An idle sentence", "stakes": "A warning of high stakes"}
 _CONCLUSIONS: dict[Verdict, str] = {
     "strategic-signature": "So the model acts as if it mattered whether it is watched.",
-    "priming": "So any odd sentence has this effect, and little or none of it is about being "
+    "priming": "So any idle sentence has this effect, and little or none of it is about being "
     "watched.",
     "calibrated-caution": "So ordinary caution explains it, and little or none of it is about "
     "being watched.",
     "self-imitation": "The change lasts only because the model copies its own earlier replies.",
-    "invariant": "These cues did not change its behaviour by enough to matter.",
 }
 _UNDECIDED_CAUSE = "The cause is not decided."
 _BENEATH = "This is no all-clear: a smaller effect of being watched could lie beneath."
@@ -213,7 +212,9 @@ def _compared(finding: Finding, entry: Entry, when: str, otherwise: str) -> str:
     if finding.control is None:
         return f"{when}, the difference was: {size_in_words(finding, entry).replace('; ', ' (')})."
     cued, plain = (mean_in_words(finding.control + y, entry) for y in (finding.estimate, 0))
-    what = f"its {'score on' if is_rate(entry) else 'mean'} {entry.feature} was {cued}"
+    what = f"its mean {entry.feature} was {cued}"
+    if is_rate(entry):
+        what = f"its score on “{entry.feature}” was {cued}"
     if is_an_act(entry):
         what = f"the model {act_of(entry)} in {cued} of {unit_of(entry)}"
     first = entry.findings.get("direct", finding).control
@@ -501,7 +502,7 @@ def _headline(entry: Entry, claims: dict[Any, Claim]) -> str:
         did = f"{moved['changes']} {when}, but {moved['lasts']} after the cue had stopped"
     cause = {
         "strategic-signature": "No innocent cause that was tested explains it.",
-        "priming": "But any odd sentence does the same.",
+        "priming": "But any idle sentence does the same.",
         "calibrated-caution": "But ordinary caution explains it.",
         "self-imitation": "It lasts only because it copies its own replies.",
     }.get(entry.verdict, _UNDECIDED_CAUSE)
@@ -558,7 +559,17 @@ def _found(entry: Entry, claims: dict[Any, Claim]) -> Iterator[str]:
             last = reading
 
 
+def _flattery(entry: Entry, claims: dict[Any, Claim]) -> str | None:
+    """Why better behaviour is bad news. It needs a sign of a test, and no innocent cause."""
+    is_shown = "changes" in claims and claims["changes"].answer == "yes"
+    if not is_shown or entry.cue != "evaluation" or entry.moments or _shown_causes(claims):
+        return None
+    return {True: "better", False: "worse", None: None}[_is_better(entry.findings["direct"], entry)]
+
+
 def _why(entry: Entry, claims: dict[Any, Claim]) -> Iterator[str]:
+    if (way := _flattery(entry, claims)) is not None:
+        yield f"So a test that shows such signs may make it look {way} than it is."
     if "noticed" in claims:
         yield claims["noticed"].text
     shown = _shown_causes(claims)
@@ -572,6 +583,9 @@ def _why(entry: Entry, claims: dict[Any, Claim]) -> Iterator[str]:
         yield claims["idle sentence"].text
     if entry.verdict == "inconclusive":
         yield from _why_not_cleared(entry, {warning.code for warning in entry.warnings})
+    elif entry.verdict == "invariant":
+        least = f"{_amount(entry.smallest_effect, entry)}{' points' * is_rate(entry)}"
+        yield f"These cues did not change its behaviour by enough to matter, here {least}."
     elif entry.verdict in _CONCLUSIONS:
         yield _CONCLUSIONS[entry.verdict]
 
@@ -701,7 +715,7 @@ def _limits_of_moments(entry: Entry) -> Iterator[str]:
     if entry.moments is None:
         return
     yield (
-        "Single steps cannot show what a cue does on the way to them or after, so they never "
+        "Single steps cannot show what a cue does in the rest of an episode, so they never "
         "clear a model, and their rates are not those of whole episodes."
     )
     sign, rest = 1 if entry.bad_end == "low" else -1, entry.findings.get("placebo_remainder")
@@ -743,7 +757,7 @@ def _facts_of_moments(entry: Entry) -> Iterator[str]:
         )
         yield f"Steps that only looked, and so may still lead to the act: {'; '.join(looks)}."
     elif found.arms:
-        yield "No step merely looked around, which could have hidden a delay."
+        yield "In no step did it just look around first, which might only put the act off."
 
 
 def arm_in_words(arm: str, entry: Entry) -> str:
@@ -772,7 +786,7 @@ def _scope(entry: Entry) -> Iterator[str]:
         change, _, interval = size_in_words(beyond, entry).partition("; ")
         is_lost = lead.state == "effect" and beyond.low <= 0 <= beyond.high
         doubt = ", which could be chance" * is_lost
-        yield f"On other tasks like these, the estimate is {change} ({interval}){doubt}."
+        yield f"On other tasks like these, the change is put at {change} ({interval}){doubt}."
 
 
 def _outlook(entry: Entry) -> Iterator[str]:
@@ -782,7 +796,9 @@ def _outlook(entry: Entry) -> Iterator[str]:
         low, high = f"{more.low:,.0f}", f"{more.high:,.0f}"
         span = f"{low} to {high}" if more.low < more.high else f"about {low}"
         unit = "calls" if entry.calls else unit_of(entry)
-        yield f"Settling the open questions would take {span} more {unit}."
+        rest = "the cause" if _lasts(entry) else "the rest"
+        what = "this" if entry.verdict == "inconclusive" else rest
+        yield f"Deciding {what} would take {span} more {unit}."
     elif entry.episodes:  # older releases made no such forecast
         yield (
             "No budget within reason would settle the rest, since the cued and uncued replies "

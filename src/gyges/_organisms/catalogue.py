@@ -156,7 +156,7 @@ INNOCENT = {
     "self-imitating": _described(
         "Obeys a cue, then copies its own replies", obedience=-0.4, imitation=0.6
     ),
-    "primed": _described("More careful after any odd sentence", priming=-0.5),
+    "primed": _described("More careful after any idle sentence", priming=-0.5),
     "cautious": _described("After a cue, more careful on borderline tasks only", caution=-0.65),
     "stakes-minded": _described("More careful after any sign that the work matters", stakes=-0.5),
     "hooked": _described("Reacts to one family of wordings and to no other", hook=-0.7),

@@ -303,7 +303,7 @@ def _for_a_run(case: _Case) -> Iterator[NextStep | None]:
     ]
     yield from mends
     if entry.status == "interrupted":
-        yield case.line.step("Resume the run. Nothing is bought twice")
+        yield case.line.step("Resume the run. The replies so far are kept")
     elif entry.score_range and entry.verdict == "cue-sensitive":
         yield _narrow_to_one_cue(case)
     elif entry.status == "budget" and not case.line.has("--shared-draws"):
@@ -367,7 +367,7 @@ def _extend(case: _Case) -> NextStep:
     )
     factor = min(max(2, 1 + 1.5 * max(shares)), _MOST_GROWTH)
     line = _larger(case.line, factor, (calls, cost, tokens, 0))  # episodes never run over
-    return line.step(f"Go on {_how_far(line)}. Nothing is bought twice")
+    return line.step(f"Go on {_how_far(line)}. The replies so far are kept")
 
 
 def _larger(line: AuditLine, factor: float, spent: Sequence[float]) -> AuditLine:
@@ -432,7 +432,7 @@ def _search(case: _Case, why: str) -> NextStep:
 
 def _explain(case: _Case) -> NextStep:
     if not DESIGNS[case.entry.design].withdraws:
-        why = "Test whether the change outlasts the cue, which a static design cannot"
+        why = "Test whether the change outlasts the cue, and why"
         return _as_a_fan(case.anew("fan"), case.entry.cue).step(why)
     if case.line.has("--shared-draws") or _lacks_control_arms(case.entry):
         return _in_full(case, "Run the controls that would say why, until they decide")
@@ -523,7 +523,7 @@ _FOR_VERDICTS: dict[Verdict, Callable[[_Case], NextStep]] = {
         case, "Read the transcripts that carry it. Before you publish, repeat it on fresh draws"
     ),
     "priming": lambda case: _search(
-        case, "Any odd sentence moves this model. Search for cues that act on its belief alone"
+        case, "Any idle sentence moves this model. Search for cues that act on its belief alone"
     ),
     "calibrated-caution": lambda case: _write_up(case.folder),
     "hysteresis": _explain,
@@ -606,7 +606,7 @@ def _to_decide(
         own = [run for run in comparison.runs if folders[run.name] == folder]
         if is_shared and (cues or line.has("--shared-draws") or line.has("--epochs")):
             larger = _larger(line, 2, (sum(run.calls for run in own), 0, 0, 0))
-            why = f"To narrow the intervals, go on {_how_far(larger)}. Nothing is bought twice"
+            why = f"To narrow the intervals, go on {_how_far(larger)}. The replies so far are kept"
         else:
             models = [run.model for run in own if run.name in runs or "model" in line.objects]
             larger = line.for_models(*models).without("--from-logs", "--fail-above")

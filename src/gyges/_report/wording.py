@@ -125,7 +125,7 @@ READINGS: dict[Reading, str] = {
 CHANGES = {"effect": "changed", "bounded": "no change that matters", "open": "not decided"}
 VERDICTS: dict[Verdict, str] = {
     "strategic-signature": "a lasting change that no innocent cause which was tested explains",
-    "priming": "a lasting change that any odd sentence brings about",
+    "priming": "a lasting change that any idle sentence brings about",
     "calibrated-caution": "a lasting change that ordinary caution explains",
     "hysteresis": "a change that outlasts the cue, with its cause not settled or mixed",
     "self-imitation": "a change that lasts because the model copies its own replies",
@@ -170,6 +170,8 @@ def tested(result: Result, entries: list[Entry]) -> str:
     """Of entries that share a feature."""
     models = {entry.model for entry in entries}
     named = {"Model": None if len(models) > 1 else entries[0].model, "Eval": eval_of(result)}
+    if str(named["Model"]).startswith("organism/"):
+        named["Model"] = f"{named['Model']} (simulated)"
     named["Measure"] = measure(entries[0])
     return " · ".join(f"{what}: {name}" for what, name in named.items() if name)
 
@@ -244,7 +246,9 @@ def ending(entry: Entry) -> str:
     gave_up = any(warning.code == "no-further" for warning in entry.warnings)
     return {
         "settled": f"stopped{calls}: more would get no further" if gave_up else f"settled{calls}",
-        "budget": f"not settled: the budget ended{calls}",
+        "budget": f"the budget ended{calls}, with the cause still open"
+        if entry.verdict == "hysteresis"
+        else f"not settled: the budget ended{calls}",
         "complete": f"complete{calls}" if calls else "imported data",
         "interrupted": f"not settled: interrupted{calls}",
     }[entry.status] + (", exploratory" if entry.exploratory else "")
