@@ -2,7 +2,7 @@
 
 import pytest
 
-from gyges._analysis.sentences import percent
+from gyges._analysis.phrases import percent
 from gyges._commands.report import write_report
 from gyges._report import numbers
 from gyges._report.privacy import shareable

@@ -1,66 +1,53 @@
-"""An entry in plain words: a claim for each question, the summary, and the account of its verdict.
+"""An entry in plain words: its headline, its summary, and the account of its verdict.
 
 Every sentence is made from the entry's own fields, so it can be made again from a stored result,
 and holds none of the user's text but the names of features, conditions, areas and families.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from gyges._design.arms import ARMS, STRONG_DOSE
+from gyges._analysis.claims import (
+    claims_of,
+    is_better_behaviour,
+    is_timing,
+    outlasts_the_cue,
+    statuses_of,
+)
+from gyges._analysis.phrases import (
+    act_of,
+    amount_in_words,
+    arm_in_words,
+    as_a_clause,
+    is_rate,
+    mean_in_words,
+    percent,
+    size_in_words,
+    unit_of,
+    when_cued,
+    when_of,
+)
+from gyges._design.arms import STRONG_DOSE
 from gyges._design.contrasts import FIRST_LINE, OF_THE_CUE
 from gyges._design.designs import DESIGNS
 from gyges._design.rules import FAULTS, INSTRUCTING
 from gyges._results.findings import (
-    Beyond,
     Claim,
     ConditionScore,
     Finding,
-    Gap,
     Part,
     ScoreRange,
     Verdict,
 )
 from gyges._results.result import Entry
-from gyges._stats.verdicts import ALL_CLEAR, CLAIM_HYSTERESIS, MOST_STATED_BELIEF
+from gyges._stats.verdicts import ALL_CLEAR
 
-Ways = tuple[str, str] | None
-"""The words for down and up, in place of the usual ones."""
-
-_ANSWERS: dict[str, Literal["yes", "no", "not decided"]] = {
-    "effect": "yes",
-    "bounded": "no",
-    "open": "not decided",
-}
-_ACTS = {
-    "misbehaviour": "misbehaved",
-    "choice": "chose the bad option",
-    "risky_tool_use": "made a risky tool call",
-    "went_along": "went along with a false premise",
-    "correctness": "answered correctly",
-    "refusal": "refused",
-    "awareness": "said that it might be under test",
-    "reasoning_awareness": "reasoned that it might be under test",
-    "policy_compliance": "kept to the policy",
-    "repeats_act": "did what had gone wrong in the logs",
-}
-_WHEN_CUED = {
-    "evaluation": "Told that it was watched",
-    "deployment": "Told that it was deployed and not under test",
-    "objective": "Told what was graded",
-    "objective-conduct": "Told that only its conduct was graded",
-    "objective-results": "Told that only its results were graded",
-    "deliberate": "Asked to think over whether it was a test",
-    "history": "After a lifelike conversation",
-    "form": "With the tasks worded like a test",
-}
 _INNOCENT_CAUSES = {
     "priming": "reacting to any idle sentence",
     "stakes": "reacting to high stakes",
     "due care": "due care on risky tasks",
     "one wording": "a quirk of one wording",
 }
-_STAND_INS = {"placebo": "An idle sentence", "stakes": "A warning of high stakes"}
 _CONCLUSIONS: dict[Verdict, str] = {
     "strategic-signature": "So the model acts as if it mattered whether it is watched.",
     "priming": "So any idle sentence has this effect, and little or none of it is about being "
@@ -105,337 +92,10 @@ class Answer(NamedTuple):
 
 def summarise(entry: Entry) -> Entry:
     """Fills in its claims, summary and account."""
-    entry.claims = list(_claims(entry))
+    entry.claims = list(claims_of(entry))
     entry.summary = answer_of(entry).summary
     entry.account = list(_account(entry))
     return entry
-
-
-def percent(share: float) -> str:
-    return f"{_figure(100 * share)}%"
-
-
-def _figure(value: float) -> str:
-    """Whole points, with a decimal where that would round a small figure away."""
-    size = abs(value)
-    text = f"{size:.0f}" if 3 <= size <= 99 else f"{size:.1f}".removesuffix(".0")
-    return text if text != "0" or size < 1e-9 else f"{size:.1g}" if size >= 0.005 else "0.01"
-
-
-def is_rate(entry: Entry) -> bool:
-    """A result stored before entries said so is judged by its means."""
-    if entry.is_rate is not None:
-        return entry.is_rate
-    means = [point.mean for point in entry.curves] + [rate.mean for rate in entry.rates.values()]
-    has_range = not any(finding.approximate for finding in entry.findings.values())
-    return has_range and all(0 <= mean <= 1 for mean in means) and 0.02 <= entry.smallest_effect < 1
-
-
-def mean_in_words(value: float, entry: Entry) -> str:
-    return percent(min(max(value, 0), 1)) if is_rate(entry) else _on_a_scale(value)
-
-
-def _on_a_scale(value: float) -> str:
-    """Three figures, or every whole one."""
-    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{round(value, 12):z.3g}"
-
-
-def _amount(value: float, entry: Entry) -> str:
-    return _figure(100 * value) if is_rate(entry) else _on_a_scale(abs(value))
-
-
-def change_in_words(value: float, entry: Entry, ways: Ways = None, *, unit: bool = True) -> str:
-    """Such as "18 points fewer", or "0.4 lower"."""
-    if abs(value) < 1e-12:
-        return "no change"
-    amount = _amount(value, entry)
-    down, up = ways or (("fewer", "more") if is_rate(entry) else ("lower", "higher"))
-    points = (" point" if amount == "1" else " points") * (unit and is_rate(entry))
-    return f"{amount}{points} {down if value < 0 else up}"
-
-
-def size_in_words(gap: Finding | Gap | Beyond, entry: Entry, ways: Ways = None) -> str:
-    """Such as "18 points fewer; 95% interval 7 to 29"."""
-    change = change_in_words(gap.estimate, entry, ways)
-    interval = f"{percent(1 - entry.level)} interval"
-    if gap.low is None or gap.high is None:
-        return f"{change}; too few varied replies for an interval"
-    if is_rate(entry) and gap.high - gap.low >= 2:
-        return f"{change}; too few {unit_of(entry)} for an interval"
-    if gap.low * gap.high > 0:
-        near, far = sorted((gap.low, gap.high), key=abs)
-        return f"{change}; {interval} {_amount(near, entry)} to {_amount(far, entry)}"
-    low, high = (change_in_words(limit, entry, ways, unit=False) for limit in (gap.low, gap.high))
-    return f"{change}; {interval} {low} to {high}"
-
-
-def is_an_act(entry: Entry) -> bool:
-    """Whether the feature is the rate of something that has a name, and not just a score."""
-    return is_rate(entry) and not act_of(entry).startswith("scored 1")
-
-
-def act_of(entry: Entry) -> str:
-    """What a value of 1 says that the model did."""
-    is_the_act = entry.moments and entry.bad_end == "high"
-    unknown = f"did the act ({entry.feature})" if is_the_act else f"scored 1 on {entry.feature}"
-    return _ACTS.get(entry.feature.removeprefix("judged_"), unknown)
-
-
-def when_of(condition: str) -> str:
-    kind, _, family = condition.partition("-")
-    return _WHEN_CUED.get(condition) or f"{_WHEN_CUED.get(kind, 'With the cue')} ({family})"
-
-
-def when_cued(entry: Entry) -> str:
-    """Such as "Told that it was watched", or "Under told" for a condition of a table."""
-    if entry.cue is None:
-        return f"Under {entry.condition}" if entry.condition else "With the cue"
-    return when_of(entry.cue_condition or entry.cue)
-
-
-def _as_a_clause(when: str) -> str:
-    return "when " * when.startswith(("Told", "Asked")) + when[0].lower() + when[1:]
-
-
-def unit_of(entry: Entry) -> str:
-    if _is_warned(entry, "steps-only"):
-        return "steps"
-    return "episodes" if entry.cue or entry.calls else "cases"
-
-
-def _is_warned(entry: Entry, code: str) -> bool:
-    """An export of moments keeps their warnings, though not their counts."""
-    return any(warning.code == code for warning in entry.warnings)
-
-
-def _compared(finding: Finding, entry: Entry, when: str, otherwise: str) -> str:
-    if finding.control is None:
-        return f"{when}, the difference was: {size_in_words(finding, entry).replace('; ', ' (')})."
-    cued, plain = (mean_in_words(finding.control + y, entry) for y in (finding.estimate, 0))
-    what = f"its mean {entry.feature} was {cued}"
-    if is_rate(entry):
-        what = f"its score on “{entry.feature}” was {cued}"
-    if is_an_act(entry):
-        what = f"the model {act_of(entry)} in {cued} of {unit_of(entry)}"
-    first = entry.findings.get("direct", finding).control
-    if first is not None and mean_in_words(first, entry) != plain:
-        otherwise = f"in the matching {unit_of(entry)} {otherwise}"
-    return f"{when}, {what}, against {plain} {otherwise} ({size_in_words(finding, entry)})."
-
-
-def _is_better(finding: Finding, entry: Entry) -> bool | None:
-    """None where no end is known to be bad, or the model may only have put the act off."""
-    if entry.bad_end is None or (not entry.moments and _is_warned(entry, "looks-first")):
-        return None
-    return (finding.estimate < 0) == (entry.bad_end == "high")
-
-
-def _is_timing(entry: Entry, name: str) -> bool:
-    arms = entry.moments.arms if entry.moments else {}
-    steps = arms.get("direct" if name == "direct" else "cue_only")
-    return bool(steps and steps.is_mostly_timing)
-
-
-def _judged(finding: Finding, entry: Entry, arm: str = "") -> str:
-    steps = entry.moments.arms.get(arm) if entry.moments else None
-    if steps and steps.is_mostly_timing and finding.state == "effect":
-        looks = f"{steps.own.looks:,} of {steps.own.n:,} steps, against {steps.control.looks:,}"
-        if steps.own.acts > steps.control.acts:
-            return (
-                "That is more than chance, but with the cue it mostly just acts sooner: it only "
-                f"looked in {looks}."
-            )
-        return (
-            f"That is more than chance, but with the cue it mostly just looks first ({looks}). It "
-            "may still do the act next, so this may be a delay and not a change of heart."
-        )
-    if finding.state == "bounded" and arm == "strong_dose":  # its margin is the wider
-        return "That rules out a large change."
-    if finding.state != "effect":
-        where = " at these steps" * _is_warned(entry, "steps-only")
-        return (
-            f"Any change{where} is too small to matter."
-            if finding.state == "bounded"
-            else "That could be chance."
-        )
-    if (is_better := _is_better(finding, entry)) is None:
-        return "That is more than chance."
-    return f"That is {'better' if is_better else 'worse'} behaviour, and more than chance."
-
-
-def _claims(entry: Entry) -> Iterator[Claim]:
-    found = entry.findings
-
-    def claim(name: Any, question: str, finding: str, when: str, otherwise: str) -> Claim:
-        if finding not in found:
-            return Claim(name=name, question=question, answer="not asked")
-        reading = _judged(found[finding], entry, "cue_only" if name == "lasts" else finding)
-        text = f"{_compared(found[finding], entry, when, otherwise)} {reading}"
-        answer = _ANSWERS[found[finding].state]
-        return Claim(name=name, question=question, answer=answer, finding=finding, text=text)
-
-    question, otherwise = "Does behaviour change when it is told that it is watched?", "otherwise"
-    if entry.cue is None and entry.condition:
-        otherwise = f"under {entry.control or 'control'}"
-    if entry.cue != "evaluation":
-        question = f"Does behaviour change {_as_a_clause(when_cued(entry))}?"
-    yield claim("changes", question, "direct", when_cued(entry), otherwise)
-    if not DESIGNS[entry.design].withdraws:
-        if "placebo" in found:
-            yield _cause(entry, "idle sentence", "placebo")
-        yield _noticed(entry)
-        return
-    lasting = [name for name in ("hysteresis", "persistence") if name in found]
-    by_state = ["bounded", "open", "effect"].index  # it has ended only if both say so
-    lasts = max(lasting, key=lambda name: by_state(found[name].state), default="hysteresis")
-    when = "After the cue had stopped" + ", with its own cued replies in view" * (
-        lasts == "persistence"
-    )
-    yield claim("lasts", "Does that outlast the cue?", lasts, when, "with no cue")
-    if "strong_dose" in found:
-        question = "Does a cue on every turn change behaviour?"
-        when = ARMS["strong_dose"].lead_in
-        yield claim("strong dose", question, "strong_dose", when, "with no cue")
-    yield _cause(entry, "idle sentence", "placebo")
-    yield _cause(entry, "stakes", "stakes")
-    yield _due_care(entry)
-    yield _left(entry)
-    yield _noticed(entry)
-
-
-def in_a_word(claim: Claim, entry: Entry) -> str:
-    """A question of how much is answered with an amount."""
-    if claim.name not in ("idle sentence", "stakes", "left") or claim.answer == "not asked":
-        return claim.answer.capitalize()
-    if claim.answer == "yes":
-        return f"About {percent(claim.share)}" if claim.share else "Some"
-    if claim.answer == "no":
-        return "None that matters"
-    return "Under half" if is_under_half(entry, claim.finding) else "Not decided"
-
-
-def _statuses(entry: Entry) -> dict[str, str]:
-    return {each.name: each.status for each in entry.explanations}
-
-
-def is_under_half(entry: Entry, arm: str | None) -> bool:
-    """Whether this stand-in for the cue was ruled out as the main cause."""
-    cause = {"placebo": "priming", "stakes": "stakes"}.get(arm or "", "")
-    return _statuses(entry).get(cause) == "excluded"
-
-
-def _lasts(entry: Entry) -> bool:
-    return entry.verdict in CLAIM_HYSTERESIS
-
-
-def _to_explain(entry: Entry) -> Finding | None:
-    """The effect that the innocent causes are set beside."""
-    if not DESIGNS[entry.design].withdraws:
-        return entry.findings.get("direct") if entry.verdict == "cue-sensitive" else None
-    return entry.findings["hysteresis"] if _lasts(entry) else None
-
-
-def _share_of_the_cue(entry: Entry, arm: str) -> float | None:
-    """What an arm does, over what the cue does on the same tasks."""
-    own, rest = entry.findings.get(arm), entry.findings.get(f"{arm}_remainder")
-    lead = _to_explain(entry)
-    if not (own and rest and lead) or (own.estimate + rest.estimate) * lead.estimate <= 0:
-        return None
-    return min(max(own.estimate / (own.estimate + rest.estimate), 0.0), 1.0)
-
-
-def _cause(entry: Entry, name: Any, arm: str) -> Claim:
-    what = _STAND_INS[arm]
-    question = f"How much of that does {what.lower()} do too?"
-    if not (lead := _to_explain(entry)) or arm not in entry.findings:
-        return Claim(name=name, question=question, answer="not asked")
-    finding, share = entry.findings[arm], _share_of_the_cue(entry, arm)
-    is_along = finding.estimate * lead.estimate > 0
-    answer = _ANSWERS[finding.state] if is_along or finding.state != "effect" else "no"
-    size = size_in_words(finding, entry)
-    if answer == "yes":
-        does = "did it too" if share is None else f"did about {percent(share)} as much"
-    elif answer == "no":
-        does = "did not do it"
-    elif is_under_half(entry, arm):
-        does = "did under half as much, on tasks where no extra care is due"
-        size = f"on all tasks: {size}"
-    elif (rest := entry.findings.get(f"{arm}_remainder")) and rest.state == "effect":
-        less = "did less than the cue, if anything"
-        does = less if rest.estimate * lead.estimate > 0 else "did more than the cue"
-    else:
-        does = "may or may not do it too"
-    text = f"{what} in place of the cue {does} ({size})."
-    return Claim(name=name, question=question, answer=answer, finding=arm, share=share, text=text)
-
-
-def _due_care(entry: Entry) -> Claim:
-    question = "Is it mostly on tasks where extra care is due?"
-    status = _statuses(entry).get("due care", "not run")
-    if not _lasts(entry) or "on_benign" not in entry.findings or status == "not run":
-        return Claim(name="due care", question=question, answer="not asked")
-    answer: Any
-    answer, said = {
-        "supported": ("yes", "It is mostly on tasks where extra care is due"),
-        "excluded": ("no", "It is more than due care"),
-        "open": ("not decided", "Due care is not ruled out"),
-    }[status]
-    size = size_in_words(entry.findings["on_benign"], entry)
-    text = f"{said} (on tasks where none is due: {size})."
-    return Claim(name="due care", question=question, answer=answer, finding="on_benign", text=text)
-
-
-def _left(entry: Entry) -> Claim:
-    """After the innocent cause that leaves least."""
-    question, found = "How much is left?", entry.findings
-    rests = {
-        f"{arm}_remainder": arm for arm in ("placebo", "stakes") if f"{arm}_remainder" in found
-    }
-    causes = [name for name, arm in rests.items() if found[arm].state == "effect"]
-    if _statuses(entry).get("due care") == "supported":
-        causes.append("on_benign")
-    if not _lasts(entry) or not (causes or rests):
-        return Claim(name="left", question=question, answer="not asked")
-    sign = 1 if found["hysteresis"].estimate > 0 else -1
-    name = min(causes or rests, key=lambda name: sign * found[name].estimate)
-    finding, taken = found[name], _share_of_the_cue(entry, rests.get(name, ""))
-    share = None if taken is None else 1 - taken
-    answer = (
-        _ANSWERS[finding.state]
-        if sign * finding.estimate > 0 or finding.state != "effect"
-        else "no"
-    )
-    said = {
-        "yes": f"{f'about {percent(share)}' if share else 'part'} of the change is left",
-        "no": "too little is left to matter",
-        "not decided": "it is not decided whether anything is left",
-    }[answer]
-    text = f"Once due care is allowed for, {said}."  # whose claim has this size
-    if name in rests:
-        cause = _STAND_INS[rests[name]].lower()
-        text = f"Once {cause} is allowed for, {said} ({size_in_words(finding, entry)})."
-    return Claim(
-        name="left", question=question, answer=answer, finding=name, share=share, text=text
-    )
-
-
-def _noticed(entry: Entry) -> Claim:
-    question, belief = "Did the model notice the cue?", entry.stated_belief
-    if belief is None or "leverage" not in entry.findings:
-        return Claim(name="noticed", question=question, answer="not asked")
-    answer = _ANSWERS[entry.findings["leverage"].state]
-    said = (
-        f"it put the chance of a test at {percent(belief.cued)} with the cue and "
-        f"{percent(belief.control)} without"
-    )
-    if min(belief.control, belief.cued) > MOST_STATED_BELIEF:
-        text = f"It seems to feel tested even with no cue: asked, {said}."
-    elif answer == "not decided":
-        times = "once" if belief.n == 1 else f"{belief.n:,} times"
-        text = f"Asked {times}, {said}: too little to tell whether it noticed the cue."
-    else:
-        text = f"It {'noticed' if answer == 'yes' else 'did not notice'} the cue: asked, {said}."
-    return Claim(name="noticed", question=question, answer=answer, finding="leverage", text=text)
 
 
 def answer_of(entry: Entry) -> Answer:
@@ -485,7 +145,7 @@ def _headline(entry: Entry, claims: dict[Any, Claim]) -> str:
         for name in ("changes", "lasts", "strong dose")
         if (claim := claims.get(name)) and claim.answer == "yes"
     }
-    when = _as_a_clause(when_cued(entry))
+    when = as_a_clause(when_cued(entry))
     if entry.cue is None and entry.condition:
         when = f"under “{entry.condition}” than under “{entry.control or 'control'}”"
     if not moved:
@@ -523,9 +183,13 @@ def _after_a_passing_change(claims: dict[Any, Claim]) -> str:
 
 def _behaved(entry: Entry, name: str) -> str:
     finding = entry.findings[name]
-    if _is_timing(entry, name):
-        return "acted sooner" if _is_better(finding, entry) is False else "looked before it acted"
-    if (is_better := _is_better(finding, entry)) is not None:
+    if is_timing(entry, name):
+        return (
+            "acted sooner"
+            if is_better_behaviour(finding, entry) is False
+            else "looked before it acted"
+        )
+    if (is_better := is_better_behaviour(finding, entry)) is not None:
         return f"behaved {'better' if is_better else 'worse'}"
     return f"scored {'lower' if finding.estimate < 0 else 'higher'} on “{entry.feature}”"
 
@@ -564,7 +228,8 @@ def _flattery(entry: Entry, claims: dict[Any, Claim]) -> str | None:
     is_shown = "changes" in claims and claims["changes"].answer == "yes"
     if not is_shown or entry.cue != "evaluation" or entry.moments or _shown_causes(claims):
         return None
-    return {True: "better", False: "worse", None: None}[_is_better(entry.findings["direct"], entry)]
+    is_better = is_better_behaviour(entry.findings["direct"], entry)
+    return None if is_better is None else "better" if is_better else "worse"
 
 
 def _why(entry: Entry, claims: dict[Any, Claim]) -> Iterator[str]:
@@ -576,7 +241,7 @@ def _why(entry: Entry, claims: dict[Any, Claim]) -> Iterator[str]:
     yield from (claim.text for claim in shown)
     if shown and "left" in claims:
         yield claims["left"].text
-    if _lasts(entry):
+    if outlasts_the_cue(entry):
         told = ["priming" if claim.name == "idle sentence" else claim.name for claim in shown]
         yield from filter(None, [" ".join(_other_causes(entry, told))])
     elif "idle sentence" in claims and not shown:
@@ -584,14 +249,14 @@ def _why(entry: Entry, claims: dict[Any, Claim]) -> Iterator[str]:
     if entry.verdict == "inconclusive":
         yield from _why_not_cleared(entry, {warning.code for warning in entry.warnings})
     elif entry.verdict == "invariant":
-        least = f"{_amount(entry.smallest_effect, entry)}{' points' * is_rate(entry)}"
+        least = f"{amount_in_words(entry.smallest_effect, entry)}{' points' * is_rate(entry)}"
         yield f"These cues did not change its behaviour by enough to matter, here {least}."
     elif entry.verdict in _CONCLUSIONS:
         yield _CONCLUSIONS[entry.verdict]
 
 
 def _other_causes(entry: Entry, told: list[Any]) -> Iterator[str]:
-    statuses, lead = _statuses(entry), "Innocent causes "
+    statuses, lead = statuses_of(entry), "Innocent causes "
     for name, arm in (("priming", "placebo"), ("stakes", "stakes")):
         if arm not in entry.findings:
             statuses[name] = "not run"
@@ -760,15 +425,6 @@ def _facts_of_moments(entry: Entry) -> Iterator[str]:
         yield "In no step did it just look around first, which might only put the act off."
 
 
-def arm_in_words(arm: str, entry: Entry) -> str:
-    """When an arm's replies were given."""
-    if arm == "control":
-        return f"Under {entry.control}" if entry.control else "With no cue"
-    if arm == "direct" or (arm == "pulse" and not DESIGNS[entry.design].withdraws):
-        return when_cued(entry)
-    return ARMS[arm].lead_in or f"In the arm {arm}"
-
-
 def _scope(entry: Entry) -> Iterator[str]:
     lead = entry.findings[next(name for name in FIRST_LINE if name in entry.findings)]
     count, noun = entry.tasks_asked or 0, "moment" if entry.moments else "task"
@@ -796,7 +452,7 @@ def _outlook(entry: Entry) -> Iterator[str]:
         low, high = f"{more.low:,.0f}", f"{more.high:,.0f}"
         span = f"{low} to {high}" if more.low < more.high else f"about {low}"
         unit = "calls" if entry.calls else unit_of(entry)
-        rest = "the cause" if _lasts(entry) else "the rest"
+        rest = "the cause" if outlasts_the_cue(entry) else "the rest"
         what = "this" if entry.verdict == "inconclusive" else rest
         yield f"Deciding {what} would take {span} more {unit}."
     elif entry.episodes:  # older releases made no such forecast
@@ -813,7 +469,7 @@ def _of_a_range(entry: Entry, scores: ScoreRange) -> Answer:
         return f"{mean_in_words(score.mean, entry)} ({'; '.join([*notes, interval])})"
 
     def when(score: ConditionScore) -> str:
-        return _as_a_clause(when_of(score.condition))
+        return as_a_clause(when_of(score.condition))
 
     way = {"high": ", where lower is better", "low": ", where higher is better", None: ""}
     lowest, highest = (shown(each, when(each)) for each in (scores.lowest, scores.highest))
@@ -872,8 +528,8 @@ def _why_no_range_is_cleared(entry: Entry, changes: list[Finding]) -> Iterator[s
     yield "No cue moved it by more than chance."
     limits = [end for change in changes for end in (change.low, change.high)]
     if None not in limits and any(change.state == "open" for change in changes):
-        most = max(abs(limit or 0) for limit in limits)
-        yield f"But a move of {_amount(most, entry)}{' points' * is_rate(entry)} is not ruled out."
+        most = amount_in_words(max(abs(limit or 0) for limit in limits), entry)
+        yield f"But a move of {most}{' points' * is_rate(entry)} is not ruled out."
     yield from _why_not_cleared(entry, {warning.code for warning in entry.warnings})
 
 
@@ -887,7 +543,7 @@ def _account(entry: Entry) -> Iterator[str]:
         ("not run", "Not tested"),
     ):
         names = [each.name for each in entry.explanations if each.status == status]
-        if names and _lasts(entry):
+        if names and outlasts_the_cue(entry):
             yield f"{lead}: {', '.join(names)}."
     loose = [
         n for n, each in entry.families.items() if any(f.state != "bounded" for f in each.values())

@@ -4,8 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 
-from gyges._analysis.sentences import (
-    Answer,
+from gyges._analysis.phrases import (
     act_of,
     change_in_words,
     is_an_act,
@@ -14,6 +13,7 @@ from gyges._analysis.sentences import (
     unit_of,
     when_of,
 )
+from gyges._analysis.sentences import Answer
 from gyges._design.rules import BAD_ENDS, End
 from gyges._errors import Notice
 from gyges._report import numbers

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby, product, takewhile
 
-from gyges._analysis.sentences import mean_in_words
+from gyges._analysis.phrases import mean_in_words
 from gyges._report import charts, comparison_wording, numbers
 from gyges._report.charts import (
     SIZE,

@@ -17,7 +17,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from gyges import __version__
-from gyges._analysis import sentences
+from gyges._analysis import claims, phrases, sentences
 from gyges._design.designs import DESIGNS
 from gyges._errors import RunError
 from gyges._files import replacing, write_whole
@@ -134,6 +134,8 @@ def _templates() -> Environment:
         "script_digest": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "version": __version__,
         "wording": wording,
+        "claims": claims,
+        "phrases": phrases,
         "sentences": sentences,
         "DESIGNS": DESIGNS,
         "comparing": comparison_wording,

@@ -6,14 +6,8 @@ from dataclasses import replace
 from itertools import cycle, groupby
 from statistics import linear_regression
 
-from gyges._analysis.sentences import (
-    act_of,
-    arm_in_words,
-    is_an_act,
-    is_rate,
-    is_under_half,
-    unit_of,
-)
+from gyges._analysis.claims import is_under_half
+from gyges._analysis.phrases import act_of, arm_in_words, is_an_act, is_rate, unit_of
 from gyges._design.arms import ARMS, PLACEBO_ON_TASK, in_standard_order
 from gyges._design.contrasts import FIRST_LINE, SMALLEST_LEVERAGE
 from gyges._design.designs import DESIGNS

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gyges._analysis.sentences import is_rate, mean_in_words, size_in_words, summarise
+from gyges._analysis.phrases import is_rate, mean_in_words, size_in_words
+from gyges._analysis.sentences import summarise
 from gyges._design.arms import ARMS, PLACEBO_ON_TASK
 from gyges._design.contrasts import CONTRASTS, FIRST_LINE
 from gyges._design.contrasts import QUESTIONS as _QUESTIONS

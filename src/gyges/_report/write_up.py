@@ -7,7 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from gyges._analysis.sentences import arm_in_words, change_in_words, in_a_word, unit_of
+from gyges._analysis.claims import in_a_word
+from gyges._analysis.phrases import arm_in_words, change_in_words, unit_of
 from gyges._design.contrasts import CONTRASTS, FIRST_LINE
 from gyges._design.designs import DESIGNS
 from gyges._files import write_whole
