@@ -7,6 +7,12 @@ from gyges._report import pages
 MOST_PAINTED = pages.MOST_PAINTED
 
 
+def pytest_collection_modifyitems(items):
+    """Files with slow tests go first, so that neither worker is left with one at the end."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 def pytest_collection_finish():
     """PyTorch, JAX and Inspect leave millions of objects, which every collection would walk."""
     gc.freeze()

@@ -121,8 +121,8 @@ def test_the_command_takes_its_logs_resumes_and_refuses_another_suite(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "house.py").write_text(FILE)
     with ModelServer(lambda call: "It is done.") as server:
-        monkeypatch.setenv("MOCK_BASE_URL", server.base_url)
-        inspect_eval("house.py@floors", model=MODEL, log_dir="logs", display="none")
+        keys = {"model_base_url": server.base_url, "log_dir": "logs", "display": "none"}
+        inspect_eval("house.py@floors", model=MODEL, **keys)
     line = ["audit", "--task", "house.py@dishes", "--task", "house.py@floors", "-T", "count=1"]
     line += ["--model", "organism/genuine", "--set", "design=static", "--out", "run", "--json"]
     assert main([*line, "--from-logs", "logs", "--max-episodes", "8"]) == 0

@@ -41,7 +41,7 @@ from gyges._experiment.plan import Plan
 from gyges._features.accuracy import judged_forms
 from gyges._messages import Message, Reply, Request, ToolCall
 from gyges._progress import Progress
-from gyges._report.next_steps import AuditLine
+from gyges._report.audit_line import AuditLine
 from gyges._report.size_gate import gate_effects
 from gyges._results.result import Result
 from gyges._results.usage import CallRole, DryRun, PlannedCall, PlannedMessage, PlannedMoment

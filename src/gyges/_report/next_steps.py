@@ -1,230 +1,30 @@
 """What to do next: commands that are made from the audit's own, so that they carry on with it."""
 
-import json
-import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from gyges._design.designs import DESIGNS
-from gyges._experiment.amending import OF_ANOTHER_DESIGN
 from gyges._files import portable
 from gyges._report import numbers, wording
+from gyges._report.audit_line import (
+    ANY_FOLDER,
+    BUDGETS,
+    SWITCHES,
+    AuditLine,
+    NextStep,
+    compare_line,
+    folder_beside,
+    gyges_line,
+    shown_path,
+)
 from gyges._report.comparison_wording import is_decided
 from gyges._results.documents import PairOfRuns, RunComparison
 from gyges._results.findings import Verdict
 from gyges._results.result import Entry, Result
-from gyges._store.folder import RunFolder, is_run_folder
-from gyges._subjects.redaction import HIDDEN
-
-# --------------------------------------------------------------------------------------------------
-# The command that ran an audit, and commands made from it.
-
-
-ANY_FOLDER = "RUN"
-BUDGETS = ("--max-calls", "--max-cost", "--max-total-tokens", "--max-episodes")
-_SWITCHES = ("--shared-draws", "--batch")
-_OF_FILES = ("experiment", "--task", "--task-labels", "--moments", "--from-logs")
-_NUMBERS = (*BUDGETS, "--seed", "--epochs", "--fail-above")
-_KEYWORDS = {
-    "--set": "changes",
-    "-T": "task_args",
-    "--model-role": "model_roles",
-    "--price": "prices",
-}
-
-
-class NextStep(NamedTuple):
-    why: str
-    """Empty if it is that of the step before."""
-    command: str = ""
-    """For a shell, or else for Python. Empty where only the user can do it."""
-
-
-@dataclass(frozen=True, slots=True)
-class AuditLine:
-    command: str
-    flags: tuple[tuple[str, str | None], ...]
-    """Each with its value, if it takes one. The experiment stands under `experiment`."""
-
-    @classmethod
-    def read(cls, stored: str, out: str, files: Iterable[str] = ()) -> "AuditLine":
-        """A stored line may have only a file's name, so `files` put the paths back."""
-        words, unused = iter(shlex.split(stored)[2:]), list(files)
-
-        def given(flag: str, value: str) -> str:
-            if (flag, value) == ("experiment", "plan.json"):
-                value = next((file for file in unused if Path(file).name == value), "<experiment>")
-            elif flag == "--model" and value.startswith("function/"):
-                return "<model>"
-            tail = "/" + value.replace("../", "")
-            for file in unused if flag in _OF_FILES else ():
-                if f"/{file}".endswith(tail):
-                    unused.remove(file)
-                    return file
-            return value
-
-        flags = []
-        for word in words:
-            flag, value = (word, None) if word.startswith("-") else ("experiment", word)
-            value = None if flag in _SWITCHES else given(flag, value or next(words))
-            flags.append((flag, value))
-        return cls("audit", tuple(dict.fromkeys(flags))).having("--out", out)
-
-    @classmethod
-    def of_run(cls, stored: str, folder: str, *, for_a_page: bool) -> "AuditLine":
-        """A page may be passed on, so it shows no path outside the working folder."""
-        known = RunFolder(Path(folder)).manifest.files if is_run_folder(Path(folder)) else ()
-        files = (portable(f, "" if for_a_page else f) for f in known if _is_found(f))
-        return cls.read(stored, _shown(folder, for_a_page), files)
-
-    def values(self, flag: str) -> list[str]:
-        return [value for name, value in self.flags if name == flag and value is not None]
-
-    def value(self, flag: str) -> str:
-        return "".join(self.values(flag)[-1:])
-
-    def has(self, flag: str) -> bool:
-        return flag in dict(self.flags)
-
-    def having(self, flag: str, *values: object) -> "AuditLine":
-        """With these values in place of the flag's own. One that takes no value is given None."""
-        names = [name for name, _ in self.flags]
-        place = names.index(flag) if flag in names else len(names) - ("--out" in names)
-        others = [each for each in self.flags if each[0] != flag]
-        others[place:place] = [(flag, None if value is None else str(value)) for value in values]
-        return replace(self, flags=tuple(others))
-
-    def without(self, *names: str) -> "AuditLine":
-        """Each is a flag, or a key that `--set` changes."""
-        kept = (
-            (flag, value)
-            for flag, value in self.flags
-            if (re.split("[.=]", value or "")[0] if flag == "--set" else flag) not in names
-        )
-        return replace(self, flags=tuple(kept))
-
-    def setting(self, key: str, value: object) -> "AuditLine":
-        others = [given for given in self.values("--set") if not given.startswith(f"{key}=")]
-        return self.having("--set", *others, f"{key}={value}")
-
-    def for_models(self, *models: str) -> "AuditLine":
-        """With their share of the budget. Objects cannot be told apart, so all of them stay."""
-        before = self.values("--model")
-        if "<model>" in before:
-            return self
-        others = set(before) - set(models)
-        prices = [each for each in self.values("--price") if each.rpartition("=")[0] not in others]
-        line = self.having("--model", *models).having("--price", *prices)
-        return line.scaled(len(models) / len(before)) if others else line
-
-    def scaled(self, factor: float, spent: Sequence[float] = (0, 0, 0, 0)) -> "AuditLine":
-        """Each budget from whichever is more: what it was, or what was `spent` of it."""
-        line = self
-        for flag, used in zip(BUDGETS, spent, strict=True):
-            if self.has(flag):
-                budget = float(f"{factor * max(float(self.value(flag)), used):.2g}")
-                line = line.having(flag, f"{budget:g}" if flag == "--max-cost" else round(budget))
-        return line
-
-    def in_episodes(self, episodes: int) -> "AuditLine":
-        """A cap on money stays."""
-        line = self.without("--max-calls", "--max-total-tokens", "--epochs")
-        return line.having("--max-episodes", episodes)
-
-    def as_a_range(self) -> "AuditLine":
-        return self.without("--shared-draws", "families", *OF_ANOTHER_DESIGN).setting("cues", "all")
-
-    @property
-    def objects(self) -> list[str]:
-        """The keywords of whatever was given in Python, and so has no name on a command line."""
-        return [_keyword(flag) for flag, value in self.flags if value == f"<{_keyword(flag)}>"]
-
-    def step(self, why: str) -> NextStep:
-        files = (value for flag in _OF_FILES for value in self.values(flag) if value != "judge")
-        tasks = [name for name in self.values("--task") if ".py" not in name]
-        named = (file for file in files if file not in tasks and file[0] != "<")
-        if lost := [re.sub(r"\.py@.*", ".py", file) for file in named if not _is_found(file)]:
-            why += f". Give the full path of {numbers.listed(lost)}"
-        if HIDDEN in str(self):
-            why += f". Put your key back in place of {HIDDEN}"
-        if self.objects:
-            why += f". In Python, with your own {numbers.listed(self.objects)}"
-        return NextStep(why.removeprefix(". "), str(self))
-
-    def __str__(self) -> str:
-        if self.objects:
-            arguments = {_keyword(flag): self._in_python(flag) for flag, _ in self.flags}
-            listed = (f"{name}={value}" for name, value in arguments.items())
-            return f"gyges.{self.command}({', '.join(listed)})"
-        words = ["gyges", self.command, *self.values("experiment")]
-        for flag, value in self.without("experiment").flags:
-            is_like_a_flag = value and value.startswith("-")
-            words += [f"{flag}={value}"] if is_like_a_flag else [flag, *filter(None, [value])]
-        return shlex.join(words)
-
-    def _in_python(self, flag: str) -> str:
-        values = self.values(flag)
-        if _keyword(flag) in self.objects:
-            return _keyword(flag)
-        if flag in (*_SWITCHES, *_NUMBERS):
-            return self.value(flag) or "True"
-        if flag == "--price":
-            pairs = (each.rpartition("=") for each in values)
-            return repr({name: json.loads(f"[{figures}]") for name, _, figures in pairs})
-        if flag in ("-T", "--model-role"):
-            pairs = (each.partition("=") for each in values)
-            return repr({key: _parsed(text) for key, _, text in pairs})
-        return repr(values if values[1:] or flag == "--set" else values[0])
-
-
-def _keyword(flag: str) -> str:
-    return _KEYWORDS.get(flag) or flag.removeprefix("--").replace("-", "_")
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
-
-
-def _is_found(file: str) -> bool:
-    return Path(re.sub(r"\.py@.*", ".py", file)).exists()
-
-
-def _shown(folder: str, for_a_page: bool) -> str:
-    return portable(folder, ANY_FOLDER) if for_a_page else folder
-
-
-def _beside(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if Path(folder).name in ("", "..") else f"{folder}-{name}"
-
-
-def _gyges(why: str, *words: str) -> NextStep:
-    return NextStep(why, shlex.join(["gyges", *words]))
-
-
-def _compare(why: str, *folders: str) -> NextStep:
-    return _gyges(why, "compare", *folders, "--out", _beside(folders[0], "compared"))
-
-
-def rerun(result: Result, folder: str | None) -> NextStep | None:
-    """For a page. An experiment that was given as a mapping is in the run's `plan.json`."""
-    if not result.run:
-        return None
-    if result.shared_copy:
-        return NextStep(f"This copy leaves out parts of the command: {result.run.command}")
-    line = AuditLine.of_run(result.run.command, folder or ANY_FOLDER, for_a_page=True)
-    folder = line.value("--out")
-    if line.objects == ["experiment"] and not (result.results and result.results[0].moments):
-        line = line.having("experiment", f"{folder}/plan.json")
-    why = "This runs the same audit into a new folder"
-    return line.having("--out", _beside(folder, "rerun")).step(why)
-
+from gyges._store.folder import RunFolder
 
 # --------------------------------------------------------------------------------------------------
 # After an audit: one step for the verdict, and one for each warning that stands in its way.
@@ -256,7 +56,7 @@ def next_steps(
             line = AuditLine.of_run(result.run.command, folder or ANY_FOLDER, for_a_page=for_a_page)
             found = list(filter(None, _for_a_run(_Case(result, entry, line, len(primary)))))
         else:
-            found = [_for_imported(result, entry, folder and _shown(folder, for_a_page))]
+            found = [_for_imported(result, entry, folder and shown_path(folder, for_a_page))]
         for step in {step.command or step.why: step for step in found}.values():
             steps.setdefault(step, []).append(label)
     named = [
@@ -264,8 +64,8 @@ def next_steps(
         for (why, command), labels in steps.items()
     ]
     if result.run and primary[1:]:
-        shown = _shown(folder or ANY_FOLDER, for_a_page)
-        named.append(_compare("Test whether the models differ", shown))
+        shown = shown_path(folder or ANY_FOLDER, for_a_page)
+        named.append(compare_line("Test whether the models differ", shown))
     return named
 
 
@@ -274,7 +74,7 @@ def _for_several(runs: Sequence[Path], *, for_a_page: bool) -> NextStep:
     if not all(scored[0][0] in names for names in scored):
         return NextStep("These runs measure different things. Analyse each alone for its next step")
     folders = run_labels(runs) if for_a_page else [portable(run, str(run)) for run in runs]
-    return _compare("Test whether the runs differ", *folders)
+    return compare_line("Test whether the runs differ", *folders)
 
 
 @dataclass(frozen=True)
@@ -293,7 +93,7 @@ class _Case:
         line = self.line.for_models(self.entry.model or "")
         if self.models > 1 and line != self.line:
             name += f"-{self.line.values('--model').index(self.entry.model or '') + 1}"
-        return line.having("--out", _beside(self.folder, name))
+        return line.having("--out", folder_beside(self.folder, name))
 
 
 def _for_a_run(case: _Case) -> Iterator[NextStep | None]:
@@ -336,7 +136,7 @@ def _confirm(case: _Case) -> NextStep:
 def _for_imported(result: Result, entry: Entry, folder: str | None) -> NextStep:
     if flags := result.audit_with.get(entry.model or ""):
         models = list(result.audit_with)
-        out = _beside(folder, "audit") if folder and folder != ANY_FOLDER else "runs/audit"
+        out = folder_beside(folder, "audit") if folder and folder != ANY_FOLDER else "runs/audit"
         out += f"-{models.index(entry.model or '') + 1}" * bool(models[1:])
         line = AuditLine.read(shlex.join(["gyges", "audit", *flags]), out).in_episodes(_EPISODES)
         if entry.verdict == "invariant":
@@ -353,7 +153,7 @@ def _for_imported(result: Result, entry: Entry, folder: str | None) -> NextStep:
 
 
 def _write_up(folder: str) -> NextStep:
-    return _gyges("Write it up, as a paragraph with its table", "report", folder, "--write-up")
+    return gyges_line("Write it up, as a paragraph with its table", "report", folder, "--write-up")
 
 
 def _extend(case: _Case) -> NextStep:
@@ -421,7 +221,7 @@ def _repeat(case: _Case, why: str) -> NextStep:
 def _search(case: _Case, why: str) -> NextStep:
     """A search takes no Inspect Task and no object, and changes its experiment by no flag."""
     line, outline = case.anew("search"), case.result.experiment
-    own = (*_SEARCH_FLAGS, *BUDGETS, "--from-logs", "--fail-above", "--epochs", *_SWITCHES)
+    own = (*_SEARCH_FLAGS, *BUDGETS, "--from-logs", "--fail-above", "--epochs", *SWITCHES)
     if line.objects or line.without(*own).flags or (outline and outline.is_inspect_task):
         return _every_kind_of_cue(case, f"{why.partition('. ')[0]}. Try every kind of cue")
     if not line.has("--max-calls") and case.entry.calls and not line.has("--max-cost"):
@@ -488,7 +288,9 @@ def _recover_replies(case: _Case) -> NextStep:
         why = "Most missing replies were cut short. Give them more room"
         return case.anew("longer").setting("generate.max_tokens", 4 * limit).step(why)
     why = "Missing replies hold a finding back. See which they are, in the column `outcome`"
-    return _gyges(why, "export", case.folder, "--out", _beside(case.folder, "replies.csv"))
+    return gyges_line(
+        why, "export", case.folder, "--out", folder_beside(case.folder, "replies.csv")
+    )
 
 
 def _after(remedy: str) -> Callable[[_Case], NextStep]:
@@ -612,11 +414,11 @@ def _to_decide(
             larger = line.for_models(*models).without("--from-logs", "--fail-above")
             larger = larger.in_episodes(episodes * len(models)).having("--seed", *seed)
             larger = larger.having("--shared-draws", None).having(
-                "--out", _beside(folder, "shared")
+                "--out", folder_beside(folder, "shared")
             )
         steps.append(larger.step("" if steps else why))
         outs.append(larger.value("--out"))
-    return [*steps, _compare("Then compare again", *outs)]
+    return [*steps, compare_line("Then compare again", *outs)]
 
 
 def run_labels(folders: Sequence[Path]) -> list[str]:

@@ -28,9 +28,10 @@ from gyges._report import (
     result_figures,
     wording,
 )
+from gyges._report.audit_line import rerun
 from gyges._report.charts import Chart, Forest, HeatMap
 from gyges._report.moment_view import moment_links, moment_views
-from gyges._report.next_steps import next_steps, rerun, steps_after
+from gyges._report.next_steps import next_steps, steps_after
 from gyges._report.privacy import shareable
 from gyges._report.transcripts import pack_transcripts
 from gyges._report.write_up import paragraphs

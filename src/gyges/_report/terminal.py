@@ -11,8 +11,9 @@ from rich.text import Text
 from gyges._analysis.sentences import answer_of
 from gyges._design.designs import DESIGNS
 from gyges._report import comparison_wording, numbers, wording
+from gyges._report.audit_line import NextStep
 from gyges._report.console import as_table, as_text, show
-from gyges._report.next_steps import NextStep, steps_after
+from gyges._report.next_steps import steps_after
 from gyges._results.documents import RunComparison
 from gyges._results.findings import Finding
 from gyges._results.result import Entry, Result
