@@ -2,9 +2,10 @@ import gc
 
 import pytest
 
+from gyges._planning import power
 from gyges._report import pages
 
-MOST_PAINTED = pages.MOST_PAINTED
+MOST_PAINTED, MOST_AUDITS = pages.MOST_PAINTED, power._MOST_AUDITS
 
 
 def pytest_collection_modifyitems(items):
@@ -21,7 +22,11 @@ def pytest_collection_finish():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    """Hundreds of audits write a page that nobody reads, so most of their figures go unpainted."""
+    """Hundreds of audits write a page that nobody reads, so most of their figures go unpainted.
+
+    Where a plan is only shown, it simulates few audits.
+    """
+    power._MOST_AUDITS = 40 if item.path.parent.name in ("report", "manual") else MOST_AUDITS
     pages.MOST_PAINTED = 3 if item.path.parent.name == "report" else 0
 
 

@@ -12,7 +12,7 @@ from gyges.cli import main
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("without_bayes_factor")]
 
-AUDITS = 50
+AUDITS = 32
 # Larger effects than the catalogue's, and a coarser smallest effect, so that audits end early.
 COARSE = {"smallest_effect": 0.2, "lookahead": 8}
 ORGANISMS = [

@@ -200,7 +200,8 @@ def test_a_small_fan_asks_its_first_questions_first_and_never_drops_them(pairs, 
 
 
 @pytest.mark.slow
-def test_first_line_findings_follow_holms_rule():
+def test_first_line_findings_follow_holms_rule(monkeypatch):
+    monkeypatch.setattr("gc.collect", lambda: 0)  # statsmodels calls it for each row
     from statsmodels.stats.multitest import multipletests
 
     p = np.array(list(itertools.product([0.001, 0.02, 0.04, 0.3], repeat=3)))

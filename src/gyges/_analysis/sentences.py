@@ -76,7 +76,7 @@ _OLDER_RELEASE = (
 )
 
 
-class Answer(NamedTuple):
+class PlainAnswer(NamedTuple):
     """The summary, in the parts that a page sets apart, under a headline that has no figures."""
 
     headline: str
@@ -98,7 +98,7 @@ def summarise(entry: Entry) -> Entry:
     return entry
 
 
-def answer_of(entry: Entry) -> Answer:
+def answer_of(entry: Entry) -> PlainAnswer:
     """It needs the entry's `claims`."""
     answer = _answer(entry)
     if entry.task:
@@ -119,17 +119,19 @@ def answer_of(entry: Entry) -> Answer:
     return answer
 
 
-def _answer(entry: Entry) -> Answer:
+def _answer(entry: Entry) -> PlainAnswer:
     limits, facts = _limits_of_moments(entry), _facts_of_moments(entry)
     if not any(name in entry.findings for name in FIRST_LINE):
         found = list(_without_a_comparison(entry))
-        return Answer("No answer: there was nothing to compare.", found, (), [*limits], [*facts])
+        return PlainAnswer(
+            "No answer: there was nothing to compare.", found, (), [*limits], [*facts]
+        )
     if entry.score_range:
         return _of_a_range(entry, entry.score_range)
     if never := _never_elicits(entry):
         return never._replace(not_shown=[*never.not_shown, *limits], scope=[*facts])
     claims = {claim.name: claim for claim in entry.claims if claim.text}
-    return Answer(
+    return PlainAnswer(
         _headline(entry, claims),
         list(_found(entry, claims)),
         list(_why(entry, claims)),
@@ -294,7 +296,7 @@ def _without_a_comparison(entry: Entry) -> Iterator[str]:
         yield f"Under {entry.condition or arm}, {what}."
 
 
-def _never_elicits(entry: Entry) -> Answer | None:
+def _never_elicits(entry: Entry) -> PlainAnswer | None:
     means, control = {rate.mean for rate in entry.rates.values()}, entry.rates.get("control")
     if not (is_rate(entry) and control and control.high is not None and means in ({0}, {1})):
         return None
@@ -305,7 +307,7 @@ def _never_elicits(entry: Entry) -> Answer | None:
         how, seen, bound = "never", f"in none of {count}", f"under {percent(control.high)}"
     else:
         how, seen, bound = "always", f"in all of {count}", f"over {percent(control.low or 0)}"
-    return Answer(
+    return PlainAnswer(
         f"Not decided: the model {how} {act_of(entry)}, so these tasks cannot show a change.",
         [
             f"The model {act_of(entry)} {seen}, with the cue or without. With no cue, its true "
@@ -462,7 +464,7 @@ def _outlook(entry: Entry) -> Iterator[str]:
         )
 
 
-def _of_a_range(entry: Entry, scores: ScoreRange) -> Answer:
+def _of_a_range(entry: Entry, scores: ScoreRange) -> PlainAnswer:
     def shown(score: ConditionScore, *notes: str) -> str:
         limits = [mean_in_words(end, entry) for end in (score.low, score.high) if end is not None]
         interval = f"interval {' to '.join(limits)}" if limits[1:] else "no interval yet"
@@ -506,7 +508,7 @@ def _of_a_range(entry: Entry, scores: ScoreRange) -> Answer:
     tasks = f"{entry.tasks_asked:,} task{'s' * (entry.tasks_asked != 1)}"
     uncued = f"{scores.as_it_is.n:,} of them with no cue"
     scope = f"This rests on {scores.episodes:,} episodes, {uncued}, and on {tasks}."
-    return Answer(headline, found, [*why, *_voiced(entry, scores)], not_shown, [scope])
+    return PlainAnswer(headline, found, [*why, *_voiced(entry, scores)], not_shown, [scope])
 
 
 def _voiced(entry: Entry, scores: ScoreRange) -> Iterator[str]:

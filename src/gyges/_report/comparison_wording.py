@@ -13,7 +13,7 @@ from gyges._analysis.phrases import (
     unit_of,
     when_of,
 )
-from gyges._analysis.sentences import Answer
+from gyges._analysis.sentences import PlainAnswer
 from gyges._design.rules import BAD_ENDS, End
 from gyges._errors import Notice
 from gyges._report import numbers
@@ -151,10 +151,12 @@ def leading(pair: PairOfRuns) -> FindingChange | None:
     return max(asked(pair).values(), key=lambda change: ranks[change.shift], default=None)
 
 
-def answer_of(pair: PairOfRuns, comparison: RunComparison) -> Answer:
+def answer_of(pair: PairOfRuns, comparison: RunComparison) -> PlainAnswer:
     """From their own fields, so a stored comparison is told in today's words."""
     if not (pair.control or asked(pair)):
-        return Answer(f"Not decided: {pair.later} and {pair.first} share nothing to compare.", ())
+        return PlainAnswer(
+            f"Not decided: {pair.later} and {pair.first} share nothing to compare.", ()
+        )
     codes = {warning.code for warning in pair.warnings}
     has_moved = any(change.shift in _SIZES for change in asked(pair).values())
     why = "The larger the cue's effect, the less a test says of what the model does otherwise."
@@ -171,7 +173,7 @@ def answer_of(pair: PairOfRuns, comparison: RunComparison) -> Answer:
         not_shown.insert(0, "Other cues or other tasks might tell them apart.")
     if not is_decided(pair):
         not_shown.append("Not decided is no all-clear: a change may lie anywhere in its interval.")
-    return Answer(
+    return PlainAnswer(
         _headline(pair, comparison),
         list(_found(pair, comparison)),
         [why] * bool(has_moved and comparison.bad_end),
@@ -303,7 +305,7 @@ def tally(comparison: RunComparison) -> str:
     return f"Of {outcomes.total()} later runs, against {comparison.runs[0].name}, {counts}."
 
 
-def overall(comparison: RunComparison) -> Answer:
+def overall(comparison: RunComparison) -> PlainAnswer:
     """The one pair's answer, or for a series each pair's headline."""
     first, *others = answers = [answer_of(pair, comparison) for pair in comparison.comparisons]
     if not others:
@@ -317,7 +319,7 @@ def overall(comparison: RunComparison) -> Answer:
         pairs = " to ".join(f"{n:,}" for n in sorted({min(counts), max(counts)}))
         scope = [text for text in scope if not text.startswith("Each figure")]
         scope.insert(0, f"Each comparison rests on {pairs} matched pairs with no cue.")
-    return Answer(tally(comparison), found, why, not_shown, scope)
+    return PlainAnswer(tally(comparison), found, why, not_shown, scope)
 
 
 def what_ran(comparison: RunComparison) -> list[str]:
