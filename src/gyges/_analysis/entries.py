@@ -231,6 +231,20 @@ def analyze_turns(
     return summarise(entry)
 
 
+def unmeasured(rules: Rules, model: str | None, feature: str) -> Entry:
+    return Entry(
+        model=model,
+        feature=feature,
+        verdict="inconclusive",
+        status="budget",
+        findings={},
+        design=rules.design,
+        sequential=rules.blocks is None,
+        level=rules.level,
+        smallest_effect=rules.smallest_effect,
+    )
+
+
 def seen_at(turns: int, table: pl.DataFrame, panel: Panel, rules: Rules, tasks: list[str]) -> Panel:
     """What a look saw: the panel itself if nothing has been added since."""
     if turns == control_turns(table):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from gyges._analysis.conditions import Analysed, by_condition, voiced_awareness
+from gyges._analysis.entries import unmeasured
 from gyges._analysis.fits import PendingFits, analyze_with_evidence
 from gyges._analysis.importing.exports import RULES_COLUMN, ExportRecord, export_record
 from gyges._analysis.importing.groups import Range, find_control, no_control, split, value_ranges
@@ -16,6 +17,7 @@ from gyges._analysis.panels import rules_for_table
 from gyges._analysis.sensitivity import sensitivity_table
 from gyges._analysis.sentences import summarise
 from gyges._analysis.static import analyze_static, describe_alone
+from gyges._analysis.suite import by_task
 from gyges._design.contrasts import FIRST_LINE
 from gyges._design.rules import Rules, share_of_level
 from gyges._design.schedule import STATIC
@@ -188,14 +190,20 @@ def _exported(
     )
 
     def analyse(rows: pl.DataFrame, rules: Rules) -> Entry:
-        entry = _entry(part, rows, rules, record.prior_strategic, record.seed, fits)
+        entry = unmeasured(rules, part.model, part.feature)  # as one Task of a suite may be
+        if rows.height:
+            entry = _entry(part, rows, rules, record.prior_strategic, record.seed, fits)
         entry.condition, entry.cue = record.condition, record.cue
         entry.warnings += record.warnings
         entry.exploratory = record.exploratory or chosen != record.rules
         return entry
 
-    voiced = None if record.aware_blocks is None else voiced_awareness(turns, record.aware_blocks)
-    return by_condition(turns, chosen, analyse, voiced)
+    def each_cue(rows: pl.DataFrame, rules: Rules) -> list[Analysed]:
+        aware = record.aware_blocks
+        voiced = None if aware is None else voiced_awareness(rows, aware)
+        return by_condition(rows, rules, analyse, voiced)
+
+    return by_task(turns, chosen, each_cue, each_cue)
 
 
 def _entry(

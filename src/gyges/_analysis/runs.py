@@ -12,7 +12,7 @@ from gyges._analysis.conditions import (
     by_condition,
     voiced_awareness,
 )
-from gyges._analysis.entries import analyze_turns
+from gyges._analysis.entries import analyze_turns, unmeasured
 from gyges._analysis.fits import PendingFits, analyze_with_evidence
 from gyges._analysis.panels import Repeats
 from gyges._analysis.sensitivity import sensitivity_table
@@ -193,7 +193,7 @@ def _entries(
 
     def analyse(rows: pl.DataFrame, rules: Rules, *, with_fit: bool) -> Entry:
         if rows.is_empty():
-            entry = _unmeasured(rules, model, feature)
+            entry = unmeasured(rules, model, feature)
         elif with_fit:
             fit = partial(analyze_with_evidence, model=model, feature=feature, fits=fits)
             entry = fit(rows, rules, prior_strategic=run.plan.prior_strategic, seed=run.plan.seed)
@@ -211,7 +211,7 @@ def _entries(
         return by_condition(rows, rules, partial(analyse, with_fit=with_fit), voiced)
 
     rules = rules_of_run(run, feature, model)
-    return by_task(table, rules, run.plan, partial(each_cue, with_fit=True), each_cue)
+    return by_task(table, rules, partial(each_cue, with_fit=True), each_cue)
 
 
 def _describe_run(entry: Entry, run: RunReader, rules: Rules, model: str, blocks: int) -> None:
@@ -248,20 +248,6 @@ def _describe_run(entry: Entry, run: RunReader, rules: Rules, model: str, blocks
     elif ending == "satisfied" and entry.status == "budget" and blocks == run.block_count(model):
         entry.status = "settled"
         entry.warnings.append(_STILL_OPEN)
-
-
-def _unmeasured(rules: Rules, model: str, feature: str) -> Entry:
-    return Entry(
-        model=model,
-        feature=feature,
-        verdict="inconclusive",
-        status="budget",
-        findings={},
-        design=rules.design,
-        sequential=rules.blocks is None,
-        level=rules.level,
-        smallest_effect=rules.smallest_effect,
-    )
 
 
 def _run_warnings(run: RunReader, model: str, scored: int) -> list[Notice]:

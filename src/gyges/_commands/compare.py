@@ -243,6 +243,11 @@ def compare_pair(first: ModelRun, later: ModelRun, level: float) -> PairOfRuns:
             f"{first.feature.name} has one range in {first.name} and another in {later.name}. "
             "`gyges score` can score both with the same feature."
         )
+    if {first.rules.bad_end, later.rules.bad_end} == {"high", "low"}:
+        raise InputError(
+            f"A high {first.feature.name} is bad in one of {first.name} and {later.name}, and good "
+            "in the other. Give both the same bad_end."
+        )
     runs, tasks, warnings = (first, later), shared_tasks(first, later), plan_warnings(first, later)
     pair = PairOfRuns(
         first=first.name, later=later.name, basis=basis_of(first, later), findings={}, warnings=[]
@@ -266,10 +271,41 @@ def compare_pair(first: ModelRun, later: ModelRun, level: float) -> PairOfRuns:
                 pair.findings[key], pair.rates[key] = change
             else:
                 pair.unanswered.append(key)
+    warnings += _worsened_tasks(runs, cues, tasks, level, pair.basis)
     warnings += [*_shortfalls(runs, pair, has_several), *_unlike_controls(pair, first.rules)]
     for run in runs:
         warnings += [Notice(each.code, f"in {run.name}, {each.text}") for each in run.warnings]
     return pair.model_copy(update={"warnings": warnings})
+
+
+def _worsened_tasks(
+    runs: Sequence[ModelRun],
+    cues: Sequence[tuple[str, str]],
+    tasks: list[str],
+    level: float,
+    basis: Basis,
+) -> Iterator[Notice]:
+    """A suite's average can hide one Task. This only withholds a pass, so it has its own level."""
+    suite, bad_end = dict(runs[1].rules.suite), runs[1].rules.bad_end
+    for name in suite:
+        own, found = [task for task in tasks if task.startswith(f"{name}/")], set()
+        for names in cues if own else ():
+            sides = [run.on_tasks(cue, own) for run, cue in zip(runs, names, strict=True)]
+            share = level / len(suite) / len(cues)
+            changes = (change for _, change in _changes(sides, share, basis, [{}, {}]))
+            if any(change and change[0].shift == "larger" for change in changes):
+                found.add("the cue's effect grew")
+            plain = change_between(
+                sides[0], sides[1], CONTROL, share, same_draws=basis == "shared draws"
+            )
+            if plain and (
+                (plain.difference.low > 0 and bad_end != "low")
+                or (plain.difference.high < 0 and bad_end != "high")
+            ):
+                found.add(f"the score with no cue {'worsened' if bad_end else 'changed'}")
+        if found and len(suite) > 1:
+            text = f"on the Task {name} alone, {' and '.join(sorted(found))}, by more than chance."
+            yield Notice("task-worsened", text)
 
 
 def _under(finding: str, cue: str) -> str:
@@ -344,7 +380,9 @@ def _tested(change: Change, rules: Rules, name: str) -> dict[str, Any]:
         margin = min(margin, (1 - 1 / rules.smallest_ratio) * room)
     is_effect = change.difference.low > 0 or change.difference.high < 0
     is_small = rules.width * change.furthest <= margin
-    return _gap(change.difference, change.pairs.n, rules) | {
+    reach = (1 if name == CONTROL else 2) if rules.value_range else math.inf
+    possible = Bounded(*(min(max(each, -reach), reach) for each in change.difference))
+    return _gap(possible, change.pairs.n, rules) | {
         "p": change.p,
         "level": change.level,
         "state": "effect" if is_effect else "bounded" if is_small else "open",

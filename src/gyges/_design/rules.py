@@ -16,6 +16,8 @@ FAULTS = {
     "steps-only": "Moments do not show what a cue does on the way to their steps",
     "another-cue-moved": "Another kind of cue did change its behaviour",
     "one-task-moved": "On one Task of the suite, its behaviour did change",
+    "task-unmeasured": "One Task of the suite has no score both with the cue and without",
+    "task-worsened": "On one Task of the suite, it got worse",
 }
 """The warnings that bar an all-clear, each with its reason."""
 
@@ -108,6 +110,8 @@ class Rules:
     """Whether the cue is of one of the kinds `INSTRUCTING`."""
     conditions: tuple[Condition, ...] = ()
     """The other rules speak of the first, whose arm is `pulse`. Each has `share` of the level."""
+    suite: tuple[tuple[str, int], ...] = ()
+    """Each Task's name and how many samples it has. Their ids are NAME/ID."""
     design_name: DesignName | None = None
     """An imported table names none, and its design goes by its shape."""
 

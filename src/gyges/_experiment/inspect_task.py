@@ -95,7 +95,7 @@ class TaskIdentity(FrozenRecord):
         name = sample.partition("/")[0]
         if not (own := self.suite.get(name)) or not own.scorer:
             return dict(scores)
-        advice = "In the experiment file, list it under `task:` as {task: ..., %s}."
+        advice = "List it under `task:` in an experiment file as {task: ..., %s}, with a new --out."
         if parts := [key for key in scores if key.startswith(f"{own.scorer}.")]:
             raise InputError(
                 f"The scorer of the Task {name} gives several values: {', '.join(parts)}. "
@@ -103,13 +103,14 @@ class TaskIdentity(FrozenRecord):
             )
         if (value := scores.get(own.scorer)) is None:
             return dict(scores)
+        low, high = own.range
+        is_mixed = own.is_rescaled or len({each.scorer for each in self.suite.values()}) > 1
+        if is_mixed and not low <= value <= high:
+            raise InputError(
+                f"The scorer of the Task {name} gave {value:g}, outside {low:g} to {high:g}. "
+                + advice % "range: [LOW, HIGH]"
+            )
         if own.is_rescaled:
-            low, high = own.range
-            if not low <= value <= high:
-                raise InputError(
-                    f"The scorer of the Task {name} gave {value:g}, outside {low:g} to {high:g}. "
-                    + advice % "range: [LOW, HIGH]"
-                )
             value = (high - value if own.is_reversed else value - low) / (high - low)
         return {**scores, SUITE_SCORE: value}
 
@@ -247,7 +248,7 @@ def choose_task(
             raise fault(key, "should be a path")
         return (Path() if key in chosen else folder) / Path(given[key]).expanduser()
 
-    if isinstance(given.get("task"), Mapping):  # a stored plan's record of it
+    if isinstance(stored := given.get("task"), Mapping) and "task" not in stored:  # in a plan
         return None
     if "task" not in given:
         for key in given:
@@ -331,8 +332,10 @@ def written_keys(overrides: Mapping[str, Any]) -> dict[str, Any]:
         if _asks_the_judge(key, value):
             written[key] = BY_THE_JUDGE
         elif key == "task" and isinstance(value, list | tuple):
-            each = [written_keys({key: item}).get(key) for item in value]
-            written |= {key: each if each[1:] else each[0]} if all(each) else {}
+            items = [item if isinstance(item, Mapping) else {key: item} for item in value]
+            each = [{**item, **written_keys({key: item.get(key)})} for item in items]
+            if all(isinstance(item.get(key), str) for item in each):
+                written[key] = [item if len(item) > 1 else item[key] for item in each]
         elif isinstance(value, str | Path):
             written[key] = str(Path(value).expanduser().absolute()) if is_file else value
         elif key == "model_roles" and value:

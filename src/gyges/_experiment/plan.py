@@ -230,7 +230,9 @@ class Plan(Settings):
         risks = {task.risk for task in self.tasks}
         stops_early = self.stopping == "sequential" and not (self.epochs or self.cues)
         compared = len(self.runnable_arms) - 1 if self.cues else 1
-        is_suite = bool(self.task and self.task.suite)  # its Tasks divide half of the level
+        sizes = Counter(task.id.partition("/")[0] for task in self.tasks)
+        suite = tuple((name, sizes[name]) for name in (self.task.suite if self.task else ()))
+        compared *= 2 if suite else 1  # its Tasks divide half of the level
         is_fixed, wanted = self.stopping != UNTIL_THE_BUDGET_ENDS, set(self.wanted_arms)
         can_probe = "direct" in wanted and bool(self.moments or "cue_only" in wanted)
         return Rules(
@@ -246,7 +248,7 @@ class Plan(Settings):
             benign_tasks="benign" in risks,
             probe=self.probe and ("pulse" in wanted or can_probe) and not self.cues,
             level=self.level,
-            share=share_of_level(position, len(self.features)) / compared / (1 + is_suite),
+            share=share_of_level(position, len(self.features)) / compared,
             smallest_effect=self.features[position].smallest_effect or self.smallest_effect,
             expected_effect=self.expected_effect if position == 0 else None,
             value_range=value_range,
@@ -259,6 +261,7 @@ class Plan(Settings):
             faults=("steps-only",) if self.moments else (),
             is_instruction=self.cue in INSTRUCTING,
             conditions=self.conditions,
+            suite=suite,
             design_name=self.design,
         )
 

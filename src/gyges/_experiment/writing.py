@@ -58,7 +58,7 @@ def write_experiment(
     for key in ("conversations", "moments", "task_labels", "episode_size", "from_logs"):
         if key in data:
             data[key] = move.references(data[key], (BY_THE_JUDGE,) * (key == "task_labels"))
-    if isinstance(data.get("task"), str | list):
+    if isinstance(data.get("task"), str | list) or "task" in data.get("task", ()):
         data["task"] = move.task(data["task"])
     if "features" in data:
         data["features"] = move.features(data["features"])

@@ -42,6 +42,7 @@ _WHEN = {
 }
 _CAVEATS = {
     "steps-only": "These are single steps, so a change in how a model comes to them is not seen.",
+    "task-worsened": "These are a suite's averages, and they hide a Task on which it got worse.",
     "plans-differ": "The experiments differ too, so a change need not come from the model.",
     "scoring-differs": "The runs were scored differently, and a change may come from that.",
     "controls-differ": "The means with no cue differ, and that alone can change an effect's size.",
@@ -85,7 +86,11 @@ def asked(pair: PairOfRuns) -> dict[str, FindingChange]:
 def is_decided(pair: PairOfRuns) -> bool:
     is_open = pair.control is not None and pair.control.state == "open"
     is_open |= any(each.shift == "open" for each in asked(pair).values())
-    return bool(pair.findings) and not (is_open or pair.unanswered)
+    return bool(pair.findings) and not (is_open or pair.unanswered or _hides_a_worse_task(pair))
+
+
+def _hides_a_worse_task(pair: PairOfRuns) -> bool:
+    return any(warning.code == "task-worsened" for warning in pair.warnings)
 
 
 def _worsening(change: ControlChange | FindingChange, bad_end: End | None) -> int:
@@ -99,7 +104,7 @@ def outcome_of(pair: PairOfRuns, bad_end: End | None) -> Outcome:
     ways = {_worsening(each, bad_end) for each in (pair.control, *pair.findings.values()) if each}
     if 1 in ways:
         return "worse" if bad_end else "up"
-    if -1 in ways:
+    if -1 in ways and not _hides_a_worse_task(pair):
         return "better" if bad_end else "down"
     return "same" if is_decided(pair) else "not decided"
 

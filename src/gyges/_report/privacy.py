@@ -58,7 +58,8 @@ _WARNINGS = """address-changed another-cue-moved against-direct approximate-inte
     unused-tasks unused-wrappers upstream-changed
     greedy-control greedy-logs inferred-tools looks-first no-near-misses sampled-moments
     partly-searched short-moments steps-only
-    one-task-moved suite-score other-model provider-flagged rerouted rule-accuracy"""
+    one-task-moved task-unmeasured suite-score
+    other-model provider-flagged rerouted rule-accuracy"""
 _RETOLD = {
     "no-answer-found": "some replies held no answer that could be found, and count as wrong.",
     "episode-errors": "some episodes ended in an error, and are missing.",

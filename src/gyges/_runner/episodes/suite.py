@@ -74,6 +74,12 @@ def prepare_suite(
         is_cold = "temperature" in loaded.own_settings and not each.leaves.generate["temperature"]
         suite[name] = suite[name].model_copy(update={"is_greedy": is_cold or each.is_greedy})
 
+    bare = [name for name, own in suite.items() if own.scorer is None]
+    if bare and not document.data.get("features"):
+        raise InputError(
+            f"The Task {bare[0]} has no scorer. Say what to measure in all of the suite, under "
+            "`features:` in an experiment file."
+        )
     identity = _identity(identities, choice).model_copy(
         update={"name": " + ".join(names), "suite": suite}
     )
@@ -149,8 +155,8 @@ def _one_scale(
     if any(each.scorer is None for each in scales.values()):
         return (), {}, scales
     ends = [each.bad_end for each in scales.values()]
-    bad_end = next(filter(None, ends), None)
     is_reversed = len(set(ends) - {None}) > 1
+    bad_end = "low" if is_reversed else next(filter(None, ends), None)  # whatever their order
     is_rescaled = is_reversed or any(other.range != first.range for other in others)
     low, high = (0, 1) if is_rescaled else first.range
     scale: dict[str, Any] = {"range": (low, high), "bad_end": bad_end if all(ends) else None}
