@@ -155,7 +155,8 @@ def test_bad_input_is_named(arguments, message):
         plan(**(SHORT | arguments))
 
 
-def test_probes_take_nothing_from_a_budget_in_episodes():
+def test_probes_take_nothing_from_a_budget_in_episodes(monkeypatch):
+    monkeypatch.setattr(power, "_SHARES_OF_A_BUDGET", ())
     asked = {"design": "static", "as_is": True, "max_episodes": 300, "rate": 0.4, "effect": -0.25}
     probed, unprobed = (plan({"probe": on}, **asked).simulation for on in (True, False))
     assert probed.power == pytest.approx(unprobed.power, abs=3 * unprobed.power_error + 0.02)

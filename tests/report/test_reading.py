@@ -34,7 +34,7 @@ def result_with(findings, **fields):
 
 @pytest.mark.slow
 def test_a_plan_names_the_budget_and_the_aim_behind_each_figure(seen):
-    planning = plan(controls=True, max_calls=20_000)
+    planning = plan(controls=True, as_is=True, max_calls=20_000)
     found = planning.simulation
     text = seen(planning, ".first")
     assert "Plan A budget of 20,000 calls gives a" in text

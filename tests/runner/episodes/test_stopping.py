@@ -145,12 +145,13 @@ def test_the_first_ctrl_c_finishes_the_running_episodes_and_a_second_stops_at_on
         goes_on = "look" in call.tools and since_user(call.messages)[1] < 7
         return calling("look") if goes_on else "All done."
 
-    plan = FAN | {"task": "weather.py", "stopping": 2}
+    # One block at a time, since an earlier block may run an episode beyond the four slots.
+    plan = FAN | {"task": "weather.py", "stopping": 2, "lookahead": 1}
     with ModelServer(answer, latency=0.2) as server:
         flags = ["--model", MODEL, "--base-url", server.base_url, "--max-calls", 99_999]
         arguments = audit_arguments(tmp_path, plan, *flags, "--concurrency", 4)
         with gyges_process(arguments) as process:
-            wait_until(lambda: begun(server) == 4, process)
+            wait_until(lambda: begun(server) >= 4, process)
             process.send_signal(signal.SIGINT)
             assert "running episodes are being finished" in process.communicate()[1]
         assert begun(server) == len(logged_samples(tmp_path / "run")) == 4
