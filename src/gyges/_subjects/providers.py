@@ -289,7 +289,8 @@ class ProviderSubject:
             )
         if missing:
             return missing
-        raise as_error(failure, self.name, self.key_variable)
+        # The provider's own error may quote the key, so no traceback may show it.
+        raise as_error(failure, self.name, self.key_variable) from None
 
 
 class _DraftedError(Exception):
