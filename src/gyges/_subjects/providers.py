@@ -280,13 +280,15 @@ class ProviderSubject:
                 and self._concessions.lift_cap(failure.text, request, overflowed=overflowed)
             )
         ):
-            raise TransientError(f"{self.name}: {failure.quoted}", retry_after=0, billed=NOT_BILLED)
+            raise TransientError(
+                f"{self.name}: {failure.quoted}", retry_after=0, billed=NOT_BILLED
+            ) from None
         if overflowed and not self._has_answered:
             raise RefusedError(
                 f"{self.name}: even a short request does not fit its context window. Lower "
                 f"generate.max_tokens, or leave it out. The provider said: {failure.quoted}",
                 missing,
-            )
+            ) from None
         if missing:
             return missing
         # The provider's own error may quote the key, so no traceback may show it.
